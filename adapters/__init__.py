@@ -1,0 +1,1 @@
+"""Translate platform events in and replies out. Adapters decide nothing."""

@@ -1,0 +1,110 @@
+"""What members send, as plain values that can be stored and handed to another process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    id: str
+    name: str = ""
+    roles: tuple[str, ...] = ()
+    """Ids of Discord roles or Slack user groups."""
+    is_admin: bool = False
+    """By the platform's own account; settings can name more admins."""
+    is_guest: bool = False
+    """A Slack guest account."""
+    is_outsider: bool = False
+    """From another organisation than the workspace's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    platform: str
+    workspace: str
+    """Empty for a Discord DM, until the core has settled which server it belongs to."""
+    channel: str
+    """For a thread or a forum post, its parent."""
+    thread: str | None = None
+    """A thread that starts from a message has that message's id, on both platforms."""
+    channel_name: str = ""
+    is_direct: bool = False
+    """A DM between one member and the bot."""
+    is_shared: bool = False
+    """Shared with another organisation."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    name: str
+    url: str
+    size: int
+    media_type: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    id: str
+    place: Place
+    author: Member
+    text: str
+    """Plain Markdown, without the mention of the bot or the platform's escapes."""
+    sent_at: float
+    from_bot: bool = False
+    """Written by any bot or webhook, ours included."""
+    mentions_bot: bool = False
+    mentions_others: bool = False
+    reply_to: str | None = None
+    """The id of the message that a Discord reply points to."""
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """A slash command.
+
+    Where the platform parses arguments, `line` is the name alone ("docs add") and `arguments`
+    holds them. Elsewhere `line` is all that was typed after the slash command.
+    """
+
+    id: str
+    place: Place
+    author: Member
+    admin: bool
+    line: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    file: Attachment | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shortcut:
+    """An action chosen from a message's menu."""
+
+    id: str
+    place: Place
+    author: Member
+    name: str
+    target: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Click:
+    id: str
+    place: Place
+    author: Member
+    button: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    """A form, filled in."""
+
+    id: str
+    place: Place
+    author: Member
+    form: str
+    values: Mapping[str, str]
+    file: Attachment | None = None
+
+
+Interaction = Command | Shortcut | Click | Submission

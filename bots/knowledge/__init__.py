@@ -1,0 +1,1 @@
+"""Documents: reading, indexing, finding and quoting."""

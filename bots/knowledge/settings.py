@@ -1,0 +1,13 @@
+"""Which models find passages."""
+
+from bots.model.settings import ServerSettings
+from personas.fields import Section
+
+
+class SearchSettings(Section):
+    embedder: str | ServerSettings = "Xenova/all-MiniLM-L6-v2"
+    """A hub name, a folder, an OpenAI-compatible server, or `off` for keywords alone."""
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """A hub name, a folder, or `off`."""
+    model_picks: bool = False
+    """Let the chat model choose among the passages found, for one more call."""

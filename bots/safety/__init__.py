@@ -1,0 +1,1 @@
+"""Filters on what comes in and what goes out."""

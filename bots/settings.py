@@ -1,0 +1,116 @@
+"""The keys of walkon.yaml."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from bots.knowledge.settings import SearchSettings
+from bots.model.settings import ModelSettings
+from bots.safety.settings import SafetySettings
+from personas.fields import Id, OneOrMore, Section, Staff
+
+Listen = Literal["mention", "all", "trial", "off"]
+OnUnknown = Literal["quiet", "offer", "escalate"]
+ReplyIn = Literal["thread", "inline"]
+
+
+class ChannelSettings(Section):
+    persona: str | None = None
+    """Who answers there. Left out: the default persona."""
+    listen: Listen = "mention"
+    """What wakes the bot."""
+    on_unknown: OnUnknown = "quiet"
+    """What to do with an overheard question that has no answer."""
+    reply: ReplyIn | None = None
+    """Left out: as for the whole bot."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_persona(cls, value: Any) -> Any:
+        return {"persona": value} if isinstance(value, str) else value
+
+
+class Limits(Section):
+    messages_per_user_per_minute: int = Field(default=10, ge=0)
+    """0: no limit."""
+    queue: int = Field(default=1000, ge=1)
+    """Messages that may wait in one workspace; past that, members are told."""
+    concurrent_turns: int = Field(default=256, ge=1)
+    """Turns that one process runs at once."""
+    stale_minutes: float = Field(default=60, gt=0)
+    """A question that has waited longer gets an apology instead of an answer."""
+    catch_up_minutes: float = Field(default=60, ge=0)
+    """How far back to look for messages that came while the bot was down."""
+    cameo_idle_minutes: float = Field(default=15, gt=0)
+    """A guest leaves after this much silence."""
+
+
+class Budgets(Section):
+    tokens_per_user_per_day: int | None = Field(default=None, ge=0)
+    tokens_per_persona_per_day: int | None = Field(default=None, ge=0)
+    tokens_per_workspace_per_day: int | None = Field(default=None, ge=0)
+    cost_per_user_per_day: float | None = Field(default=None, ge=0)
+    cost_per_persona_per_day: float | None = Field(default=None, ge=0)
+    cost_per_workspace_per_day: float | None = Field(default=None, ge=0)
+
+
+class Privacy(Section):
+    trace_days: float = Field(default=30, gt=0)
+    """How long traces, gaps, buttons and delivery records are kept."""
+    history_days: float | None = Field(default=None, gt=0)
+    """How long an idle conversation is kept. Left out: until it is reset or forgotten."""
+    log_text: bool = False
+    """Write members' messages, masked, to the log."""
+
+
+class DiscordSettings(Section):
+    api_url: str = "https://discord.com/api/v10"
+    """A proxy or test server; the gateway's address is asked from it."""
+
+
+class SlackSettings(Section):
+    api_url: str = "https://slack.com/api/"
+    """GovSlack, a proxy or a test server; files may come from this origin too."""
+    allow_guests: bool = False
+    """Serve guest accounts."""
+    allow_outsiders: bool = False
+    """Serve members of other organisations."""
+    allow_shared_channels: bool = False
+    """Answer in channels that are shared with another organisation."""
+    http: str | None = None
+    """`HOST:PORT` on which to take signed requests at /slack/events, instead of Socket Mode."""
+
+
+class Settings(Section):
+    default_persona: str | None = None
+    """Who answers where no persona is bound. Optional while there is only one."""
+    model: ModelSettings | None = None
+    """Left out: answers are quoted from the documents."""
+    models: dict[str, ModelSettings] = Field(default_factory=dict)
+    """More models by name, for personas and backups."""
+    channels: dict[Id, ChannelSettings] = Field(default_factory=dict)
+    """By id or "#name". A slash command overrides an entry."""
+    reply: ReplyIn = "thread"
+    """Whether an answer in a channel opens a thread."""
+    stream: bool = True
+    """Show text while the model writes."""
+    admins: OneOrMore[Id] = ()
+    """Users, roles or groups, besides the platform's own admins."""
+    workspaces: OneOrMore[Id] = ()
+    """Who may use this bot. Left out: those it was in at its first start."""
+    staff: Staff = Staff()
+    limits: Limits = Limits()
+    budgets: Budgets = Budgets()
+    crisis_reply: str | None = None
+    """The reply to a cry for help, with resources near your members."""
+    wording: dict[str, str] = Field(default_factory=dict)
+    """Your own text for any built-in line or prompt, by its name."""
+    search: SearchSettings = SearchSettings()
+    safety: SafetySettings = SafetySettings()
+    privacy: Privacy = Privacy()
+    discord: DiscordSettings = DiscordSettings()
+    slack: SlackSettings = SlackSettings()
+    database: str | None = None
+    """A postgresql:// address. Left out: SQLite in .walkon/."""
+    monitor: str = "127.0.0.1:9464"
+    """`HOST:PORT` for /health and /metrics, or `off`."""

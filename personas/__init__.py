@@ -1,0 +1,1 @@
+"""The persona format and the bundled casts."""

@@ -1,0 +1,130 @@
+"""The persona format."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from personas.fields import Id, OneOrMore, Section, Staff
+
+Outcome = Literal[
+    "answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis"
+]
+
+
+class Example(Section):
+    user: str
+    assistant: str
+
+
+class Rule(Section):
+    match: str
+    """A regular expression, searched for without regard to case."""
+    reply: str
+    """`{input}` stands for the member's text."""
+
+
+class Fallback(Section):
+    replies: tuple[Rule, ...] = ()
+    """Tried in order when nothing better can answer."""
+    default: str | None = None
+    """Said when no rule matches."""
+
+
+class KnowledgeSource(Section):
+    path: str
+    """A file or folder, relative to the bot folder."""
+    url: str | None = None
+    """Its public address, for links in citations."""
+    channels: OneOrMore[Id] = ()
+    """Only for questions asked in these channels."""
+    roles: OneOrMore[Id] = ()
+    """Only for members of these roles or groups, and answered privately."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+
+class Scope(Section):
+    examples: OneOrMore[str] = ()
+    """Requests that are this persona's job."""
+    out_of_scope: str = ""
+    """Tells a model what belongs to a colleague."""
+
+
+class Expectation(Section):
+    say: str
+    """What the member says."""
+    persona: str | None = None
+    """Who must answer."""
+    outcome: Outcome | None = None
+    """How the turn must end."""
+    source: str | None = None
+    """A document that must be cited."""
+    contains: OneOrMore[str] = ()
+    """Text that must appear."""
+    excludes: OneOrMore[str] = ()
+    """Text that must not appear."""
+
+
+class PersonaTest(Expectation):
+    then: tuple[Expectation, ...] = ()
+    """Further turns of the same conversation."""
+
+
+class Persona(Section):
+    system: str = ""
+    """The system prompt."""
+    examples: tuple[Example, ...] = ()
+    """Exchanges sent after the system prompt and before the history."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Extra request fields, passed to the model as they are."""
+    deflect: tuple[Rule, ...] = ()
+    """Answered with no model call; the first match wins."""
+    fallback: Fallback = Fallback()
+    """For when nothing better can answer."""
+
+    name: str = ""
+    """The name it posts under. Left out: made from its id."""
+    avatar: str | None = None
+    """The public address of its picture."""
+    description: str = ""
+    """Its job, in a line. Members see it, and the router learns from it."""
+    team: str | None = None
+    """Teammates win ties in routing."""
+    model: str | None = None
+    """A name from `models` in the settings."""
+    prefill: str = ""
+    """How its replies start."""
+    knowledge: OneOrMore[KnowledgeSource] = ()
+    """Its documents."""
+    grounding: Literal["strict", "open"] = "strict"
+    """When its documents do not answer: say so, or let the model go on."""
+    scope: Scope = Scope()
+    """What is its job, and what is not."""
+    handoff: OneOrMore[str] | None = None
+    """Who may walk on. Left out: all who are not hidden."""
+    hidden: bool = False
+    """Only for those who name it in `handoff` or `specialists`."""
+    private: bool = False
+    """Answers so that only the asker sees it."""
+    safety: Literal["off", "standard", "strict"] = "standard"
+    """How messages and replies are screened."""
+    off_limits: OneOrMore[str] = ()
+    """Topics that it refuses."""
+    specialists: OneOrMore[str] = ()
+    """Who may be consulted out of sight."""
+    specialist_tools: Literal["ask", "each"] = "ask"
+    """One `ask` tool for all specialists, or a `hand_off_to_ID` tool for each."""
+    tools: OneOrMore[str] = ()
+    """`items`, `search`, `image`, or functions of its own tools.py."""
+    staff: Staff | None = None
+    """Its own staff, instead of the bot's."""
+    tests: tuple[PersonaTest, ...] = ()
+    """What `walkon check` tries."""
+
+    # The loader sets these two; they are not keys of the file.
+    id: str = Field(default="", exclude=True)
+    tools_file: Path | None = Field(default=None, exclude=True)

@@ -1,0 +1,1 @@
+"""Walkon: a self-hosted cast of chat personas."""
