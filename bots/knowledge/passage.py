@@ -1,6 +1,14 @@
 """The unit that is searched, quoted and cited."""
 
+import re
 from dataclasses import dataclass
+
+_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:https?|mailto|tel):[^\s)]*\)")
+
+
+def without_addresses(markdown: str) -> str:
+    """Links reduced to their words: one address can fill a fifth of what the embedder reads."""
+    return _LINK.sub(r"\1", markdown)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -14,6 +22,8 @@ class Passage:
     text: str
     """Markdown, without those headings."""
     page: int | None = None
+    link: str = ""
+    """Its address, or the `#anchor` of its heading, where the document itself gives one."""
 
     @property
     def title(self) -> str:
@@ -22,4 +32,4 @@ class Passage:
 
     @property
     def searched_text(self) -> str:
-        return f"{' › '.join(self.headings)}\n{self.text}"
+        return f"{' › '.join(self.headings)}\n{without_addresses(self.text)}"
