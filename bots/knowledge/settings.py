@@ -1,7 +1,11 @@
 """Which models find passages."""
 
+from pydantic import field_validator
+
 from bots.model.settings import ServerSettings
 from personas.fields import Section
+
+OFF = "off"
 
 
 class SearchSettings(Section):
@@ -11,3 +15,8 @@ class SearchSettings(Section):
     """A hub name, a folder, or `off`."""
     model_picks: bool = False
     """Let the chat model choose among the passages found, for one more call."""
+
+    @field_validator("embedder", "reranker", mode="before")
+    @classmethod
+    def _false_is_off(cls, value: object) -> object:
+        return OFF if value is False else value

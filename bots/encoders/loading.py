@@ -1,0 +1,49 @@
+"""Loading the models that settings name. The bot carries on without one that cannot be had."""
+
+import asyncio
+import logging
+from pathlib import Path
+
+from bots.encoders.embedder import Embedder, EncoderError
+from bots.encoders.files import locate
+from bots.encoders.local import LocalEncoder
+from bots.encoders.reranker import Reranker
+from bots.knowledge.settings import OFF, SearchSettings
+from storage.database import Database
+
+log = logging.getLogger(__name__)
+
+
+async def load_embedder(settings: SearchSettings, database: Database, folder: Path) -> Embedder | None:
+    name = settings.embedder
+    if not isinstance(name, str):
+        from bots.encoders.server import ServerEncoder
+
+        return Embedder(ServerEncoder(name), database)
+    if name == OFF:
+        return None
+    try:
+        return Embedder(await asyncio.to_thread(lambda: LocalEncoder(locate(name, folder))), database)
+    except (EncoderError, OSError) as error:
+        log.warning(
+            "Working on keywords alone, without the embedding model %s: %s. "
+            "Set search.embedder to a model's folder, or to `off` to stop trying.",
+            name,
+            error,
+        )
+        return None
+
+
+async def load_reranker(settings: SearchSettings, folder: Path) -> Reranker | None:
+    if settings.reranker == OFF:
+        return None
+    try:
+        return await asyncio.to_thread(lambda: Reranker(locate(settings.reranker, folder)))
+    except (EncoderError, OSError) as error:
+        log.warning(
+            "Searching without the reranker %s: %s. "
+            "Set search.reranker to a model's folder, or to `off` to stop trying.",
+            settings.reranker,
+            error,
+        )
+        return None

@@ -1,0 +1,47 @@
+"""A BERT-family network on onnxruntime."""
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from bots.encoders.embedder import EncoderError, Matrix, well_formed
+from bots.encoders.files import ModelFiles
+
+# Far more than the tokens that are kept, and it bounds the tokenizer's work on a huge text.
+_CHARACTERS_A_TOKEN = 12
+
+
+class Network:
+    def __init__(self, files: ModelFiles, *, max_tokens: int) -> None:
+        options = onnxruntime.SessionOptions()
+        # Turns run side by side already. Extra threads would only spin, and an arena never shrinks.
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(files.graph, options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        except Exception as error:  # Neither library has a narrower common class.
+            raise EncoderError(f"its files could not be read ({error})") from error
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(min(max_tokens, files.config.get("max_position_embeddings", 512)))
+
+    def run(self, text: str, pair: str | None = None) -> Matrix:
+        """One text at a time: an int8 graph scales a batch as a whole, so its texts would affect each other."""
+        parts = [well_formed(part[: self._max_characters]) for part in (text, pair) if part is not None]
+        encoding = self._tokenizer.encode(*parts)
+        known = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        try:
+            outputs = self._session.run(
+                None, {name: np.array([known[name]], np.int64) for name in self._inputs}
+            )
+        except Exception as error:
+            raise EncoderError(f"the model failed ({type(error).__name__})") from error
+        return np.asarray(outputs[0][0], np.float32)

@@ -1,0 +1,23 @@
+"""A cross-encoder, which reads a question and a text together."""
+
+import asyncio
+from collections.abc import Sequence
+
+from bots.encoders.embedder import EncoderError
+from bots.encoders.files import ModelFiles
+from bots.encoders.network import Network
+
+_MAX_TOKENS = 288
+
+
+class Reranker:
+    def __init__(self, files: ModelFiles) -> None:
+        self._network = Network(files, max_tokens=_MAX_TOKENS)
+        if self._network.run("question", "answer").ndim != 1:
+            raise EncoderError("it is not a cross-encoder")
+
+    async def score(self, question: str, texts: Sequence[str]) -> list[float]:
+        """Log-odds that each text answers the question."""
+        return await asyncio.to_thread(
+            lambda: [float(self._network.run(question, text)[-1]) for text in texts]
+        )

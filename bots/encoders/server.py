@@ -1,0 +1,88 @@
+"""Embeddings from an OpenAI-compatible server."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from bots.encoders.embedder import EncoderError, Matrix
+from bots.model.errors import ModelError, Rejected
+from bots.model.settings import ServerSettings
+from bots.model.transport import Transport
+
+_LARGEST_BATCH = 32
+_MAX_CHARACTERS = 4000
+_MIN_CHARACTERS = 250
+_TOO_MUCH = (400, 413, 422)
+_REST_SECONDS = 15
+
+
+class _Embedding(BaseModel):
+    index: int | None = None
+    embedding: list[FiniteFloat] = Field(min_length=1)
+
+
+class _Reply(BaseModel):
+    data: list[_Embedding]
+
+
+class ServerEncoder:
+    def __init__(self, settings: ServerSettings) -> None:
+        # Not the address: a server that moves, or is reached by two names, gives the same vectors.
+        self.id = f"server:{settings.name}"
+        self._model = settings.name
+        self._transport = Transport(settings)
+        self._batch = _LARGEST_BATCH
+        self._rests_until = 0.0
+
+    async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
+        if time.monotonic() < self._rests_until:
+            raise EncoderError("The embeddings server failed a moment ago and will be tried again shortly.")
+        rows: list[list[float]] = []
+        try:
+            while batch := texts[len(rows) : len(rows) + self._batch]:
+                # Servers refuse an empty input.
+                rows += await self._embed([text[:_MAX_CHARACTERS] or " " for text in batch])
+        except ModelError as error:
+            if not isinstance(error, Rejected):
+                self._rests_until = time.monotonic() + _REST_SECONDS
+            raise EncoderError(f"The embeddings server failed: {error}") from error
+        if len({len(row) for row in rows}) > 1:
+            raise EncoderError("The embeddings server returned vectors of different lengths.")
+        return np.array(rows, np.float32)
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def _embed(self, texts: list[str]) -> list[list[float]]:
+        """Halves what the server will not take: first the batch, then a text that is too long."""
+        try:
+            reply = await self._transport.post("/embeddings", {"model": self._model, "input": texts})
+        except Rejected as error:
+            if error.status not in _TOO_MUCH or (len(texts) == 1 and len(texts[0]) <= _MIN_CHARACTERS):
+                raise
+            if len(texts) == 1:
+                return await self._embed([texts[0][: len(texts[0]) // 2]])
+        else:
+            if rows := _aligned(reply, len(texts)):
+                return rows
+            if len(texts) == 1:
+                raise EncoderError("The embeddings server's reply holds no vector. Check search.embedder.")
+        half = (len(texts) + 1) // 2
+        rows = await self._embed(texts[:half]) + await self._embed(texts[half:])
+        self._batch = min(self._batch, half)
+        return rows
+
+
+def _aligned(reply: dict[str, Any], count: int) -> list[list[float]] | None:
+    """The vectors in the order of their texts, or None if that order is in doubt."""
+    try:
+        data = _Reply.model_validate(reply).data
+    except ValidationError:
+        return None
+    by_place = {place if row.index is None else row.index: row.embedding for place, row in enumerate(data)}
+    if len(data) != count or by_place.keys() != set(range(count)):
+        return None
+    return [by_place[place] for place in range(count)]
