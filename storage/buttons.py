@@ -1,0 +1,56 @@
+"""What each button stands for. The platform holds only the id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import JSON, Boolean, Column, Float, String, Table, delete, insert, select, update
+
+from storage.tables import Connection, Json, metadata
+
+buttons = Table(
+    "buttons",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("workspace", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("member", String, nullable=False),
+    Column("message", String, nullable=False, index=True),
+    Column("used", Boolean, nullable=False),
+    Column("created_at", Float, nullable=False),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredButton:
+    id: str
+    workspace: str
+    kind: str
+    data: Json = field(default_factory=dict)
+    member: str = ""
+    """The asker. The row is erased with their data."""
+    message: str = ""
+    """The asker's message. The row is erased with it."""
+    used: bool = False
+    created_at: float
+
+
+async def add(connection: Connection, new: Sequence[StoredButton]) -> None:
+    if new:
+        await connection.execute(insert(buttons), [vars(button) for button in new])
+
+
+async def get(connection: Connection, button: str) -> StoredButton | None:
+    row = (await connection.execute(select(buttons).where(buttons.c.id == button))).mappings().first()
+    return StoredButton(**row) if row else None
+
+
+async def use(connection: Connection, button: str) -> bool:
+    """True for the first press alone."""
+    statement = update(buttons).where(buttons.c.id == button, ~buttons.c.used).values(used=True)
+    return (await connection.execute(statement)).rowcount == 1
+
+
+async def remove(connection: Connection, ids: Sequence[str]) -> None:
+    if ids:
+        await connection.execute(delete(buttons).where(buttons.c.id.in_(ids)))

@@ -1,0 +1,45 @@
+"""Daily totals, for statistics and budgets. They hold no text, and outlive the traces."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Column, Float, String, Table, select
+
+from storage.tables import Connection, metadata, upsert
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("workspace", String, primary_key=True),
+    Column("day", String, primary_key=True),
+    # "workspace", "persona:ID" or "user:ID"
+    Column("subject", String, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("value", Float, nullable=False),
+)
+
+Amounts = Mapping[tuple[str, str], float]
+"""By subject and name."""
+
+
+async def add(connection: Connection, workspace: str, day: str, amounts: Amounts) -> None:
+    if not amounts:
+        return
+    statement = upsert(connection, counters)
+    statement = statement.on_conflict_do_update(
+        index_elements=list(counters.primary_key), set_={"value": counters.c.value + statement.excluded.value}
+    )
+    # Sorted, so that two PostgreSQL transactions lock the rows in one order.
+    rows = [
+        {"workspace": workspace, "day": day, "subject": subject, "name": name, "value": value}
+        for (subject, name), value in sorted(amounts.items())
+    ]
+    await connection.execute(statement, rows)
+
+
+async def totals(connection: Connection, workspace: str, day: str, subjects: set[str]) -> Amounts:
+    rows = await connection.execute(
+        select(counters.c.subject, counters.c.name, counters.c.value).where(
+            counters.c.workspace == workspace, counters.c.day == day, counters.c.subject.in_(subjects)
+        )
+    )
+    return {(subject, name): value for subject, name, value in rows}

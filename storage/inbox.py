@@ -1,0 +1,192 @@
+"""Messages for the bot, from their arrival until their reply has been delivered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    Index,
+    Integer,
+    ScalarSelect,
+    String,
+    Table,
+    UniqueConstraint,
+    bindparam,
+    func,
+    select,
+    update,
+)
+
+from storage.tables import Connection, Json, RowId, metadata, upsert
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("platform", String, nullable=False),
+    Column("channel", String, nullable=False),
+    # The message's id, or for work that a button asked for, the button's.
+    Column("identity", String, nullable=False),
+    Column("message", String, nullable=False, index=True),
+    Column("workspace", String, nullable=False),
+    Column("author", String, nullable=False),
+    Column("conversation", String, nullable=False),
+    Column("state", String, nullable=False),
+    # Also a fence: only the worker that made the latest attempt may write.
+    Column("attempts", Integer, nullable=False),
+    # Whether it counts toward its author's rate limit.
+    Column("counts", Boolean, nullable=False),
+    Column("job", JSON(none_as_null=True)),
+    Column("reply", JSON(none_as_null=True)),
+    Column("received_at", Float, nullable=False),
+    UniqueConstraint("platform", "channel", "identity"),
+    Index(None, "workspace", "author", "received_at"),
+    Index(None, "state", "workspace", "author"),
+    sqlite_autoincrement=True,
+)
+
+Ending = Literal["done", "ignored", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ticket:
+    """What a queue knows of a message."""
+
+    id: int
+    workspace: str
+    author: str
+    conversation: str
+    attempts: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    id: int
+    attempt: int
+    job: Json
+    reply: Json | None
+    """Set once the turn is over and only its delivery remains."""
+    received_at: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Load:
+    recent_by_author: int
+    waiting_by_author: int
+    waiting: int
+
+
+class Superseded(Exception):
+    """Another worker has taken this message over, or it was deleted meanwhile."""
+
+
+def _count(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
+    in_workspace = inbox.c.workspace == bindparam("workspace")
+    return select(func.count()).where(in_workspace, *conditions).scalar_subquery()
+
+
+_by_author = inbox.c.author == bindparam("author")
+_waiting = inbox.c.state == "waiting"
+_LOAD = select(
+    _count(_by_author, inbox.c.counts, inbox.c.received_at > bindparam("since")),
+    _count(_waiting, _by_author),
+    _count(_waiting),
+)
+_CLAIM = (
+    update(inbox)
+    .where(inbox.c.id == bindparam("row"), _waiting)
+    .values(attempts=inbox.c.attempts + 1)
+    .returning(inbox.c.attempts, inbox.c.job, inbox.c.reply, inbox.c.received_at)
+)
+_FENCED = update(inbox).where(
+    inbox.c.id == bindparam("row"), inbox.c.attempts == bindparam("fence"), _waiting
+)
+
+
+async def add(
+    connection: Connection,
+    *,
+    platform: str,
+    channel: str,
+    identity: str,
+    message: str,
+    workspace: str,
+    author: str,
+    conversation: str,
+    counts: bool,
+    job: Json,
+    now: float,
+) -> Ticket | None:
+    """None if it is there already."""
+    row = {
+        "platform": platform,
+        "channel": channel,
+        "identity": identity,
+        "message": message,
+        "workspace": workspace,
+        "author": author,
+        "conversation": conversation,
+        "state": "waiting",
+        "attempts": 0,
+        "counts": counts,
+        "job": job,
+        "received_at": now,
+    }
+    statement = upsert(connection, inbox).on_conflict_do_nothing().returning(inbox.c.id)
+    added = await connection.scalar(statement, row)
+    if added is None:
+        return None
+    return Ticket(id=added, workspace=workspace, author=author, conversation=conversation)
+
+
+async def load(connection: Connection, workspace: str, author: str, since: float) -> Load:
+    found = await connection.execute(_LOAD, {"workspace": workspace, "author": author, "since": since})
+    recent, own, waiting = found.one()
+    return Load(recent_by_author=recent, waiting_by_author=own, waiting=waiting)
+
+
+async def waiting(connection: Connection) -> list[Ticket]:
+    columns = (inbox.c.id, inbox.c.workspace, inbox.c.author, inbox.c.conversation, inbox.c.attempts)
+    rows = await connection.execute(select(*columns).where(_waiting).order_by(inbox.c.id))
+    return [Ticket(**row) for row in rows.mappings()]
+
+
+async def known(connection: Connection, channel: str, messages: Sequence[str]) -> set[str]:
+    query = select(inbox.c.message).where(inbox.c.message.in_(messages), inbox.c.channel == channel)
+    return set(await connection.scalars(query))
+
+
+async def claim(connection: Connection, row: int) -> Claim | None:
+    """Start an attempt. None if the message needs none any more."""
+    found = (await connection.execute(_CLAIM, {"row": row})).first()
+    if found is None:
+        return None
+    return Claim(
+        id=row, attempt=found.attempts, job=found.job, reply=found.reply, received_at=found.received_at
+    )
+
+
+async def _fenced(connection: Connection, claim: Claim, **values: object) -> None:
+    changed = await connection.execute(_FENCED, {"row": claim.id, "fence": claim.attempt, **values})
+    if changed.rowcount != 1:
+        raise Superseded
+
+
+async def hold(connection: Connection, claim: Claim) -> None:
+    """Make the rest of the transaction depend on the claim still being good."""
+    await _fenced(connection, claim, state="waiting")
+
+
+async def set_reply(connection: Connection, claim: Claim, reply: Json) -> None:
+    await _fenced(connection, claim, reply=reply)
+
+
+async def finish(connection: Connection, claim: Claim, ending: Ending) -> None:
+    """The row stays, without its text, so that a repeat of the message is still recognised."""
+    uncounted = {"counts": False} if ending == "ignored" else {}
+    await _fenced(connection, claim, state=ending, job=None, reply=None, **uncounted)

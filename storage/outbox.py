@@ -1,0 +1,71 @@
+"""Each message that a turn posts: written before it is sent, and again once it has an id."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import JSON, Column, Integer, String, Table, delete, select
+
+from storage.inbox import inbox
+from storage.tables import Connection, Json, RowId, metadata, replacing
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("inbox_id", RowId, primary_key=True, autoincrement=False),
+    Column("post", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("place", JSON, nullable=False),
+    Column("shown", JSON(none_as_null=True)),
+    Column("message", String, index=True),
+    Column("via", String, nullable=False),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    inbox_id: int
+    post: int
+    part: int
+    place: Json
+    shown: Json | None
+    """None once it has been erased."""
+    message: str | None = None
+    """None while it is being sent: it may or may not have arrived."""
+    via: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The question behind one of our own messages."""
+
+    inbox_id: int
+    message: str
+    conversation: str
+    workspace: str
+    author: str
+
+
+async def put(connection: Connection, entries: Sequence[Entry]) -> None:
+    if entries:
+        await connection.execute(replacing(connection, outbox), [asdict(entry) for entry in entries])
+
+
+async def remove(connection: Connection, inbox_id: int, post: int, part: int) -> None:
+    await connection.execute(
+        delete(outbox).where(outbox.c.inbox_id == inbox_id, outbox.c.post == post, outbox.c.part == part)
+    )
+
+
+async def of(connection: Connection, inbox_id: int) -> list[Entry]:
+    query = select(outbox).where(outbox.c.inbox_id == inbox_id).order_by(outbox.c.post, outbox.c.part)
+    return [Entry(**row) for row in (await connection.execute(query)).mappings()]
+
+
+async def origin(connection: Connection, platform: str, message: str) -> Origin | None:
+    query = (
+        select(outbox.c.inbox_id, inbox.c.message, inbox.c.conversation, inbox.c.workspace, inbox.c.author)
+        .join_from(outbox, inbox, inbox.c.id == outbox.c.inbox_id)
+        .where(outbox.c.message == message, inbox.c.platform == platform)
+    )
+    row = (await connection.execute(query)).mappings().first()
+    return Origin(**row) if row else None

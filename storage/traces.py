@@ -1,0 +1,63 @@
+"""Why each message was answered as it was, or ignored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import JSON, Boolean, Column, Float, Index, String, Table, Text, UniqueConstraint
+
+from storage.tables import Connection, Json, RowId, metadata, upsert
+
+traces = Table(
+    "traces",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("workspace", String, nullable=False),
+    Column("channel", String, nullable=False),
+    Column("thread", String),
+    Column("identity", String, nullable=False),
+    Column("message", String, nullable=False, index=True),
+    Column("author", String, nullable=False),
+    Column("conversation", String),
+    Column("reason", String, nullable=False),
+    Column("persona", String),
+    Column("outcome", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("question", Text),
+    Column("gap", Boolean, nullable=False),
+    Column("limits", JSON(none_as_null=True)),
+    Column("steps", JSON, nullable=False),
+    Column("at", Float, nullable=False),
+    UniqueConstraint("workspace", "channel", "identity"),
+    Index(None, "workspace", "channel", "at"),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredTrace:
+    id: int = 0
+    workspace: str
+    channel: str
+    thread: str | None
+    identity: str
+    """As in the inbox: a message has a second trace when a button takes it up again."""
+    message: str
+    author: str
+    conversation: str | None = None
+    reason: str
+    """The rule that woke the bot, or did not."""
+    persona: str | None = None
+    outcome: str = "ignored"
+    private: bool = False
+    question: str | None = None
+    """Kept only for a question that was taken up in the open."""
+    gap: bool = False
+    """Unanswered or voted down, and not yet taught."""
+    limits: Json | None = None
+    steps: Sequence[Json] = ()
+    at: float
+
+
+async def add(connection: Connection, trace: StoredTrace) -> None:
+    row = {name: value for name, value in vars(trace).items() if name != "id"}
+    await connection.execute(upsert(connection, traces).on_conflict_do_nothing(), row)
