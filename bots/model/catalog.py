@@ -1,0 +1,56 @@
+"""The models that the settings name."""
+
+from collections.abc import Mapping
+
+from bots.model.backup import BackedUpModel
+from bots.model.chat import ChatModel
+from bots.model.client import ModelClient
+from bots.model.errors import Rejected
+from bots.model.images import generate_image
+from bots.model.prompts import ModelPrompts
+from bots.model.settings import ModelSettings
+
+
+class Models:
+    def __init__(
+        self,
+        default: ModelSettings | None,
+        named: Mapping[str, ModelSettings],
+        prompts: ModelPrompts | None = None,
+    ) -> None:
+        self._clients: dict[str | None, ModelClient] = {
+            name: ModelClient(settings, prompts) for name, settings in named.items()
+        }
+        if default:
+            self._clients[None] = ModelClient(default, prompts)
+        elif named:
+            backups = {settings.backup for settings in named.values()}
+            leaders = [name for name in named if name not in backups] or list(named)
+            self._clients[None] = self._clients[leaders[0]]
+        chains = {name: self._chain(name) for name in self._clients}
+        self._models: dict[str | None, ChatModel] = {
+            name: BackedUpModel(chain) if len(chain) > 1 else chain[0] for name, chain in chains.items()
+        }
+
+    def get(self, name: str | None) -> ChatModel | None:
+        """The model of that name, or the default one, with its backups behind it."""
+        return self._models.get(name)
+
+    async def draw(self, name: str | None, prompt: str) -> bytes:
+        """Uses that model's `image_model`, else the first one among its backups or the default's."""
+        for client in (*self._chain(name), *self._chain(None)):
+            if client.settings.image_model:
+                return await generate_image(client.transport, client.settings.image_model, prompt)
+        raise Rejected(0, "No image can be made. Set the model's `image_model` in walkon.yaml.")
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.close()
+
+    def _chain(self, name: str | None) -> list[ModelClient]:
+        chain: list[ModelClient] = []
+        client = self._clients.get(name)
+        while client and client not in chain:
+            chain.append(client)
+            client = self._clients.get(client.settings.backup) if client.settings.backup else None
+        return chain

@@ -1,0 +1,61 @@
+"""Token counts without the model's tokenizer: quick, and too high rather than too low."""
+
+import json
+import re
+
+from bots.model.types import ChatMessage, ChatRequest, ToolSpec
+
+# A chat template wraps each message in role markers, and opens the reply with more.
+MESSAGE_TOKENS = 6
+REQUEST_TOKENS = 8
+_TOOL_TOKENS = 24
+
+_ASCII_TOKEN = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
+
+
+def estimate_tokens(text: str) -> int:
+    tokens = _ASCII_TOKEN.subn("", text)[1]
+    if not text.isascii():
+        tokens += len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+    return tokens
+
+
+def estimate_message(message: ChatMessage) -> int:
+    calls = sum(_TOOL_TOKENS + estimate_tokens(call.name + call.arguments) for call in message.tool_calls)
+    return (
+        MESSAGE_TOKENS + estimate_tokens(message.content or "") + estimate_tokens(message.name or "") + calls
+    )
+
+
+def estimate_tool(tool: ToolSpec) -> int:
+    schema = json.dumps(dict(tool.parameters), ensure_ascii=False, default=str)
+    return _TOOL_TOKENS + estimate_tokens(f"{tool.name} {tool.description} {schema}")
+
+
+def estimate_request(request: ChatRequest) -> int:
+    """The prompt alone, without the room for the reply."""
+    messages = sum(map(estimate_message, request.messages))
+    tools = sum(map(estimate_tool, request.tools))
+    return REQUEST_TOKENS + messages + tools + estimate_tokens(request.prefill)
+
+
+def clip(text: str, tokens: int) -> str:
+    """The start of the text, within that many tokens, ending in an ellipsis if anything was left off."""
+    if estimate_tokens(text) <= tokens:
+        return text
+    kept = text[: fitting_length(text, tokens - estimate_tokens("…"))]
+    whole_words = kept.rpartition(" ")[0]
+    kept = (whole_words if len(whole_words) > 0.8 * len(kept) else kept).rstrip()
+    return f"{kept}…" if kept else ""
+
+
+def fitting_length(text: str, tokens: int) -> int:
+    """How many of its first characters fit in that many tokens."""
+    low, high = 0, min(len(text), 8 * max(tokens, 0))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if estimate_tokens(text[:middle]) <= tokens:
+            low = middle
+        else:
+            high = middle - 1
+    return low

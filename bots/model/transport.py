@@ -1,0 +1,241 @@
+"""JSON and event streams over HTTP to one model server, with retries."""
+
+import asyncio
+import ipaddress
+import json
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+import httpx
+import httpx_sse
+import stamina
+
+from bots.model.breaker import Breaker
+from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavailable, Rejected
+from bots.model.failures import read_failure
+from bots.model.settings import ServerSettings
+
+ATTEMPTS = 3
+# A member is waiting. A server that asks for more patience is left alone for that long instead.
+_LONGEST_RETRY_WAIT = 5.0
+_CONNECT_TIMEOUT = 5.0
+_DRAIN_TIMEOUT = 0.25
+_IDLE_CLIENTS = 64
+_LARGEST_BODY = 64 * 2**20
+
+_T = TypeVar("_T")
+
+
+class Transport:
+    """Each request borrows a client with one connection.
+
+    httpcore goes through all of a pool's connections, for each of them, whenever a request starts or ends.
+    """
+
+    def __init__(self, settings: ServerSettings) -> None:
+        self._timeout = settings.timeout
+        self._key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
+        try:
+            self._base = httpx.URL(settings.base_url.strip())
+        except httpx.InvalidURL:
+            self._base = httpx.URL()
+        self._tls: asyncio.Task[ssl.SSLContext] | None = None
+        self._idle: list[httpx.AsyncClient] = []
+        self._closed = False
+        self._breaker = Breaker()
+
+    async def post(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        async with self._client() as client:
+            return await self._retrying(lambda: self._exchange(client, self._request(client, path, body)))
+
+    async def stream(self, path: str, body: Mapping[str, Any]) -> AsyncGenerator[dict[str, Any] | None, None]:
+        """Each event's object, then None if the server marked the end. Plain JSON counts as one event."""
+        async with self._client() as client:
+            response = await self._retrying(lambda: self._send(client, self._request(client, path, body)))
+            started = self._breaker.now()
+            try:
+                if "text/event-stream" in response.headers.get("content-type", ""):
+                    async with aclosing(self._events(response)) as events:
+                        async for event in events:
+                            yield event
+                else:
+                    yield self._parse(await self._read(response))
+                    yield None
+            except ModelTimeout as error:
+                self._breaker.failed(error, started)
+                raise
+            finally:
+                await response.aclose()
+
+    async def download(self, url: str) -> bytes:
+        """A file that the server pointed to. Any other origin is refused: the address is its output."""
+        try:
+            target = self._base.join(url)
+        except httpx.InvalidURL:
+            target = httpx.URL()
+        if (target.scheme, target.netloc) != (self._base.scheme, self._base.netloc):
+            raise ModelError("The model server pointed to a file on another host, which is not fetched.")
+        async with self._client() as client:
+            request = client.build_request("GET", target, headers=self._headers())
+            return await self._read(await self._retrying(lambda: self._send(client, request)))
+
+    async def close(self) -> None:
+        """Requests under way finish first, and then close their own connections."""
+        self._closed = True
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
+        client = self._idle.pop() if self._idle else await self._new_client()
+        try:
+            yield client
+        finally:
+            if self._closed or len(self._idle) >= _IDLE_CLIENTS:
+                await client.aclose()
+            else:
+                self._idle.append(client)
+
+    async def _new_client(self) -> httpx.AsyncClient:
+        if self._base.scheme not in ("http", "https") or not self._base.host:
+            raise Rejected(0, "The model's `base_url` must be an address like http://localhost:11434/v1.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise Rejected(0, "The model's `api_key` holds a character that no key has. Copy it again.")
+        self._tls = self._tls or asyncio.create_task(asyncio.to_thread(_tls_context, self._base.scheme))
+        try:
+            return httpx.AsyncClient(
+                verify=await asyncio.shield(self._tls),
+                trust_env=not _is_loopback(self._base.host),
+                timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
+                limits=httpx.Limits(keepalive_expiry=60),
+            )
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            fix = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE in the environment."
+            raise Rejected(0, f"No connection can be set up ({type(error).__name__}). {fix}") from None
+
+    def _headers(self) -> dict[str, str]:
+        headers = {"authorization": f"Bearer {self._key}"} if self._key else {}
+        if self._key and self._base.host.endswith((".azure.com", ".azure.us", ".azure-api.net")):
+            headers["api-key"] = self._key
+        return headers
+
+    def _request(self, client: httpx.AsyncClient, path: str, body: Mapping[str, Any]) -> httpx.Request:
+        # The query stays: Azure's older addresses end in ?api-version=.
+        url = self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{path.lstrip('/')}")
+        headers = self._headers() | {"content-type": "application/json"}
+        return client.build_request("POST", url, content=json.dumps(body, default=_plain), headers=headers)
+
+    async def _retrying(self, call: Callable[[], Awaitable[_T]]) -> _T:
+        started = self._breaker.admit()
+        try:
+            async for attempt in stamina.retry_context(
+                on=_backoff, attempts=ATTEMPTS, timeout=2 * _LONGEST_RETRY_WAIT, wait_jitter=0.2
+            ):
+                with attempt:
+                    result = await call()
+        except ModelUnavailable as error:
+            self._breaker.failed(error, started)
+            raise
+        except ModelError:
+            self._breaker.succeeded()
+            raise
+        self._breaker.succeeded()
+        return result
+
+    async def _exchange(self, client: httpx.AsyncClient, request: httpx.Request) -> dict[str, Any]:
+        return self._parse(await self._read(await self._send(client, request)))
+
+    async def _send(self, client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
+        response = await self._wait(client.send(request, stream=True))
+        if response.is_success:
+            return response
+        content = await self._read(response)
+        try:
+            body = json.loads(content)
+        except ValueError:
+            body = "" if content.lstrip().startswith(b"<") else content.decode(errors="replace")
+        raise read_failure(response.status_code, body, headers=response.headers, key=self._key)
+
+    async def _read(self, response: httpx.Response) -> bytes:
+        async def collect() -> bytes:
+            content = bytearray()
+            async for piece in response.aiter_bytes():
+                content += piece
+                if len(content) > _LARGEST_BODY:
+                    raise ModelError(f"The model server sent more than {_LARGEST_BODY >> 20} MB.")
+            return bytes(content)
+
+        async with aclosing(response):
+            return await self._wait(collect())
+
+    async def _events(self, response: httpx.Response) -> AsyncGenerator[dict[str, Any] | None, None]:
+        async with aclosing(httpx_sse.EventSource(response).aiter_sse()) as events:
+            while (event := await self._wait(anext(events, None))) is not None:
+                if (data := event.data.strip()) == "[DONE]":
+                    # Only a connection that was read to its end can be used again.
+                    with suppress(TimeoutError, httpx.HTTPError):
+                        async with asyncio.timeout(_DRAIN_TIMEOUT):
+                            await anext(events, None)
+                    yield None
+                    return
+                if data and event.event != "ping":
+                    yield self._parse(data)
+
+    async def _wait(self, step: Awaitable[_T]) -> _T:
+        """httpx's own read time-out would be put off for ever by keep-alive comments."""
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await step
+        except TimeoutError:
+            fix = "If it is only slow, raise the model's `timeout`."
+            raise ModelTimeout(f"The model server was silent for {self._timeout:g} s. {fix}") from None
+        except (httpx.HTTPError, OSError) as error:
+            kind = ModelTimeout if isinstance(error, httpx.TimeoutException) else ModelUnavailable
+            cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else type(error).__name__
+            raise kind(
+                f"The connection to the model server at {self._base.netloc.decode()} failed ({cause}). "
+                "Check that it runs, and the model's `base_url`."
+            ) from None
+
+    def _parse(self, content: str | bytes) -> dict[str, Any]:
+        if not content.strip():
+            raise EmptyReply("The model server answered with no body.")
+        try:
+            body = json.loads(content)
+        except ValueError:
+            body = None
+        if isinstance(body, list) and body:
+            body = body[0]
+        if not isinstance(body, dict):
+            raise ModelError("The model server's answer is not JSON. Check that `base_url` is its API.")
+        if body.get("error") or body.get("object") == "error":
+            raise read_failure(200, body, headers={}, key=self._key)
+        return body
+
+
+def _backoff(error: BaseException) -> bool | float:
+    if not isinstance(error, ModelUnavailable) or isinstance(error, ModelTimeout):
+        return False
+    if error.retry_after is None:
+        return True
+    return error.retry_after if error.retry_after <= _LONGEST_RETRY_WAIT else False
+
+
+def _tls_context(scheme: str) -> ssl.SSLContext:
+    """Loading the trusted certificates is slow, so plain HTTP gets a context that trusts none."""
+    return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def _plain(value: object) -> object:
+    """For read-only mappings, and for the dates that YAML makes of a persona's options."""
+    return dict(value) if isinstance(value, Mapping) else str(value)
