@@ -1,0 +1,33 @@
+"""Passages with what is needed to search them. An index never changes, so a turn can hold on to it."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from bots.encoders.embedder import Matrix, Vector
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.keywords import KeywordIndex, Mask
+
+
+class SearchIndex:
+    """Slow to build: do it in a thread. What `previous` knows of unchanged passages' words is reused."""
+
+    def __init__(self, passages: Sequence[Passage], previous: "SearchIndex | None" = None) -> None:
+        self.passages = tuple(passages)
+        self.keywords: KeywordIndex = KeywordIndex(self.passages, previous.keywords if previous else None)
+        self.vectors: Matrix = np.empty((len(self.passages), 0), np.float32)
+        self.embedded: Mask = np.zeros(len(self.passages), bool)
+
+    def with_vectors(self, vectors: Sequence[Vector | None]) -> Self:
+        """One for each passage's `searched_text`, or None where it is not embedded yet."""
+        if len(vectors) != len(self.passages):
+            raise ValueError(f"{len(vectors)} vectors for {len(self.passages)} passages")
+        width = next((len(vector) for vector in vectors if vector is not None), 0)
+        index = copy.copy(self)
+        index.embedded = np.array([vector is not None and len(vector) == width for vector in vectors], bool)
+        index.vectors = np.zeros((len(vectors), width), np.float32)
+        for row in np.flatnonzero(index.embedded).tolist():
+            index.vectors[row] = vectors[row]
+        return index

@@ -1,0 +1,163 @@
+"""BM25 over stems, with every statistic taken from the passages that the asker may see."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from bots.knowledge.passage import Passage, without_addresses
+from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
+from bots.knowledge.search.spelling import Spelling, has_spelling, is_typo
+from bots.knowledge.search.words import Stems, words_of
+
+Mask: TypeAlias = NDArray[np.bool_]
+Scores: TypeAlias = NDArray[np.float32]
+
+_K1, _B = 1.2, 0.75
+_FUNCTION_WORD_WEIGHT = 0.25
+_TYPO_WEIGHT = 0.9
+_RELATED_FROM = 0.5
+_RELATED_WEIGHT = 0.8
+_MAX_WORDS = 96
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeywordMatch:
+    scores: Scores
+    coverage: Scores
+    """The share of the text's subject words that each passage has, rare words counting for more."""
+    known: float
+    """The same share, for all visible passages together."""
+    subject_words: int
+    typos: Mapping[str, str]
+
+
+class KeywordIndex:
+    def __init__(self, passages: Sequence[Passage], previous: "KeywordIndex | None" = None) -> None:
+        # Terms of deleted passages stay in the vocabulary, so start afresh once they are most of it.
+        if previous and 2 * np.count_nonzero(np.diff(previous._counts.indptr)) < len(previous._columns):
+            previous = None
+        old_rows = previous._rows if previous else {}
+        self._rows: dict[Passage, int] = {passage: row for row, passage in enumerate(passages)}
+        self._columns: dict[str, int] = dict(previous._columns) if previous else {}
+        self._term_of_word: dict[str, str] = dict(previous._term_of_word) if previous else {}
+        known_words = len(self._term_of_word)
+
+        added = [passage for passage in self._rows if passage not in old_rows]
+        counts, languages = self._count(added)
+        if previous:
+            old = previous._counts.tocsr()
+            old.resize(old.shape[0], counts.shape[1])
+            counts, languages = sparse.vstack([old, counts], format="csr"), previous.languages + languages
+        new_rows = {passage: row for row, passage in enumerate(added, len(languages) - len(added))}
+        order = [old_rows[passage] if passage in old_rows else new_rows[passage] for passage in passages]
+
+        self.languages: list[str] = [languages[row] for row in order]
+        """Of each passage."""
+        self._counts: sparse.csc_matrix = counts[order].tocsc()
+        self._lengths = np.asarray(self._counts.sum(axis=1), np.float32).ravel()
+        self._stemmed_in = sorted(set(self.languages))
+        new_words = list(self._term_of_word)[known_words:]
+        self._spelling: Spelling = Spelling(new_words, previous._spelling if previous else None)
+
+    def match(
+        self, words: Sequence[str], language: str, visible: Mask, *, loosely: bool = True
+    ) -> KeywordMatch:
+        """`loosely` also counts words that only look alike."""
+        total = np.count_nonzero(visible)
+        damping = _K1 * (1 - _B + _B * self._lengths / max(self._lengths[visible].sum() / max(total, 1), 1))
+        scores, covered = np.zeros((2, len(visible)), np.float32)
+        stems, typos = Stems(), {}
+        wanted, known, subject_words = 0.0, 0.0, 0
+        for word in list(dict.fromkeys(words))[:_MAX_WORDS]:
+            terms = {stems.of(word, each): 1.0 for each in self._stemmed_in}
+            is_subject = word not in FUNCTION_WORDS[language]
+            if loosely and is_subject:
+                alike, meant = self._alike(word, terms, visible)
+                terms = alike | terms
+                if meant:
+                    typos[word] = meant
+            rows, counts, likeness = self._occurrences(terms, visible)
+            rarity = _rarity(float(np.square(likeness).sum()), total)
+            weight = rarity if is_subject else rarity * _FUNCTION_WORD_WEIGHT
+            scores[rows] += weight * likeness * counts * (_K1 + 1) / (counts + damping[rows])
+            if is_subject:
+                covered[rows] += rarity * likeness
+                known += rarity * likeness.max(initial=0)
+                wanted += rarity
+                subject_words += 1
+        wanted = wanted or 1
+        return KeywordMatch(
+            scores=scores,
+            coverage=covered / wanted,
+            known=known / wanted,
+            subject_words=subject_words,
+            typos=typos,
+        )
+
+    def _alike(
+        self, word: str, own: Mapping[str, float], visible: Mask
+    ) -> tuple[dict[str, float], str | None]:
+        """Terms that look like the word, with their weights, and what was meant if it is a typo."""
+        is_unknown = not any(len(self._postings(term, visible)[0]) for term in own)
+        terms: dict[str, float] = {}
+        meant = None
+        for other, cosine in self._spelling.alike(word):
+            term = self._term_of_word[other]
+            if is_unknown and not meant and is_typo(word, other) and len(self._postings(term, visible)[0]):
+                terms[term], meant = _TYPO_WEIGHT, other
+            elif cosine >= _RELATED_FROM:
+                terms.setdefault(term, _RELATED_WEIGHT * cosine)
+        return terms, meant
+
+    def _occurrences(
+        self, terms: Mapping[str, float], visible: Mask
+    ) -> tuple[NDArray[np.intp], Scores, Scores]:
+        """The passages that hold any of the terms, how often, and the weight of the best that each holds."""
+        counts, likeness = np.zeros((2, len(visible)), np.float32)
+        for term, weight in sorted(terms.items(), key=lambda entry: entry[1]):
+            rows, found = self._postings(term, visible)
+            counts[rows], likeness[rows] = found, weight
+        rows = np.flatnonzero(likeness > 0)
+        return rows, counts[rows], likeness[rows]
+
+    def _postings(self, term: str, visible: Mask) -> tuple[NDArray[np.intp], NDArray[np.uint16]]:
+        column = self._columns.get(term)
+        span = slice(0) if column is None else slice(*self._counts.indptr[column : column + 2])
+        rows = self._counts.indices[span].astype(np.intp)
+        seen = visible[rows]
+        return rows[seen], self._counts.data[span][seen]
+
+    def _count(self, passages: Sequence[Passage]) -> tuple[sparse.csr_matrix, list[str]]:
+        """Term counts and language of each passage. New terms join the vocabulary."""
+        stems = Stems()
+        languages: list[str] = []
+
+        def terms_of(passage: Passage) -> list[str]:
+            words = words_of(without_addresses(passage.searched_text))
+            languages.append(detect(words) or ENGLISH)
+            terms = {word: stems.of(word, languages[-1]) for word in dict.fromkeys(words)}
+            for word, term in terms.items():
+                if word not in self._term_of_word and has_spelling(word):
+                    self._term_of_word[word] = term
+            # The empty term is in every passage, since the vectorizer refuses to find no terms at all.
+            return ["", *(terms[word] for word in words)]
+
+        if not passages:
+            return sparse.csr_matrix((0, len(self._columns)), dtype=np.uint16), languages
+        vectorizer = CountVectorizer(analyzer=terms_of, dtype=np.uint16)
+        counts = vectorizer.fit_transform(passages)
+        columns = np.empty(counts.shape[1], np.int32)
+        for term, column in vectorizer.vocabulary_.items():
+            columns[column] = self._columns.setdefault(term, len(self._columns))
+        shape = (len(passages), len(self._columns))
+        return sparse.csr_matrix((counts.data, columns[counts.indices], counts.indptr), shape), languages
+
+
+def _rarity(holders: float, total: int) -> float:
+    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
