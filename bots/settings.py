@@ -1,17 +1,25 @@
 """The keys of walkon.yaml."""
 
+import re
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from bots.knowledge.settings import SearchSettings
 from bots.model.settings import ModelSettings
 from bots.safety.settings import SafetySettings
-from personas.fields import Id, OneOrMore, Section, Staff
+from personas.fields import Id, OneOrMore, Section, Staff, Text, WebAddress
 
 Listen = Literal["mention", "all", "trial", "off"]
 OnUnknown = Literal["quiet", "offer", "escalate"]
 ReplyIn = Literal["thread", "inline"]
+
+
+def _host_and_port(value: str) -> str:
+    found = re.fullmatch(r"(?:\[[0-9a-fA-F:]+\]|[\w.-]+):([0-9]{1,5})", value)
+    if not found or int(found[1]) > 65535:
+        raise ValueError("is not HOST:PORT.\nWrite it like 127.0.0.1:8080.")
+    return value
 
 
 class ChannelSettings(Section):
@@ -47,11 +55,17 @@ class Limits(Section):
 
 class Budgets(Section):
     tokens_per_user_per_day: int | None = Field(default=None, ge=0)
+    """Tokens that one member may use in a day. Left out: no limit."""
     tokens_per_persona_per_day: int | None = Field(default=None, ge=0)
+    """Tokens that one persona may use in a day. Left out: no limit."""
     tokens_per_workspace_per_day: int | None = Field(default=None, ge=0)
+    """Tokens that one workspace may use in a day. Left out: no limit."""
     cost_per_user_per_day: float | None = Field(default=None, ge=0)
+    """Money, by the models' `price`, that one member may use in a day. Left out: no limit."""
     cost_per_persona_per_day: float | None = Field(default=None, ge=0)
+    """Money, by the models' `price`, that one persona may use in a day. Left out: no limit."""
     cost_per_workspace_per_day: float | None = Field(default=None, ge=0)
+    """Money, by the models' `price`, that one workspace may use in a day. Left out: no limit."""
 
 
 class Privacy(Section):
@@ -64,12 +78,12 @@ class Privacy(Section):
 
 
 class DiscordSettings(Section):
-    api_url: str = "https://discord.com/api/v10"
+    api_url: WebAddress = "https://discord.com/api/v10"
     """A proxy or test server; the gateway's address is asked from it."""
 
 
 class SlackSettings(Section):
-    api_url: str = "https://slack.com/api/"
+    api_url: WebAddress = "https://slack.com/api/"
     """GovSlack, a proxy or a test server; files may come from this origin too."""
     allow_guests: bool = False
     """Serve guest accounts."""
@@ -79,6 +93,11 @@ class SlackSettings(Section):
     """Answer in channels that are shared with another organisation."""
     http: str | None = None
     """`HOST:PORT` on which to take signed requests at /slack/events, instead of Socket Mode."""
+
+    @field_validator("http")
+    @classmethod
+    def _address(cls, value: str | None) -> str | None:
+        return None if value in (None, "off") else _host_and_port(str(value))
 
 
 class Settings(Section):
@@ -99,18 +118,31 @@ class Settings(Section):
     workspaces: OneOrMore[Id] = ()
     """Who may use this bot. Left out: those it was in at its first start."""
     staff: Staff = Staff()
+    """Who is called when a member needs a person."""
     limits: Limits = Limits()
+    """How much the bot takes on, and how long it waits."""
     budgets: Budgets = Budgets()
-    crisis_reply: str | None = None
+    """Daily caps on the model. Past one, answers are quoted from the documents."""
+    crisis_reply: Text | None = None
     """The reply to a cry for help, with resources near your members."""
     wording: dict[str, str] = Field(default_factory=dict)
     """Your own text for any built-in line or prompt, by its name."""
     search: SearchSettings = SearchSettings()
+    """The models that find passages."""
     safety: SafetySettings = SafetySettings()
+    """The filters on messages and replies."""
     privacy: Privacy = Privacy()
+    """What is kept, and for how long."""
     discord: DiscordSettings = DiscordSettings()
+    """How to reach Discord."""
     slack: SlackSettings = SlackSettings()
+    """How to reach Slack, and whom to serve there."""
     database: str | None = None
     """A postgresql:// address. Left out: SQLite in .walkon/."""
     monitor: str = "127.0.0.1:9464"
     """`HOST:PORT` for /health and /metrics, or `off`."""
+
+    @field_validator("monitor")
+    @classmethod
+    def _address_or_off(cls, value: str) -> str:
+        return "off" if value.lower() in ("off", "false", "no") else _host_and_port(value)

@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from personas.fields import Id, OneOrMore, Section, Staff
+from personas.fields import Id, OneOrMore, Pattern, Section, Staff, Stripped, Text, WebAddress
+
+BUILT_IN_TOOLS = ("items", "search", "image")
+MAX_NAME = 80  # Discord's limit for a webhook's name
 
 Outcome = Literal[
     "answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis"
@@ -14,13 +17,15 @@ Outcome = Literal[
 
 class Example(Section):
     user: str
+    """What a member says."""
     assistant: str
+    """What the persona answers."""
 
 
 class Rule(Section):
-    match: str
+    match: Pattern
     """A regular expression, searched for without regard to case."""
-    reply: str
+    reply: Text
     """`{input}` stands for the member's text."""
 
 
@@ -32,9 +37,9 @@ class Fallback(Section):
 
 
 class KnowledgeSource(Section):
-    path: str
+    path: Text
     """A file or folder, relative to the bot folder."""
-    url: str | None = None
+    url: WebAddress | None = None
     """Its public address, for links in citations."""
     channels: OneOrMore[Id] = ()
     """Only for questions asked in these channels."""
@@ -46,6 +51,15 @@ class KnowledgeSource(Section):
     def _bare_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str) else value
 
+    @field_validator("path")
+    @classmethod
+    def _local_path(cls, path: str) -> str:
+        if "://" in path:
+            raise ValueError("is a web address.\nSave the pages in a folder, and give the address as `url`.")
+        if "\0" in path:
+            raise ValueError("has a control character.\nUse / between folders, or 'single quotes'.")
+        return path.strip().replace("\\", "/")
+
 
 class Scope(Section):
     examples: OneOrMore[str] = ()
@@ -55,7 +69,7 @@ class Scope(Section):
 
 
 class Expectation(Section):
-    say: str
+    say: Text
     """What the member says."""
     persona: str | None = None
     """Who must answer."""
@@ -75,7 +89,7 @@ class PersonaTest(Expectation):
 
 
 class Persona(Section):
-    system: str = ""
+    system: Stripped = ""
     """The system prompt."""
     examples: tuple[Example, ...] = ()
     """Exchanges sent after the system prompt and before the history."""
@@ -86,11 +100,11 @@ class Persona(Section):
     fallback: Fallback = Fallback()
     """For when nothing better can answer."""
 
-    name: str = ""
+    name: Stripped = ""
     """The name it posts under. Left out: made from its id."""
-    avatar: str | None = None
+    avatar: WebAddress | None = None
     """The public address of its picture."""
-    description: str = ""
+    description: Stripped = ""
     """Its job, in a line. Members see it, and the router learns from it."""
     team: str | None = None
     """Teammates win ties in routing."""
@@ -128,3 +142,10 @@ class Persona(Section):
     # The loader sets these two; they are not keys of the file.
     id: str = Field(default="", exclude=True)
     tools_file: Path | None = Field(default=None, exclude=True)
+
+    @field_validator("name")
+    @classmethod
+    def _postable_name(cls, name: str) -> str:
+        if len(name) > MAX_NAME or "\n" in name:
+            raise ValueError(f"is too long to post under.\nKeep it to one line of {MAX_NAME} characters.")
+        return name
