@@ -1,0 +1,1 @@
+"""Walkon on Discord, through discord.py."""

@@ -1,0 +1,63 @@
+"""Reading what was said earlier."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import discord
+
+from adapters.discord.client import Client
+from adapters.discord.directory import Directory
+from adapters.discord.errors import snowflake, translated
+from adapters.discord.inbound import is_written, to_message
+from adapters.discord.posting import target
+from bots.chat.inbound import Message, Place
+
+
+class History:
+    def __init__(self, client: Client, directory: Directory) -> None:
+        self._client, self._directory = client, directory
+
+    async def read_thread(self, message: Message, limit: int) -> list[Message]:
+        place = message.place
+        if not place.thread or place.thread == message.id or limit < 1:
+            return []
+        thread = self._client.get_partial_messageable(target(place))
+        async with translated(f"read thread {thread.id}"):
+            before = discord.Object(snowflake(message.id))
+            found = [earlier async for earlier in thread.history(limit=limit, before=before)]
+            found = list(filter(is_written, reversed(found)))
+            if not (found and found[0].id == thread.id) and (opening := await self._opening(place)):
+                found = [opening, *found[max(0, len(found) - limit + 1) :]]
+            return await self._translate(found, place)
+
+    async def read_since(self, place: Place, since: float, limit: int) -> list[Message]:
+        channel = self._client.get_partial_messageable(target(place))
+        after = datetime.fromtimestamp(max(since, discord.utils.DISCORD_EPOCH / 1000), UTC)
+        async with translated(f"read channel {channel.id}"):
+            found = [message async for message in channel.history(limit=limit, after=after)]
+            messages = await self._translate(filter(is_written, found), place)
+        if place.is_direct:
+            return messages
+        # History carries no roles, and they decide which documents an asker may be shown.
+        askers = {message.author.id for message in messages if not message.from_bot}
+        members = {id: await self._directory.member(place.workspace, id) for id in askers}
+        return [replace(m, author=members.get(m.author.id) or m.author) for m in messages]
+
+    async def _opening(self, place: Place) -> discord.Message | None:
+        """It has the thread's id, and lies in the parent channel or, for a forum post, in the thread."""
+        for channel in (snowflake(place.channel), target(place)):
+            try:
+                return await self._client.get_partial_messageable(channel).fetch_message(target(place))
+            except discord.HTTPException as error:
+                if error.status not in (400, 403, 404):
+                    raise
+        return None
+
+    async def _translate(self, found: Iterable[discord.Message], place: Place) -> list[Message]:
+        found, guild = list(found), None
+        if not place.is_direct and any(message.raw_role_mentions for message in found):
+            with suppress(discord.NotFound):
+                guild = await self._directory.guild(place.workspace)
+        return [to_message(message, place, self._client, guild) for message in found]
