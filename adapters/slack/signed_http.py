@@ -1,0 +1,52 @@
+"""Requests by signed HTTP, for a deployment with a public address."""
+
+import asyncio
+
+from aiohttp import web
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.async_app import AsyncApp
+
+from bots.chat.platform import SetupError
+
+
+class SignedHttp:
+    def __init__(self, address: str, signing_secret: str | None) -> None:
+        self._address = address
+        self._signing_secret = signing_secret
+        self.healthy = False
+        """Slack sends no pings this way, so listening is all that can be known."""
+
+    async def serve(self, app: AsyncApp) -> None:
+        host, port = self._check_settings()
+
+        async def take(request: web.Request) -> web.Response:
+            try:
+                response = await app.async_dispatch(await to_bolt_request(request))
+            except (ValueError, TypeError, AttributeError, KeyError):
+                # Bolt parses a body before it checks the signature.
+                return web.Response(status=400)
+            return await to_aiohttp_response(response)
+
+        server = web.Application()
+        server.router.add_post("/slack/events", take)
+        runner = web.AppRunner(server, access_log=None, shutdown_timeout=3)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+            self.healthy = True
+            await asyncio.Event().wait()
+        except OSError as error:
+            raise SetupError(f"Cannot listen on {self._address} ({error}). Change slack.http.") from None
+        finally:
+            self.healthy = False
+            await runner.cleanup()
+
+    def _check_settings(self) -> tuple[str, int]:
+        if not self._signing_secret:
+            raise SetupError(
+                "slack.http needs SLACK_SIGNING_SECRET. Copy it from the app's Basic Information page."
+            )
+        host, _, port = self._address.rpartition(":")
+        if not (host and port.isdecimal() and int(port) < 65_536):
+            raise SetupError(f"slack.http is {self._address!r}. Write it as HOST:PORT, like 0.0.0.0:3000.")
+        return host.strip("[]"), int(port)

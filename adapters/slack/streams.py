@@ -1,0 +1,120 @@
+"""Drafts, shown by Slack's native streaming."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from adapters.slack import blocks, markup
+from adapters.slack.api import Api
+from adapters.slack.blocks import Json
+from adapters.slack.errors import RateLimited, Rejected
+from bots.chat.outbound import Post, Speaker
+from bots.chat.platform import Envelope, Refused, Sent
+
+logger = logging.getLogger(__name__)
+
+_UNSUPPORTED_SECONDS = 900
+# These say nothing about streaming in other threads.
+_LOCAL_FAULTS = {"channel_not_found", "invalid_thread_ts", "is_archived", "not_in_channel", "user_not_found"}
+_ENDED = {"message_not_in_streaming_state", "stopped_by_user"}
+_ABANDONED_SECONDS = 3_600
+
+
+@dataclass(kw_only=True)
+class _Stream:
+    speaker: Speaker | None
+    source: str
+    """The draft as the core wrote it."""
+    shown: str
+    started: float
+
+
+class Streams:
+    """Knows a stream only while it is sure of the text that Slack shows."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._open: dict[tuple[str, str], _Stream] = {}
+        self._unsupported_until = 0.0
+
+    def is_open(self, channel: str, ts: str) -> bool:
+        return (channel, ts) in self._open
+
+    def forget(self, sent: Sent) -> _Stream | None:
+        return self._open.pop((sent.place.channel, sent.id), None)
+
+    async def start(self, envelope: Envelope, part: Post) -> str | None:
+        place, source, now = envelope.place, markup.settled(part.text), time.monotonic()
+        has_recipient = envelope.asker is not None or place.is_direct
+        if not (place.thread and has_recipient and source) or part.notify or now < self._unsupported_until:
+            return None
+        shown = markup.guarded(source)
+        customised = self._api.may("chat:write.customize")
+        header = markup.guarded(f"**{part.speaker.name}**\n\n") if part.speaker and not customised else ""
+        try:
+            answer = await self._api.call(
+                "chat.startStream",
+                wait=False,
+                channel=place.channel,
+                thread_ts=place.thread,
+                recipient_team_id=place.workspace,
+                recipient_user_id=envelope.asker,
+                markdown_text=f"{header.strip()}\n\n{shown}" if header else shown,
+                **(blocks.identity(part) if customised else {}),
+            )
+        except RateLimited:
+            return None
+        except Rejected as error:
+            if error.code not in _LOCAL_FAULTS and not place.is_shared:
+                logger.info("Replies are posted whole for now. %s", error)
+                self._unsupported_until = now + _UNSUPPORTED_SECONDS
+            return None
+        self._open = {key: old for key, old in self._open.items() if old.started > now - _ABANDONED_SECONDS}
+        ts = str(answer["ts"])
+        self._open[place.channel, ts] = _Stream(speaker=part.speaker, source=source, shown=shown, started=now)
+        return ts
+
+    async def extend(self, sent: Sent, part: Post) -> bool:
+        """False: the message has to be replaced instead."""
+        stream = self.forget(sent)
+        if stream is None or stream.speaker != part.speaker:
+            return False
+        source = markup.settled(part.text)
+        shown = markup.guarded(source)
+        if not shown.startswith(stream.shown):
+            # Text that was taken back must go now. Text that only looks different can wait.
+            if not (part.text.startswith(stream.source) or stream.source.startswith(source)):
+                return False
+        elif shown != stream.shown:
+            try:
+                await self._call("chat.appendStream", sent, shown[len(stream.shown) :], wait=False)
+                stream.source, stream.shown = source, shown
+            except RateLimited:
+                logger.debug("An addition to a stream waits for the next one.")
+            except Refused:
+                return False
+        self._open[sent.place.channel, sent.id] = stream
+        return True
+
+    async def finish(self, sent: Sent, part: Post, ending: Json) -> bool:
+        """False: the message has to be replaced instead."""
+        stream, shown = self.forget(sent), markup.guarded(part.text)
+        if stream is None or stream.speaker != part.speaker or not shown.startswith(stream.shown):
+            return False
+        try:
+            await self._call("chat.stopStream", sent, shown[len(stream.shown) :], **ending)
+        except Refused:
+            return False
+        return True
+
+    async def stop(self, sent: Sent) -> None:
+        try:
+            await self._call("chat.stopStream", sent, "")
+        except Rejected as error:
+            if error.code not in _ENDED:
+                raise
+
+    async def _call(self, method: str, sent: Sent, text: str, *, wait: bool = True, **more: object) -> None:
+        await self._api.call(
+            method, wait=wait, channel=sent.place.channel, ts=sent.id, markdown_text=text or None, **more
+        )
