@@ -1,0 +1,1 @@
+"""Decides which persona a message is for, with no model call."""

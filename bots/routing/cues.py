@@ -1,0 +1,37 @@
+"""What the form of a message says about whether it can stand alone. The word lists are English."""
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from bots.routing.ngrams import words_of
+
+_FILLERS = ENGLISH_STOP_WORDS | frozenset(
+    "hi hello hey morning afternoon evening bye thanks thank cheers sorry ok okay yeah yep yup nope sure "
+    "right fine good great nice cool lol haha hmm oh ah wow just really maybe help question need want "
+    "know tell say mean think did does got don didn doesn isn s t m d ll ve".split()
+)
+_BACK_REFERENCES = frozenset("it its that this these those they them their he she him her his same".split())
+_QUESTION_WORDS = frozenset("who what when where which why how can could do does is are should".split())
+_FRAGMENT_WORDS = 3
+
+
+def has_subject(text: str) -> bool:
+    return any(word not in _FILLERS and not word.isdigit() for word in words_of(text))
+
+
+def is_question(text: str) -> bool:
+    return any(mark in text for mark in "?？؟") or not _QUESTION_WORDS.isdisjoint(words_of(text)[:1])
+
+
+def is_fragment(text: str) -> bool:
+    return len(words_of(text)) <= _FRAGMENT_WORDS
+
+
+def leans_back(text: str) -> bool:
+    """Whether it seems to need what was said before: "does it expire?", "what about Linux?"."""
+    words = words_of(text)
+    return (
+        len(words) <= _FRAGMENT_WORDS
+        or not _BACK_REFERENCES.isdisjoint(words)
+        or words[0] in ("and", "but", "so")
+        or words[:2] in (["what", "about"], ["how", "about"], ["what", "if"])
+    )

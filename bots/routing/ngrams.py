@@ -1,0 +1,103 @@
+"""Texts as weighted word stems, word pairs and runs of letters, in any alphabet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
+from sklearn.preprocessing import normalize
+from sklearn.utils import murmurhash3_32
+
+from bots.routing.background import STRAYS
+
+Features: TypeAlias = dict[int, float]
+
+_BUCKETS = 2**18
+_STEM_LETTERS = 5
+_RUN_LETTERS = 4
+# Beside a stem, which weighs 1.
+_STOP_WEIGHT = 0.5
+_PAIR_WEIGHT = 0.5
+_RUN_WEIGHT = 0.4
+
+# Kana, Chinese characters, Thai: written without spaces, so each character stands as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
+# \w leaves out accents written apart and the vowel signs of Indian scripts.
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+")
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+class Ngrams:
+    """TF-IDF cosines between a message and a fixed list of texts."""
+
+    def __init__(self, rows: csr_matrix, idf: NDArray[np.float32]) -> None:
+        self._columns = normalize(rows).tocsc()
+        self._idf = idf
+
+    @classmethod
+    def of_sentences(cls, sentences: Sequence[str]) -> Self:
+        # The strays teach a cast of few examples that "how do I" is common.
+        rows, idf = _weighted([features_of(text) for text in (*sentences, *STRAYS)])
+        return cls(rows[: len(sentences)], idf)
+
+    @classmethod
+    def of_passages(cls, passages: Sequence[str]) -> Self:
+        return cls(*_weighted([_passage_features(text) for text in passages]))
+
+    def cosines(self, features: Features) -> NDArray[np.float32]:
+        columns = np.fromiter(features, np.int32)
+        weights = np.fromiter(features.values(), np.float32) * self._idf[columns]
+        weights /= max(float(np.linalg.norm(weights)), 1e-9)
+        return np.asarray(self._columns[:, columns] @ weights)
+
+    def mutual_cosines(self) -> NDArray[np.float32]:
+        return np.asarray((self._columns @ self._columns.T).toarray())
+
+
+def features_of(text: str) -> Features:
+    words = words_of(text)
+    features = {_bucket(f"{a} {b}"): _PAIR_WEIGHT * min(_weight(a), _weight(b)) for a, b in pairwise(words)}
+    for word in words:
+        features.update(_word_features(word))
+    return features
+
+
+def _passage_features(text: str) -> Features:
+    """Stems only: a passage has so many runs of letters that some match any message."""
+    words = words_of(text)
+    counts = Counter(word[:_STEM_LETTERS] for word in words if word not in ENGLISH_STOP_WORDS)
+    if not text.isascii():
+        counts.update(f"{a} {b}" for a, b in pairwise(words) if len(a) == len(b) == 1)
+    return {_bucket(stem): count**0.5 for stem, count in counts.items()}
+
+
+def _word_features(word: str) -> Iterable[tuple[int, float]]:
+    weight, padded = _weight(word), f"<{word}>"
+    for start in range(len(padded) - _RUN_LETTERS + 1):
+        yield _bucket(f"#{padded[start : start + _RUN_LETTERS]}"), weight * _RUN_WEIGHT
+    yield _bucket(word[:_STEM_LETTERS]), weight
+
+
+def _weight(word: str) -> float:
+    return _STOP_WEIGHT if word in ENGLISH_STOP_WORDS else 1.0
+
+
+def _bucket(feature: str) -> int:
+    return int(murmurhash3_32(feature, positive=True)) % _BUCKETS
+
+
+def _weighted(rows: Sequence[Features]) -> tuple[csr_matrix, NDArray[np.float32]]:
+    weights = np.fromiter((weight for row in rows for weight in row.values()), np.float32)
+    columns = np.fromiter((column for row in rows for column in row), np.int32)
+    matrix = csr_matrix((weights, columns, np.cumsum([0, *map(len, rows)])), shape=(len(rows), _BUCKETS))
+    idf = TfidfTransformer().fit(matrix).idf_.astype(np.float32)
+    matrix.data *= idf[matrix.indices]
+    return matrix, idf

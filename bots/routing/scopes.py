@@ -1,0 +1,96 @@
+"""How well a message fits each persona's scope examples and description."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.kernel_ridge import KernelRidge
+
+from bots.routing.lessons import Sentence, stacked
+from bots.routing.ngrams import Ngrams
+from bots.routing.similarity import Probe, Scores, bar, rescaled
+
+# Tuned on CLINC150's validation split, over casts of 2 to 60 personas with 0 to 150 examples each.
+_EMBEDDING_SHARE = 0.8
+_RIDGE = 0.1
+_USUAL_BAR = {True: 0.175, False: 0.215}
+_STRAYS_KEPT_OUT = 0.92
+_NGRAM_POWER = 1.3
+
+# Training time grows with the cube of this.
+_MOST_SENTENCES = 3000
+
+
+class Scopes:
+    """Kernel ridge regression, with an output for each persona.
+
+    Unlike a softmax it gives nothing to a message far from every example, so one score says both whose
+    job a message is and whether it is anybody's.
+    """
+
+    def __init__(
+        self, sentences: Sequence[Sentence], personas: int, strays: Sequence[Probe], unrelated: float
+    ) -> None:
+        sentences = _thinned(sentences)
+        self._unrelated = unrelated
+        self._vectors = stacked([sentence.vector for sentence in sentences])
+        self._ngrams = Ngrams.of_sentences([sentence.text for sentence in sentences])
+        owners = np.array([sentence.persona for sentence in sentences])
+        examples = np.bincount(owners, [sentence.is_example for sentence in sentences], personas)
+        # A request lies nearer to one of many examples than to one of few; this evens that out.
+        self._reach = ((np.minimum(examples, 150) + 3) ** 0.25).astype(np.float32)
+
+        targets = np.eye(personas, dtype=np.float32)[owners]
+        mutual = self._ngrams.mutual_cosines()
+        # A message comes without a vector whenever the embedding server is down, so both are trained.
+        self._weights = {False: _fitted(self._kernel(mutual, None), targets)}
+        if self._vectors is not None:
+            self._weights[True] = _fitted(self._kernel(mutual, self._vectors @ self._vectors.T), targets)
+        self._bars = {embedded: self._bar(strays, embedded) for embedded in self._weights}
+
+    def fits(self, probe: Probe) -> Scores:
+        embedded = probe.vector is not None and self._vectors is not None
+        return self._scores(probe, embedded) / self._bars[embedded]
+
+    def nearest(self, probe: Probe) -> float:
+        """How like the closest sentence the message is, from 0 to 1."""
+        return float(np.sqrt(self._likeness(probe, True).max()))
+
+    def _bar(self, strays: Sequence[Probe], embedded: bool) -> float:
+        chance = np.array([self._scores(stray, embedded).max() for stray in strays])
+        return bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT)
+
+    def _scores(self, probe: Probe, embedded: bool) -> Scores:
+        predicted = self._likeness(probe, embedded) @ self._weights[embedded]
+        return np.asarray(np.sqrt(np.maximum(predicted, 0)) / self._reach)
+
+    def _likeness(self, probe: Probe, embedded: bool) -> Scores:
+        cosines = None
+        if embedded and self._vectors is not None and probe.vector is not None:
+            cosines = self._vectors @ probe.vector
+        return self._kernel(self._ngrams.cosines(probe.features), cosines)
+
+    def _kernel(self, ngrams: Scores, embeddings: Scores | None) -> Scores:
+        if embeddings is None:
+            return ngrams**_NGRAM_POWER
+        meaning = rescaled(embeddings, self._unrelated) ** 2
+        return _EMBEDDING_SHARE * meaning + (1 - _EMBEDDING_SHARE) * ngrams
+
+
+def _fitted(kernel: Scores, targets: Scores) -> Scores:
+    model = KernelRidge(alpha=_RIDGE, kernel="precomputed").fit(kernel, targets)
+    return np.ascontiguousarray(model.dual_coef_, np.float32)
+
+
+def _thinned(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+    """At most about _MOST_SENTENCES, taken evenly from the examples of the personas that have the most."""
+    if len(sentences) <= _MOST_SENTENCES:
+        return sentences
+    kept = [sentence for sentence in sentences if not sentence.is_example]
+    examples: dict[int, list[Sentence]] = {}
+    for sentence in sentences:
+        if sentence.is_example:
+            examples.setdefault(sentence.persona, []).append(sentence)
+    for done, own in enumerate(sorted(examples.values(), key=len)):
+        count = min(len(own), max((_MOST_SENTENCES - len(kept)) // (len(examples) - done), 1))
+        kept += [own[index * len(own) // count] for index in range(count)]
+    return kept

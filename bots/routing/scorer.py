@@ -1,0 +1,57 @@
+"""One fit for each persona, from all that it has: examples, a description, documents."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bots.encoders.embedder import Vector
+from bots.routing.background import CHATTER, STRAYS
+from bots.routing.lessons import Excerpt, Sentence, stacked
+from bots.routing.libraries import Libraries
+from bots.routing.scopes import Scopes
+from bots.routing.similarity import Probe, Scores, unrelated_cosine
+
+# The weaker of scope and documents counts a little, so that examples decide who gets a shared document.
+_SUPPORT_FROM = 0.6
+_SUPPORT_WEIGHT = 0.4
+
+# Tuned on CLINC150's validation split, where two personas have small talk as their job.
+_CHATTER_FROM = 0.65
+_CLAIM_MARGIN = 0.12
+
+
+class Scorer:
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        excerpts: Sequence[Excerpt],
+        personas: int,
+        background: Mapping[str, Vector],
+    ) -> None:
+        self._personas = personas
+        self._strays = [Probe.of(text, background.get(text)) for text in STRAYS]
+        vectors = stacked([stray.vector for stray in self._strays])
+        self._unrelated = 0.0 if vectors is None else unrelated_cosine(vectors)
+        self._scopes = self.scopes_of(sentences)
+        self._libraries = Libraries(excerpts, personas, self._strays, self._unrelated) if excerpts else None
+        chatter = [Sentence(persona=0, text=t, is_example=True, vector=background.get(t)) for t in CHATTER]
+        self._chatter = Scopes(chatter, 1, self._strays, self._unrelated)
+
+    def scopes_of(self, sentences: Sequence[Sentence]) -> Scopes | None:
+        return Scopes(sentences, self._personas, self._strays, self._unrelated) if sentences else None
+
+    def fits(self, probe: Probe) -> Scores:
+        """From 1 up, the message is that persona's job."""
+        nothing = np.zeros(self._personas, np.float32)
+        scope = self._scopes.fits(probe) if self._scopes else nothing
+        library = self._libraries.fits(probe) if self._libraries else nothing
+        support = np.maximum(np.minimum(scope, library) - _SUPPORT_FROM, 0)
+        return np.asarray(np.maximum(scope, library) + _SUPPORT_WEIGHT * support)
+
+    def is_chatter(self, probe: Probe) -> bool:
+        return self._chatter.nearest(probe) >= _CHATTER_FROM
+
+    def is_claimed(self, probe: Probe) -> bool:
+        """Whether some persona's examples make this small talk its job."""
+        nearest = self._scopes.nearest(probe) if self._scopes else 0
+        return nearest >= max(self._chatter.nearest(probe) - _CLAIM_MARGIN, _CHATTER_FROM)
