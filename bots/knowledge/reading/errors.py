@@ -7,3 +7,7 @@ class Unreadable(Exception):
     def __init__(self, cause: str) -> None:
         super().__init__(cause)
         self.cause = cause
+
+
+class ParserStopped(Unreadable):
+    """The machine may be to blame rather than the file, so the next start tries again."""

@@ -58,6 +58,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "day", "subject", "name"),
     )
     op.create_table(
+        "documents",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("passages", sa.Text(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "faq",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.String(), nullable=False),
@@ -172,6 +180,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "name"),
     )
     op.create_table(
+        "retired_texts",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("retired_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_retired_texts_retired_at"), "retired_texts", ["retired_at"], unique=False)
+    op.create_table(
         "traces",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.String(), nullable=False),
@@ -197,6 +212,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_traces_message"), "traces", ["message"], unique=False)
     op.create_index(
         op.f("ix_traces_workspace_channel_at"), "traces", ["workspace", "channel", "at"], unique=False
+    )
+    op.create_table(
+        "uploads",
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("persona", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("added_at", sa.Float(), nullable=False),
+        sa.Column("passages", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", "persona", "name"),
     )
     op.create_table(
         "vectors",

@@ -1,0 +1,194 @@
+"""Keeps a current shelf of the cast's documents."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bots.encoders.embedder import Embedder, EncoderError, Vector
+from bots.knowledge import vectors
+from bots.knowledge.document import Skipped
+from bots.knowledge.files import Files
+from bots.knowledge.passage import Passage
+from bots.knowledge.reading.parser import Parser
+from bots.knowledge.search.index import SearchIndex
+from bots.knowledge.shelf import Layout, Shelf
+from bots.knowledge.sources import Scan, scan, source_path
+from bots.knowledge.uploads import Uploads, document_name, safe_name
+from personas.schema import Persona
+from storage.database import Database
+from storage.uploads import UploadKey
+
+log = logging.getLogger(__name__)
+
+_FILL_BATCH = 64
+_PUBLISH_SECONDS = 3
+_FAILURES_IN_A_ROW = 3
+
+_Contents = dict[str | UploadKey, tuple[Passage, ...]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """Since the last refresh; for the first, since the last run."""
+
+    added: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    """Faults that this process has not reported before."""
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.changed or self.removed or self.skipped)
+
+
+class Library:
+    def __init__(self, folder: Path, database: Database, embedder: Embedder | None) -> None:
+        self.shelf = Shelf(index=SearchIndex(()), layout=Layout({}, {}, {}))
+        self._folder = folder
+        self._database = database
+        self._embedder = embedder
+        self._parser = Parser()
+        self._files = Files(database, self._parser)
+        self._uploads = Uploads(database, self._parser)
+        self._scan = Scan()
+        self._contents: _Contents = {}
+        self._loaded = False
+        self._publishing = asyncio.Lock()
+        self._filling = asyncio.Lock()
+
+    async def refresh(self, cast: Mapping[str, Persona]) -> Changes:
+        """Publishes a shelf with the vectors that are stored already; `fill` computes the rest."""
+        async with self._publishing:
+            if not self._loaded:
+                await self._files.load()
+                await self._uploads.update()
+                self._contents, self._loaded = self._current_contents(), True
+            found = await asyncio.to_thread(scan, self._folder, cast)
+            await self._files.update(found.files)
+            self._scan = found
+            return await self._publish()
+
+    async def fill(self, on_progress: Callable[[int, int], None] | None = None) -> str | None:
+        """Embeds what is missing, reporting (done, to do). Returns the cause if some had to be left."""
+        if self._embedder is None:
+            return None
+        async with self._filling:
+            tried: set[Passage] = set()
+            cause = None
+            # A refresh may bring more while these are embedded.
+            while cause is None and (missing := await asyncio.to_thread(self._missing, tried)):
+                cause = await self._embed(self._embedder, missing, len(tried), on_progress)
+                await asyncio.to_thread(tried.update, missing)
+        if cause:
+            log.warning("Some passages can be found by keyword only, for now: %s", cause)
+        return cause
+
+    async def add_upload(self, workspace: str, persona_id: str, name: str, data: bytes, author: str) -> int:
+        """Returns the number of passages. Raises Unreadable, and then keeps the old version."""
+        count = await self._uploads.add(UploadKey(workspace, persona_id, safe_name(name)), data, author)
+        async with self._publishing:
+            await self._publish()
+        return count
+
+    async def remove_upload(self, workspace: str, persona_id: str, name: str) -> bool:
+        removed = await self._uploads.remove(UploadKey(workspace, persona_id, safe_name(name)))
+        async with self._publishing:
+            await self._publish()
+        return removed
+
+    def watched_paths(self, cast: Mapping[str, Persona]) -> tuple[Path, ...]:
+        """Folders to watch with all below them. Editors replace files, so a file's folder stands for it."""
+        sources = {source_path(self._folder, source) for each in cast.values() for source in each.knowledge}
+        folders = {path if path.is_dir() else path.parent for path in sources}
+        existing = {folder for folder in folders if folder.is_dir()}
+        return tuple(sorted(folder for folder in existing if existing.isdisjoint(folder.parents)))
+
+    async def close(self) -> None:
+        await self._parser.close()
+
+    def _current_contents(self) -> _Contents:
+        contents: _Contents = {
+            name: each.passages for name, each in self._files.documents.items() if each.passages
+        }
+        contents.update((key, each.passages) for key, each in self._uploads.documents.items())
+        return contents
+
+    async def _publish(self) -> Changes:
+        await self._uploads.update()
+        before, contents, previous = self._contents, self._current_contents(), self.shelf
+        layout = await asyncio.to_thread(self._layout, contents)
+        index = previous.index
+        if layout.passages != index.passages:
+            index = await vectors.rebuild(layout.passages, index, self._embedder)
+        changes, dropped = await asyncio.to_thread(_compare, before, contents)
+        await vectors.retire(self._database, dropped, index.passages)
+        skipped, unsupported = self._skipped(), tuple(sorted(self._scan.unsupported))
+        self._contents = contents
+        self.shelf = Shelf(index=index, layout=layout, skipped=skipped, unsupported=unsupported)
+        reported = set(previous.skipped)
+        return replace(changes, skipped=tuple(each for each in skipped if each not in reported))
+
+    def _layout(self, contents: _Contents) -> Layout:
+        files = {name: passages for name, passages in contents.items() if isinstance(name, str)}
+        uploads = {key: passages for key, passages in contents.items() if isinstance(key, UploadKey)}
+        return Layout(files, uploads, self._scan.terms)
+
+    def _skipped(self) -> tuple[Skipped, ...]:
+        faults = (
+            Skipped(name, each.fault + (" (its last good version is still in use)" if each.passages else ""))
+            for name, each in self._files.documents.items()
+            if each.fault
+        )
+        return tuple(sorted((*self._scan.skipped.values(), *faults), key=lambda each: each.document))
+
+    def _missing(self, tried: set[Passage]) -> list[Passage]:
+        return [passage for passage in vectors.unembedded(self.shelf.index) if passage not in tried]
+
+    async def _embed(
+        self,
+        embedder: Embedder,
+        passages: list[Passage],
+        done: int,
+        on_progress: Callable[[int, int], None] | None,
+    ) -> str | None:
+        fresh: dict[Passage, Vector] = {}
+        published, failures, cause = time.monotonic(), 0, None
+        for start in range(0, len(passages), _FILL_BATCH):
+            batch = passages[start : start + _FILL_BATCH]
+            try:
+                fresh.update(
+                    zip(batch, await embedder.embed([each.searched_text for each in batch]), strict=True)
+                )
+                failures = 0
+            except EncoderError as error:
+                # One text that a server refuses must not hold up all that come after it.
+                failures, cause = failures + 1, str(error)
+                if failures == _FAILURES_IN_A_ROW:
+                    break
+            if time.monotonic() - published > _PUBLISH_SECONDS:
+                await self._extend(fresh)
+                fresh, published = {}, time.monotonic()
+            if on_progress and not failures:
+                on_progress(done + start + len(batch), done + len(passages))
+        await self._extend(fresh)
+        return cause
+
+    async def _extend(self, fresh: Mapping[Passage, Vector]) -> None:
+        if fresh:
+            async with self._publishing:
+                index = await asyncio.to_thread(vectors.extended, self.shelf.index, fresh)
+                self.shelf = replace(self.shelf, index=index)
+
+
+def _compare(before: _Contents, after: _Contents) -> tuple[Changes, set[Passage]]:
+    def names(keys: list[str | UploadKey]) -> tuple[str, ...]:
+        return tuple(sorted(key if isinstance(key, str) else document_name(key) for key in keys))
+
+    changed = [key for key in after if key in before and before[key] != after[key]]
+    removed = [key for key in before if key not in after]
+    added = [key for key in after if key not in before]
+    dropped = {passage for key in changed + removed for passage in set(before[key]) - set(after.get(key, ()))}
+    return Changes(added=names(added), changed=names(changed), removed=names(removed)), dropped

@@ -1,0 +1,95 @@
+"""Reads documents in another process, so that a hang, a crash or a leak costs one file."""
+
+import asyncio
+import contextlib
+import json
+import math
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+
+from bots.knowledge.document import unpack
+from bots.knowledge.passage import Passage
+from bots.knowledge.reading.errors import ParserStopped, Unreadable
+from bots.knowledge.reading.formats import MEGABYTE, check
+
+_IDLE_SECONDS = 10
+# The worker needs none of the bot's secrets.
+_INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "TEMP", "TMPDIR")
+
+
+class Parser:
+    def __init__(self, *, seconds: float = 120, memory: int = 2048 * MEGABYTE) -> None:
+        self._seconds = seconds
+        self._memory = memory
+        self._process: Process | None = None
+        self._idle: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
+
+    async def read(self, name: str, data: bytes) -> tuple[Passage, ...]:
+        """Raises Unreadable."""
+        check(name, len(data))
+        async with self._turn:
+            if self._idle:
+                self._idle.cancel()
+            kind, body = await self._exchange(name, data)
+            self._idle = asyncio.create_task(self._stop_when_idle())
+        if kind == b"unreadable":
+            raise Unreadable(body.decode())
+        return await asyncio.to_thread(unpack, name, body.decode())
+
+    async def close(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        await self._stop()
+
+    async def _exchange(self, name: str, data: bytes) -> tuple[bytes, bytes]:
+        try:
+            if self._process is None or self._process.returncode is not None:
+                self._process = await self._start()
+            requests, replies = self._process.stdin, self._process.stdout
+            assert requests and replies
+            async with asyncio.timeout(self._seconds):
+                requests.write(json.dumps([name, len(data)]).encode() + b"\n")
+                for start in range(0, len(data), MEGABYTE):
+                    requests.write(data[start : start + MEGABYTE])
+                    await requests.drain()
+                kind, size = (await replies.readuntil()).split()
+                return kind, await replies.readexactly(int(size))
+        except BaseException as error:
+            # Also when cancelled: the reply that is still to come would be taken for the next file's.
+            await self._stop()
+            if isinstance(error, TimeoutError):
+                raise ParserStopped(f"reading it took over {self._seconds:g} seconds; split it") from error
+            if isinstance(error, OSError | EOFError):
+                raise ParserStopped(
+                    "the parser crashed or ran out of memory; save it again, or split it"
+                ) from error
+            raise
+
+    async def _start(self) -> Process:
+        environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
+        # Each thread of numpy, which openpyxl imports, would count against the memory limit.
+        environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        # -P keeps the current folder, which is the admin's, off the import path.
+        command = (
+            "-P",
+            "-m",
+            "bots.knowledge.reading.worker",
+            str(self._memory),
+            str(math.ceil(self._seconds) + 5),
+        )
+        return await asyncio.create_subprocess_exec(
+            sys.executable, *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment
+        )
+
+    async def _stop_when_idle(self) -> None:
+        await asyncio.sleep(_IDLE_SECONDS)
+        await self._stop()
+
+    async def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()

@@ -1,0 +1,113 @@
+"""All documents at one moment, and who may see which."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bots.encoders.embedder import Vector
+from bots.knowledge.document import Skipped
+from bots.knowledge.limits import Limits, Reader
+from bots.knowledge.links import address
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.index import SearchIndex
+from bots.knowledge.sources import Terms
+from storage.uploads import UploadKey
+
+__all__ = ["DocumentInfo", "Layout", "Reader", "Shelf"]
+
+
+@dataclass(frozen=True)
+class DocumentInfo:
+    name: str
+    passages: int
+    uploaded: bool
+
+
+class Layout:
+    """Which rows of the index belong to whom. Slow to build: do it in a thread."""
+
+    def __init__(
+        self,
+        files: Mapping[str, Sequence[Passage]],
+        uploads: Mapping[UploadKey, Sequence[Passage]],
+        terms: Mapping[str, Mapping[str, Terms]],
+    ) -> None:
+        passages: list[Passage] = []
+
+        def place(document: Sequence[Passage]) -> range:
+            passages.extend(document)
+            return range(len(passages) - len(document), len(passages))
+
+        self.terms = terms
+        self.files = {name: place(files[name]) for name in sorted(files) if files[name]}
+        self.uploads: dict[tuple[str, str], dict[str, range]] = {}
+        for key in sorted(uploads):
+            self.uploads.setdefault((key.persona, key.workspace), {})[key.name] = place(uploads[key])
+        self.passages = tuple(passages)
+        self.masks = {persona_id: self._masks(documents) for persona_id, documents in terms.items()}
+
+    def _masks(self, documents: Mapping[str, Terms]) -> dict[Limits, NDArray[np.bool_]]:
+        masks: dict[Limits, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(self.passages), bool))
+        for name, terms in documents.items():
+            if rows := self.files.get(name):
+                masks[terms.limits][rows.start : rows.stop] = True
+        return dict(masks)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Shelf:
+    index: SearchIndex
+    layout: Layout
+    skipped: tuple[Skipped, ...] = ()
+    unsupported: tuple[str, ...] = ()
+    """Pictures and other files that are no documents, and so no faults."""
+
+    @property
+    def embedded(self) -> int:
+        return int(np.count_nonzero(self.index.embedded))
+
+    def has_documents(self, persona_id: str, workspace: str) -> bool:
+        return bool(self.layout.masks.get(persona_id)) or (persona_id, workspace) in self.layout.uploads
+
+    def visible(self, persona_id: str, reader: Reader) -> NDArray[np.bool_]:
+        visible = np.zeros(len(self.index.passages), bool)
+        for limits, mask in self.layout.masks.get(persona_id, {}).items():
+            if limits.allows(reader):
+                visible |= mask
+        for rows in self.layout.uploads.get((persona_id, reader.workspace), {}).values():
+            visible[rows.start : rows.stop] = True
+        return visible
+
+    def limits(self, persona_id: str, passage: Passage) -> Limits:
+        terms = self.layout.terms.get(persona_id, {}).get(passage.document)
+        return terms.limits if terms else Limits()
+
+    def url(self, persona_id: str, passage: Passage) -> str | None:
+        terms = self.layout.terms.get(persona_id, {}).get(passage.document)
+        return address(passage, terms.site if terms else None)
+
+    def documents(self, persona_id: str, workspace: str) -> Sequence[DocumentInfo]:
+        uploads = self.layout.uploads.get((persona_id, workspace), {})
+        return [
+            *(
+                DocumentInfo(name, len(rows), uploaded=False)
+                for name, rows in self._files(persona_id).items()
+            ),
+            *(DocumentInfo(name, len(rows), uploaded=True) for name, rows in uploads.items()),
+        ]
+
+    def open_passages(self, persona_id: str) -> Sequence[tuple[Passage, Vector | None]]:
+        """What anyone may see: routing on limited documents would tell outsiders what they are about."""
+        mask = self.layout.masks.get(persona_id, {}).get(Limits())
+        index = self.index
+        return [
+            (index.passages[row], index.vectors[row] if index.embedded[row] else None)
+            for row in (() if mask is None else np.flatnonzero(mask).tolist())
+        ]
+
+    def _files(self, persona_id: str) -> dict[str, range]:
+        own = self.layout.terms.get(persona_id, {})
+        return {name: rows for name, rows in self.layout.files.items() if name in own}
