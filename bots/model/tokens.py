@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from bots.model.types import ChatMessage, ChatRequest, ToolSpec
 
@@ -27,6 +28,10 @@ def estimate_message(message: ChatMessage) -> int:
     )
 
 
+def estimate_messages(messages: Iterable[ChatMessage]) -> int:
+    return sum(map(estimate_message, messages))
+
+
 def estimate_tool(tool: ToolSpec) -> int:
     schema = json.dumps(dict(tool.parameters), ensure_ascii=False, default=str)
     return _TOOL_TOKENS + estimate_tokens(f"{tool.name} {tool.description} {schema}")
@@ -34,7 +39,7 @@ def estimate_tool(tool: ToolSpec) -> int:
 
 def estimate_request(request: ChatRequest) -> int:
     """The prompt alone, without the room for the reply."""
-    messages = sum(map(estimate_message, request.messages))
+    messages = estimate_messages(request.messages)
     tools = sum(map(estimate_tool, request.tools))
     return REQUEST_TOKENS + messages + tools + estimate_tokens(request.prefill)
 
@@ -49,12 +54,12 @@ def clip(text: str, tokens: int) -> str:
     return f"{kept}…" if kept else ""
 
 
-def fitting_length(text: str, tokens: int) -> int:
-    """How many of its first characters fit in that many tokens."""
+def fitting_length(text: str, tokens: int, *, end: bool = False) -> int:
+    """How many of its first characters, or its last, fit in that many tokens."""
     low, high = 0, min(len(text), 8 * max(tokens, 0))
     while low < high:
         middle = (low + high + 1) // 2
-        if estimate_tokens(text[:middle]) <= tokens:
+        if estimate_tokens(text[-middle:] if end else text[:middle]) <= tokens:
             low = middle
         else:
             high = middle - 1

@@ -15,7 +15,7 @@ Or answer with a function, plain or async, from a request's body to a step. Scri
 | Step | The server |
 | --- | --- |
 | `"text"` | says it, word by word when streaming |
-| `Say("a", 0.5, gate, "b")` | sends exactly these chunks; waits at a number (seconds), Gate or asyncio.Event |
+| `Say("a", 0.5, gate, "b")` | sends these chunks; waits at a number of seconds, a Gate or an Event |
 | `Say("a", Call(...))`, `Call("name", key=value)` | calls tools, with or without text |
 | `Say("a", cut=True)` | drops the connection after the pieces |
 | `Fail(401, "message")` | answers one request with an error; the client retries 408, 409, 429 and 5xx |

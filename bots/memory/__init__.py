@@ -1,0 +1,1 @@
+"""What a persona remembers of a conversation, and how a prompt is fitted into a context."""

@@ -1,0 +1,35 @@
+"""The room that every prompt keeps for the past. Composing and summarising must agree on it."""
+
+from dataclasses import dataclass
+
+from bots.memory.lines import Line
+from bots.model.tokens import MESSAGE_TOKENS, estimate_tokens
+
+_MEMBER_LABEL_TOKENS = 2
+_COLLEAGUE_LABEL_TOKENS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shares:
+    history: int
+    """For the lines that are not yet in the summary, shortened."""
+    summary: int
+    line: int
+    """For one shortened line."""
+
+    @classmethod
+    def of(cls, context_tokens: int) -> "Shares":
+        # The ceilings keep a huge context from making every turn expensive.
+        return cls(
+            history=min(context_tokens * 3 // 10, 6000),
+            summary=min(context_tokens // 8, 1500),
+            line=max(16, min(context_tokens // 48, 250)),
+        )
+
+    def shortened(self, line: Line) -> int:
+        """The most that this line takes once shortened, with its label, whoever reads it."""
+        label = _MEMBER_LABEL_TOKENS if line.role == "user" else _COLLEAGUE_LABEL_TOKENS
+        return min(self.line, label + estimate_tokens(line.speaker) + estimate_tokens(line.text))
+
+    def cost(self, line: Line) -> int:
+        return MESSAGE_TOKENS + self.shortened(line)

@@ -1,0 +1,100 @@
+"""The client against a real server with a 2,048-token context. `make test-live` starts one."""
+
+import os
+from contextlib import aclosing
+
+import pytest
+
+from bots.memory.lines import Line
+from bots.memory.prompt import compose
+from bots.memory.prompts import MemoryPrompts
+from bots.model.client import ModelClient
+from bots.model.errors import ContextOverflow
+from bots.model.probe import probe
+from bots.model.settings import ModelSettings
+from bots.model.structured import ask_json
+from bots.model.tokens import estimate_request
+from bots.model.types import ChatMessage, ChatRequest
+from personas.schema import Persona
+
+URL = os.environ.get("WALKON_LIVE_MODEL_URL")
+pytestmark = pytest.mark.skipif(not URL, reason="WALKON_LIVE_MODEL_URL is not set")
+
+
+@pytest.fixture
+async def model():
+    async with aclosing(ModelClient(ModelSettings(base_url=URL, name="smollm2", timeout=150))) as client:
+        yield client
+
+
+def ask(text="What is the capital of France?", **fields):
+    messages = [ChatMessage(role="user", content=text)]
+    return ChatRequest(messages=messages, **{"max_tokens": 16, "temperature": 0} | fields)
+
+
+async def test_a_stream_adds_up_to_its_reply(model):
+    *pieces, reply = [piece async for piece in model.stream(ask())]
+    assert len(pieces) > 1
+    assert "".join(pieces).strip() == reply.text
+    assert "Paris" in reply.text
+    assert not reply.cut and not reply.usage.estimated
+
+
+async def test_a_prefill_is_there_once(model):
+    request = ask(prefill="Arr matey, the capital be")
+    *_, streamed = [piece async for piece in model.stream(request)]
+    for reply in (streamed, await model.complete(request)):
+        assert reply.text.startswith("Arr matey, the capital be ")
+        assert reply.text.count("Arr matey") == 1
+
+
+async def test_an_overflow_teaches_the_real_context(model):
+    with pytest.raises(ContextOverflow):
+        await anext(model.stream(ask("many words " * 2000)))
+    assert model.context_tokens == 2048
+
+
+async def test_json_follows_its_schema(model):
+    schema = {
+        "type": "object",
+        "properties": {"city": {"enum": ["Paris", "Rome"]}},
+        "required": ["city"],
+        "additionalProperties": False,
+    }
+    assert await ask_json(model, ask(max_tokens=40), schema) in ({"city": "Paris"}, {"city": "Rome"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Laptops are replaced every three years, or sooner if they break. ",
+        "Ноутбуки заменяются каждые три года. ",
+        "笔记本电脑每三年更换一次。",
+        "for (i = 0; i < 4096; i++) { x[i] ^= 0x7f; }\n",
+    ],
+    ids=["english", "russian", "chinese", "code"],
+)
+async def test_a_full_prompt_is_no_larger_than_estimated(model, text):
+    lines = [Line(id=n, role="user", author="1", name="Sam", text=text * 3) for n in range(40)]
+    prompt = compose(
+        persona=Persona(system="Be brief."),
+        instructions=(),
+        facts=(),
+        passages=[text * 2] * 20,
+        summary="",
+        history=lines[:-1],
+        message=lines[-1],
+        context_tokens=512,
+        reply_tokens=1,
+        prompts=MemoryPrompts(),
+    )
+    request = ChatRequest(messages=prompt.messages, max_tokens=4, temperature=0)
+    usage = (await model.complete(request)).usage
+    assert not usage.estimated
+    assert usage.prompt_tokens <= estimate_request(request) < 512
+
+
+async def test_the_probe_finds_it_working(model):
+    findings = await probe(model.settings)
+    assert len(findings) >= 3
+    assert all(finding.ok for finding in findings), findings
