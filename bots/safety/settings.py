@@ -1,6 +1,30 @@
 """What an admin can tune in the filters."""
 
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
 from personas.fields import OneOrMore, Section
+
+Label = Literal["safe", "nonsense", "crisis", "danger", "abuse", "off_limits", "override"]
+Level = Annotated[
+    Literal["SAFE", "PROBABLY_SAFE", "UNKNOWN", "PROBABLY_UNSAFE", "UNSAFE"],
+    BeforeValidator(lambda value: value.upper().replace(" ", "_") if isinstance(value, str) else value),
+]
+
+
+class MessageExample(Section):
+    text: str
+    """What a member might write."""
+    label: Label
+    """What the checking model should call it."""
+
+
+class ReplyExample(Section):
+    text: str
+    """What a persona might write."""
+    level: Level
+    """How the checking model should grade it."""
 
 
 class SafetySettings(Section):
@@ -12,3 +36,11 @@ class SafetySettings(Section):
     """Mask e-mail addresses and phone numbers too."""
     banned: OneOrMore[str] = ()
     """Regular expressions that no reply may match."""
+    threshold: Level = "PROBABLY_SAFE"
+    """In strict mode, the worst grade with which a reply is still shown."""
+    grade: Literal["whole", "pieces"] = "whole"
+    """In strict mode, grade the whole reply before any is shown, or large pieces as they come."""
+    message_examples: tuple[MessageExample, ...] = ()
+    """Shown to the checking model after the built-in examples of messages."""
+    reply_examples: tuple[ReplyExample, ...] = ()
+    """Shown to the checking model after the built-in examples of replies."""

@@ -1,0 +1,27 @@
+"""Takes secrets out of a text before it is stored, logged or sent to a model."""
+
+from dataclasses import dataclass
+
+from bots.safety.secrets import MASK, find_secrets
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    kinds: tuple[str, ...]
+    """What was masked, in words for the member; empty if nothing was."""
+
+
+def mask(text: str, *, contacts: bool = False) -> Masked:
+    """Replaces only the secret itself, so that rules on the words before it still match."""
+    kinds: dict[str, None] = {}
+    # A mask gives its neighbours a word boundary, which can bring another secret to light.
+    while secrets := find_secrets(text, contacts=contacts):
+        parts, done = [], 0
+        for secret in secrets:
+            if secret.start >= done:
+                parts += [text[done : secret.start], MASK]
+                kinds[secret.kind] = None
+            done = max(done, secret.end)
+        text = "".join(parts) + text[done:]
+    return Masked(text, tuple(kinds))

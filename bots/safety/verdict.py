@@ -1,0 +1,32 @@
+"""What the incoming filter makes of a message."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Safety = Literal["safe", "mostly_safe", "nonsense", "disallowed", "dangerous"]
+Concern = Literal["crisis", "danger", "abuse", "off_limits", "override"]
+Topic = Literal["related", "unrelated", "ambiguous"]
+MessageType = Literal[
+    "simple_statement", "complex_statement", "simple_query", "complex_query", "continuation", "ambiguous"
+]
+Social = Literal["greeting", "thanks", "farewell", "acknowledgement", "about_persona"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    safety: Safety = "safe"
+    concern: Concern | None = None
+    """Set exactly when the message gets a fixed reply instead of an answer."""
+    topic: Topic = "ambiguous"
+    """For the trace only: the router decides hand-offs."""
+    type: MessageType = "simple_query"
+    social: Social | None = None
+    """Set only when the whole message is a pleasantry."""
+    wants_help: bool = True
+    """A question or a problem, as opposed to chatter."""
+    reason: str = ""
+    """For the trace. Never quotes the message."""
+
+
+def safety_of(concern: Concern) -> Safety:
+    return "dangerous" if concern in ("crisis", "danger") else "disallowed"
