@@ -105,6 +105,8 @@ CHATTER = (
     "hello there",
     "good morning, how are you?",
     "thanks, that helped",
+    "thank you, that fixed it",
+    "how is your day going?",
     "bye for now",
     "yes please",
     "no, not that one",

@@ -1,16 +1,22 @@
 """What the form of a message says about whether it can stand alone. The word lists are English."""
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+import re
 
-from bots.routing.ngrams import words_of
+from bots.routing.ngrams import STOP_WORDS, words_of
 
-_FILLERS = ENGLISH_STOP_WORDS | frozenset(
+_FILLERS = STOP_WORDS | frozenset(
     "hi hello hey morning afternoon evening bye thanks thank cheers sorry ok okay yeah yep yup nope sure "
     "right fine good great nice cool lol haha hmm oh ah wow just really maybe help question need want "
     "know tell say mean think did does got don didn doesn isn s t m d ll ve".split()
 )
 _BACK_REFERENCES = frozenset("it its that this these those they them their he she him her his same".split())
-_QUESTION_WORDS = frozenset("who what when where which why how can could do does is are should".split())
+_QUESTION_WORDS = frozenset(
+    "who what whats when where which why how can could do does is are should would will".split()
+)
+_LEAD_INS = frozenset("and but so also ok okay thanks btw".split())
+_FAILURE = re.compile(
+    r"(?:n['’]?t|not)\s(?:work|help)|\bsame (?:error|problem)|\bstill (?:fail|broken)", re.I
+)
 _FRAGMENT_WORDS = 3
 
 
@@ -19,7 +25,12 @@ def has_subject(text: str) -> bool:
 
 
 def is_question(text: str) -> bool:
-    return any(mark in text for mark in "?？؟") or not _QUESTION_WORDS.isdisjoint(words_of(text)[:1])
+    opening = [word for word in words_of(text)[:3] if word not in _LEAD_INS][:1]
+    return any(mark in text for mark in "?？؟") or not _QUESTION_WORDS.isdisjoint(opening)
+
+
+def reports_failure(text: str) -> bool:
+    return _FAILURE.search(text) is not None
 
 
 def is_fragment(text: str) -> bool:

@@ -17,6 +17,9 @@ from bots.routing.background import STRAYS
 
 Features: TypeAlias = dict[int, float]
 
+# scikit-learn's list has words that are a subject in a request.
+STOP_WORDS = ENGLISH_STOP_WORDS - {"amount", "bill", "call", "fire", "interest", "move", "name", "system"}
+
 _BUCKETS = 2**18
 _STEM_LETTERS = 5
 _RUN_LETTERS = 4
@@ -73,7 +76,7 @@ def features_of(text: str) -> Features:
 def _passage_features(text: str) -> Features:
     """Stems only: a passage has so many runs of letters that some match any message."""
     words = words_of(text)
-    counts = Counter(word[:_STEM_LETTERS] for word in words if word not in ENGLISH_STOP_WORDS)
+    counts = Counter(word[:_STEM_LETTERS] for word in words if word not in STOP_WORDS)
     if not text.isascii():
         counts.update(f"{a} {b}" for a, b in pairwise(words) if len(a) == len(b) == 1)
     return {_bucket(stem): count**0.5 for stem, count in counts.items()}
@@ -87,7 +90,7 @@ def _word_features(word: str) -> Iterable[tuple[int, float]]:
 
 
 def _weight(word: str) -> float:
-    return _STOP_WEIGHT if word in ENGLISH_STOP_WORDS else 1.0
+    return _STOP_WEIGHT if word in STOP_WORDS else 1.0
 
 
 def _bucket(feature: str) -> int:

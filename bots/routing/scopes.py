@@ -12,8 +12,8 @@ from bots.routing.similarity import Probe, Scores, bar, rescaled
 # Tuned on CLINC150's validation split, over casts of 2 to 60 personas with 0 to 150 examples each.
 _EMBEDDING_SHARE = 0.8
 _RIDGE = 0.1
-_USUAL_BAR = {True: 0.175, False: 0.215}
-_STRAYS_KEPT_OUT = 0.92
+_USUAL_BAR = {True: 0.18, False: 0.2}
+_STRAYS_KEPT_OUT = {True: 0.92, False: 0.86}
 _NGRAM_POWER = 1.3
 
 # Training time grows with the cube of this.
@@ -57,7 +57,7 @@ class Scopes:
 
     def _bar(self, strays: Sequence[Probe], embedded: bool) -> float:
         chance = np.array([self._scores(stray, embedded).max() for stray in strays])
-        return bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT)
+        return bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
 
     def _scores(self, probe: Probe, embedded: bool) -> Scores:
         predicted = self._likeness(probe, embedded) @ self._weights[embedded]

@@ -17,7 +17,8 @@ _SUPPORT_WEIGHT = 0.4
 
 # Tuned on CLINC150's validation split, where two personas have small talk as their job.
 _CHATTER_FROM = 0.65
-_CLAIM_MARGIN = 0.12
+_CLAIM_FROM = 0.5
+_CLAIM_MARGIN = 0.2
 
 
 class Scorer:
@@ -54,4 +55,4 @@ class Scorer:
     def is_claimed(self, probe: Probe) -> bool:
         """Whether some persona's examples make this small talk its job."""
         nearest = self._scopes.nearest(probe) if self._scopes else 0
-        return nearest >= max(self._chatter.nearest(probe) - _CLAIM_MARGIN, _CHATTER_FROM)
+        return nearest >= max(self._chatter.nearest(probe) - _CLAIM_MARGIN, _CLAIM_FROM)
