@@ -167,7 +167,7 @@ class YamlFile:
     def _unknown_key(self, key: str, model: type[BaseModel], at: At) -> None:
         known = _keys_of(model)
         spelt = re.sub(r"[-\s]", "_", key.partition(":")[0])
-        near = closest(spelt, known, _NEAR_MISS)
+        near = closest(spelt, known) if _GUARDS.fullmatch(spelt) else closest(spelt, known, _NEAR_MISS)
         is_outer = any(key in _keys_of(outer) for outer in self._enclosing)
         if (is_outer or key == "roles") and _GUARDS.fullmatch(key):
             fix = "Indent it less." if is_outer else "It belongs beside a `path` under `knowledge`."

@@ -14,6 +14,8 @@ _QUOTE = "If the text contains `: ` or starts with a symbol, put it in 'single q
 _INDENT = "Indent with spaces, and line up the keys that belong together. " + _QUOTE
 # Text copied from a web page or a word processor is indented with no-break spaces.
 _PASTED_SPACES = re.compile(r"^[ \xa0]*(?:-[ \xa0]+)?(?:\w+:\xa0)?", re.MULTILINE)
+# Text copied from a chat comes inside a Markdown fence.
+_FENCED = re.compile(r"\A(\s*)```\w*+(.*\n)```\s*\Z", re.DOTALL)
 
 
 class _Composer(yaml.SafeLoader):
@@ -24,13 +26,14 @@ class _Composer(yaml.SafeLoader):
         self.depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        mark = event.start_mark
         if self.depth > MAX_DEPTH:
             raise RecursionError
         if isinstance(event, yaml.AliasEvent):
             self.get_event()  # type: ignore[no-untyped-call]
             self._refuse(event, f"`*{event.anchor}` is a YAML alias", "Write the value out")
-            return yaml.ScalarNode("", "", event.start_mark, event.end_mark)
+            return yaml.ScalarNode("", "", mark, mark)
         if event.anchor:
             self._refuse(event, f"`&{event.anchor}` is a YAML anchor", "Remove it")
             event.anchor = None
@@ -54,11 +57,20 @@ def compose(text: str, file: str) -> tuple[yaml.Node | None, list[Fault]]:
         return None, [Fault(file, None, problem, "Move long texts into documents.")]
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
+    text = _FENCED.sub(r"\1\2", text)
     root, faults = _compose(text, file)
-    if root is None and "\t" in text:
-        # YAML allows a tab wherever it does not indent; PyYAML allows few.
-        lines = [_without_inner_tabs(line) for line in text.split("\n")]
-        return _compose("\n".join(lines), file)
+    return _compose_despite_tabs(text, file) if root is None and "\t" in text else (root, faults)
+
+
+def _compose_despite_tabs(text: str, file: str) -> tuple[yaml.Node | None, list[Fault]]:
+    """YAML allows a tab wherever it does not indent, PyYAML allows few, and editors indent with them."""
+    text = "\n".join(map(_without_inner_tabs, text.split("\n")))
+    root, faults = _compose(text, file)
+    if root is None and (tab := re.search(r"^ *\t", text, re.MULTILINE)):
+        root, remaining = _compose(text.replace("\t", "  "), file)
+        if root is not None:
+            line, problem = text.count("\n", 0, tab.start()) + 1, "Each tab was read as two spaces."
+            return root, [*remaining, Fault(file, line, problem, "Indent with spaces.", warning=True)]
     return root, faults
 
 
@@ -76,7 +88,7 @@ def _compose(text: str, file: str) -> tuple[yaml.Node | None, list[Fault]]:
         return None, [Fault(file, text.count("\n", 0, error.position) + 1, problem, "Retype the line.")]
     roots: list[Any] = []
     try:
-        while composer.check_node():  # type: ignore[no-untyped-call]
+        while composer.check_node():
             roots.append(composer.get_node())
     except yaml.MarkedYAMLError as error:
         return None, [*composer.faults, _explain(error, text, file)]

@@ -129,13 +129,16 @@ class _Reader:
                 fix = "Create it, or correct the path, which starts at the bot folder."
                 file.report(("knowledge", index), problem, fix, warning=True)
             sources.append(source.model_copy(update={"path": self._name(found or tried[-1])}))
-        if home and (home / "knowledge").is_dir():
-            own = self._name(home / "knowledge")
-            # Adding the whole folder beside a limited part of it would lift that limit.
-            named = [source for source in sources if Path(source.path).is_relative_to(own)]
-            if not any(source.path == own or source.roles or source.channels for source in named):
-                sources.append(KnowledgeSource(path=own))
+        own = home / "knowledge" if home else None
+        if own and own.is_dir() and not any(self._accounts_for(source, own) for source in sources):
+            sources.append(KnowledgeSource(path=self._name(own)))
         return persona.model_copy(update={"knowledge": tuple(sources)})
+
+    def _accounts_for(self, source: KnowledgeSource, folder: Path) -> bool:
+        """It holds the folder already, or limits a part of it, which adding the whole would undo."""
+        named, whole = Path(os.path.realpath(self._root / source.path)), folder.resolve()
+        is_limited = bool(source.roles or source.channels)
+        return whole.is_relative_to(named) or (is_limited and named.is_relative_to(whole))
 
     def _with_tools(self, persona: Persona, file: YamlFile, home: Path | None) -> Persona:
         path = home / "tools.py" if home and (home / "tools.py").is_file() else None
