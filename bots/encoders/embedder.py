@@ -20,6 +20,14 @@ Matrix: TypeAlias = NDArray[np.float32]
 _RECENT_QUERIES = 1024
 _QUERY_BATCH = 32
 _SAVED_BATCH = 16
+_UNRELATED = (
+    "How do I renew my passport?",
+    "Simmer the lentils for twenty minutes, then stir in the spinach.",
+    "Why does my code not compile?",
+    "The river floods each spring, when the snow melts in the mountains.",
+    "Who won the match last night?",
+    "Invoices are payable within thirty days of delivery.",
+)
 
 
 class EncoderError(Exception):
@@ -29,6 +37,8 @@ class EncoderError(Exception):
 class Encoder(Protocol):
     @property
     def id(self) -> str: ...
+
+    def knows(self, word: str) -> bool: ...
 
     async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
         """One row for each text, of any length."""
@@ -46,6 +56,20 @@ class Embedder:
         self._waiting: dict[str, asyncio.Future[Vector]] = {}
         self._serving: asyncio.Task[None] | None = None
         self._bulk = asyncio.Lock()
+        self._calibrating = asyncio.Lock()
+        self._unrelated_cosine: float | None = None
+
+    def knows(self, word: str) -> bool:
+        return self._encoder.knows(word)
+
+    async def unrelated_cosine(self) -> float:
+        """What this model gives texts that have nothing in common: about 0 for MiniLM, but 0.7 for e5."""
+        async with self._calibrating:
+            if self._unrelated_cosine is None:
+                questions = await self._encode(_UNRELATED[::2], as_queries=True)
+                passages = await self._encode(_UNRELATED[1::2], as_queries=False)
+                self._unrelated_cosine = float((questions @ passages.T).mean())
+            return self._unrelated_cosine
 
     async def embed_query(self, text: str) -> Vector:
         """For what members write, which is never stored."""

@@ -8,6 +8,7 @@ from bots.encoders.embedder import Embedder, EncoderError
 from bots.encoders.files import locate
 from bots.encoders.local import LocalEncoder
 from bots.encoders.reranker import Reranker
+from bots.encoders.server import ServerEncoder
 from bots.knowledge.settings import OFF, SearchSettings
 from storage.database import Database
 
@@ -17,8 +18,6 @@ log = logging.getLogger(__name__)
 async def load_embedder(settings: SearchSettings, database: Database, folder: Path) -> Embedder | None:
     name = settings.embedder
     if not isinstance(name, str):
-        from bots.encoders.server import ServerEncoder
-
         return Embedder(ServerEncoder(name), database)
     if name == OFF:
         return None

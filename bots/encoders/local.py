@@ -25,6 +25,9 @@ class LocalEncoder:
         pooling = "cls" if self._first_token else "mean"
         self.id = f"{files.fingerprint}:{pooling}:{_MAX_TOKENS}:{self._query_prefix[:5]}"
 
+    def knows(self, word: str) -> bool:
+        return self._network.knows(word)
+
     async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
         prefix = self._query_prefix if as_queries else self._passage_prefix
         return await asyncio.to_thread(lambda: np.stack([self._vector(prefix + text) for text in texts]))

@@ -29,6 +29,12 @@ class Network:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(max_tokens, files.config.get("max_position_embeddings", 512)))
 
+    def knows(self, word: str) -> bool:
+        """Whether the word has a token of its own, as the common words of the model's languages do."""
+        tokens = self._tokenizer.encode(f" {word}", add_special_tokens=False).tokens
+        pieces = [token for token in tokens if token != "▁"]
+        return len(pieces) == 1 and pieces[0] not in ("[UNK]", "<unk>")
+
     def run(self, text: str, pair: str | None = None) -> Matrix:
         """One text at a time: an int8 graph scales a batch as a whole, so its texts would affect each other."""
         parts = [well_formed(part[: self._max_characters]) for part in (text, pair) if part is not None]

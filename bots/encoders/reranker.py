@@ -16,6 +16,9 @@ class Reranker:
         if self._network.run("question", "answer").ndim != 1:
             raise EncoderError("it is not a cross-encoder")
 
+    def knows(self, word: str) -> bool:
+        return self._network.knows(word)
+
     async def score(self, question: str, texts: Sequence[str]) -> list[float]:
         """Log-odds that each text answers the question."""
         return await asyncio.to_thread(

@@ -37,6 +37,10 @@ class ServerEncoder:
         self._batch = _LARGEST_BATCH
         self._rests_until = 0.0
 
+    def knows(self, word: str) -> bool:
+        """A server does not tell, so it is trusted with every language."""
+        return True
+
     async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
         if time.monotonic() < self._rests_until:
             raise EncoderError("The embeddings server failed a moment ago and will be tried again shortly.")

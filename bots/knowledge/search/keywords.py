@@ -1,6 +1,7 @@
 """BM25 over stems, with every statistic taken from the passages that the asker may see."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -18,7 +19,7 @@ from bots.knowledge.search.words import Stems, words_of
 Mask: TypeAlias = NDArray[np.bool_]
 Scores: TypeAlias = NDArray[np.float32]
 
-_K1, _B = 1.2, 0.75
+_K1, _B = 0.9, 0.75
 _FUNCTION_WORD_WEIGHT = 0.25
 _TYPO_WEIGHT = 0.9
 _RELATED_FROM = 0.5
@@ -61,7 +62,8 @@ class KeywordIndex:
         """Of each passage."""
         self._counts: sparse.csc_matrix = counts[order].tocsc()
         self._lengths = np.asarray(self._counts.sum(axis=1), np.float32).ravel()
-        self._stemmed_in = sorted(set(self.languages))
+        self._stemmed_in = [language for language, _ in Counter(self.languages).most_common()]
+        self.main_language = self._stemmed_in[0] if passages else ENGLISH
         new_words = list(self._term_of_word)[known_words:]
         self._spelling: Spelling = Spelling(new_words, previous._spelling if previous else None)
 

@@ -86,14 +86,16 @@ def language_of_script(word: str) -> str | None:
     return found.lastgroup if found else None
 
 
-def detect(words: Iterable[str], *, min_evidence: int = 2) -> str | None:
+def detect(words: Iterable[str]) -> str | None:
     """None where the words give too little away, as in a table or a two-word question."""
-    votes: Counter[str] = Counter()
-    for word in set(words):
-        script = language_of_script(word)
-        votes.update(_LANGUAGES_OF.get(word, [script] if script else []))
-    # Japanese is written with Chinese characters too.
-    if votes["japanese"] * 4 > votes["chinese"]:
-        votes["japanese"] += votes.pop("chinese", 0)
+    distinct = set(words)
+    scripts = Counter(filter(None, map(language_of_script, distinct)))
+    if scripts.total() * 3 > len(distinct):
+        # Japanese is written with Chinese characters too.
+        if scripts["japanese"] * 4 > scripts["chinese"]:
+            scripts["japanese"] += scripts.pop("chinese", 0)
+        return max(_SCRIPTS, key=scripts.__getitem__)
+    votes = Counter(language for word in distinct & _LANGUAGES_OF.keys() for language in _LANGUAGES_OF[word])
     best = max(FUNCTION_WORDS, key=votes.__getitem__)
-    return best if votes[best] >= min_evidence else None
+    # "de la" in a name must not outvote the language that most documents are in.
+    return best if votes[best] >= (2 if best == ENGLISH else votes[ENGLISH] + 3) else None

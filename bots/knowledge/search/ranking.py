@@ -1,0 +1,80 @@
+"""The first, fast ranking: keywords and embeddings, of the message and of the conversation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bots.encoders.embedder import Vector
+from bots.knowledge.search.index import SearchIndex
+from bots.knowledge.search.keywords import KeywordMatch, Mask, Scores
+from bots.knowledge.search.query import Query
+from bots.knowledge.search.words import words_of
+
+# Scores are in cosines. All weights were tuned on the sets in docs/search.md together.
+_KEYWORD_WEIGHT = 0.35
+_FOCUS_SHARE = 0.35
+_CONTEXT_WEIGHT = 0.6
+# The passage that was just quoted matches the conversation perfectly. Levelling that off lets the
+# conversation choose among passages that fit the message, without holding it to the old subject.
+_CONTEXT_CEILING = 0.6
+# Stands in for the cosine of a passage without a vector: about that of a good match, if its keywords are best.
+_ASSUMED_COSINE = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meanings:
+    """A query's vectors, by text."""
+
+    vectors: Mapping[str, Vector]
+    unrelated_cosine: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    rows: list[int]
+    """Best first."""
+    scores: Scores
+    cosines: Scores
+    """With the message alone, and scaled so that unrelated texts get 0 from any model. NaN without a vector."""
+
+
+def rank(
+    index: SearchIndex,
+    visible: Mask,
+    query: Query,
+    match: KeywordMatch,
+    meanings: Meanings | None,
+    limit: int,
+) -> Ranking:
+    def cosines_with(text: str) -> Scores:
+        if meanings is None:
+            return np.full(len(visible), np.nan, np.float32)
+        # Unlike `@`, einsum starts no threads, which would spin between searches.
+        raw = np.einsum("ij,j->i", index.vectors, meanings.vectors[text])
+        scaled = (raw - meanings.unrelated_cosine) / max(1 - meanings.unrelated_cosine, 0.01)
+        return np.where(index.embedded, scaled, np.float32(np.nan))
+
+    def relevance_to(text: str, *, loosely: bool) -> Scores:
+        keywords = index.keywords.match(words_of(text), query.language, visible, loosely=loosely)
+        return _blend(keywords, cosines_with(text))
+
+    cosines = cosines_with(query.text)
+    scores = _blend(match, cosines)
+    if query.focus:
+        scores += _FOCUS_SHARE * (relevance_to(query.focus, loosely=True) - scores)
+    if query.context:
+        context = relevance_to(query.context, loosely=False)
+        scores += _CONTEXT_WEIGHT * _CONTEXT_CEILING * np.tanh(context / _CONTEXT_CEILING)
+    rows = np.flatnonzero(visible & ((scores > 0) | ~np.isnan(cosines)))
+    if len(rows) > limit:
+        rows = np.sort(rows[np.argpartition(-scores[rows], limit)[:limit]])
+    return Ranking(
+        rows=rows[np.argsort(-scores[rows], kind="stable")].tolist(), scores=scores, cosines=cosines
+    )
+
+
+def _blend(keywords: KeywordMatch, cosines: Scores) -> Scores:
+    """Unlike z-scores, this means the same among five passages as among 100,000."""
+    share = keywords.scores / (keywords.scores.max() or 1)
+    return np.where(np.isnan(cosines), _ASSUMED_COSINE * share, cosines) + np.float32(_KEYWORD_WEIGHT) * share

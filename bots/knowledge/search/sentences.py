@@ -1,0 +1,20 @@
+"""Where sentences end."""
+
+import regex
+
+# Code, links and bold text are matched first and skipped, so that no cut falls inside them.
+_END = regex.compile(
+    r"""
+    (?: `[^`\n]+` | \[[^\[\]\n]*\]\([^\s)]*\) | \*\*[^*\n]+\*\* ) (*SKIP)(*FAIL)
+    | (?<= [.!?؟।] ["'”’)*_]{0,3} )
+      (?<! \b(?: \p{Lu} | \p{L}\.\s?\p{L} | \d{1,2}(?=\.\s\p{Lu}\p{Ll}+\s\d{4}) | Mrs? | Ms | Dr | St | No | Nr | vs | bzw | ca )\. )
+      [ ]+ (?= [^\p{Ll}\s] )
+    | (?<= [。！？] ) (?! [。！？”」』）] )
+    | \s*\n\s*
+    """,
+    regex.VERBOSE,
+)
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence for part in _END.split(text) if (sentence := part.strip())]
