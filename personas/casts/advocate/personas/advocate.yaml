@@ -66,8 +66,8 @@ fallback:
       reply: Hello. I can explain disability rights at work. Share only as much as you want to.
   default: >-
     My pages don't answer that, and I won't guess about your rights. A union representative or a
-    disability advice service can look at your situation. For advice beyond quotations, I need
-    a working `model` in walkon.yaml, which an admin can set.
+    disability advice service can look at your situation. (Without a `model` in walkon.yaml, I can
+    only quote my pages.)
 
 tests:
   - say: How do I request an accommodation?
