@@ -60,7 +60,7 @@ class Client(discord.AutoShardedClient):
                 await self.login(token)
             except discord.LoginFailure:
                 raise SetupError(BAD_TOKEN) from None
-            except (TypeError, KeyError):
+            except (discord.NotFound, TypeError, KeyError):
                 raise SetupError("What answers at discord.api_url is not Discord's API.") from None
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:

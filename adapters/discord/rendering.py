@@ -52,7 +52,7 @@ def split(post: Post, wording: DiscordWording) -> list[Post]:
 def content(part: Post, wording: DiscordWording, *, header: bool, roles: Collection[str] = ()) -> str:
     """`roles` tells which of the ids to notify are roles; the others are users."""
     text = part.text.rstrip()
-    if sum(line.count("```") for line in text.split("\n") if line.lstrip().startswith("```")) % 2:
+    if text.count("```") % 2 and re.search(r"^\s*```", text, re.MULTILINE):
         text += _FENCE_END  # An open fence, as in a draft, would swallow the footer.
     lines = [_header(part.speaker) if header else "", _pings(part.notify, roles), text]
     return "\n".join(filter(None, [*lines, _footer(part, wording)])).strip()

@@ -39,7 +39,7 @@ class Webhook:
 class Webhooks:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._adapter = AsyncWebhookAdapter()
+        self._adapter = AsyncWebhookAdapter()  # type: ignore[no-untyped-call]
         self._known: dict[int, list[Webhook]] = {}
         self._refused_at: dict[int, float] = {}
         self._locks = Locks()
@@ -132,11 +132,13 @@ async def _stop_at_server_error(
 ) -> None:
     if end.response.status >= 500:
         end.response.release()
-        raise Unavailable(f"Could not post as a persona: Discord answered {end.response.status}.")
+        raise Unavailable(f"Could not deliver a persona's message: Discord answered {end.response.status}.")
 
 
 async def _stop_at_lost_connection(
     _session: aiohttp.ClientSession, _context: SimpleNamespace, failure: aiohttp.TraceRequestExceptionParams
 ) -> None:
     if isinstance(failure.exception, OSError):
-        raise Unavailable("Could not post as a persona: the connection to Discord was lost.") from None
+        raise Unavailable(
+            "Could not deliver a persona's message: the connection to Discord was lost."
+        ) from None

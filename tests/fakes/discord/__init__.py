@@ -1,0 +1,1 @@
+"""A loopback Discord. Start with `server.FakeDiscord`."""
