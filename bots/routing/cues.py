@@ -13,6 +13,13 @@ _BACK_REFERENCES = frozenset("it its that this these those they them their he sh
 _QUESTION_WORDS = frozenset(
     "who what whats when where which why how can could do does is are should would will".split()
 )
+_REQUEST = re.compile(
+    r"(?:^|[.,:;!]\s)(?:(?:and|also|now|ok|then)\s)?"
+    r"(?:add|put|update|change|remove|delete|show|list|make|write|create|start|find|give|tell|send|book|set"
+    r"|reset|cancel|save|help|let|can|could|how|what|where)\b"
+    r"|\b(?:please|i (?:also )?(?:need|want|would like)|i['’]?d like|actually|by the way|btw|never mind)\b",
+    re.I,
+)
 _LEAD_INS = frozenset("and but so also ok okay thanks btw".split())
 _FAILURE = re.compile(
     r"(?:n['’]?t|not)\s(?:work|help)|\bsame (?:error|problem)|\bstill (?:fail|broken)", re.I
@@ -27,6 +34,10 @@ def has_subject(text: str) -> bool:
 def is_question(text: str) -> bool:
     opening = [word for word in words_of(text)[:3] if word not in _LEAD_INS][:1]
     return any(mark in text for mark in "?？؟") or not _QUESTION_WORDS.isdisjoint(opening)
+
+
+def is_request(text: str) -> bool:
+    return is_question(text) or _REQUEST.search(text.strip()) is not None
 
 
 def reports_failure(text: str) -> bool:

@@ -11,7 +11,8 @@ from bots.routing.similarity import Probe, Scores, bar, rescaled
 
 # Tuned on half of MTRAG's conversations, and on casts that mix documents with CLINC150's examples.
 _NGRAM_WEIGHT = 0.8
-_USUAL_BAR = {True: 0.44, False: 0.11}
+_THEME_WEIGHT = 0.5
+_USUAL_BAR = {True: 0.47, False: 0.11}
 _STRAYS_KEPT_OUT = 0.75
 
 
@@ -27,7 +28,8 @@ class Libraries:
         self._ngrams = Ngrams.of_passages([excerpt.text for excerpt in excerpts])
 
         shelves = [(owners, len(list(run))) for owners, run in groupby(each.personas for each in excerpts)]
-        self._starts = np.cumsum([0, *(size for _, size in shelves[:-1])])
+        self._sizes = np.array([size for _, size in shelves])
+        self._starts = np.cumsum(self._sizes) - self._sizes
         self._owns = np.zeros((personas, len(shelves)), np.float32)
         for shelf, (owners, _) in enumerate(shelves):
             self._owns[list(owners), shelf] = 1
@@ -48,4 +50,7 @@ class Libraries:
         ngrams = self._ngrams.cosines(probe.features)
         if self._vectors is None or probe.vector is None:
             return ngrams, ngrams
-        return ngrams, rescaled(self._vectors @ probe.vector, self._unrelated) + _NGRAM_WEIGHT * ngrams
+        meaning = rescaled(self._vectors @ probe.vector, self._unrelated)
+        # A question that no passage answers still belongs with the documents that share its theme.
+        theme = np.repeat(np.add.reduceat(meaning, self._starts) / self._sizes, self._sizes)
+        return ngrams, meaning + _THEME_WEIGHT * theme + _NGRAM_WEIGHT * ngrams

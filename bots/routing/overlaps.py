@@ -16,6 +16,8 @@ _REPORTED_SHARE = 0.25
 _RIVAL_FROM = 0.9
 # With few examples the bar is low, and a rival passes it by chance.
 _CLEAR_FIT = 1.2
+# The subjects that a description lists have nothing in common, so any neighbour would take a held-out one.
+_SAME_SUBJECT_FIT = 2.5
 
 Shares = dict[tuple[int, int], float]
 
@@ -35,7 +37,8 @@ def by_sentences(scorer: Scorer, sentences: Sequence[Sentence], personas: int) -
         if held and (scopes := scorer.scopes_of(learned)):
             for sentence in held:
                 fits = scopes.fits(Probe.of(sentence.text, sentence.vector))
-                taken[sentence.persona] += fits >= max(_CLEAR_FIT, _RIVAL_FROM * fits.max())
+                least = _CLEAR_FIT if sentence.is_example else _SAME_SUBJECT_FIT
+                taken[sentence.persona] += fits >= max(least, _RIVAL_FROM * fits.max())
     counts = np.bincount([sentence.persona for sentence in sentences], minlength=personas)
     shares = taken / np.maximum(counts, 1)[:, None]
     return {

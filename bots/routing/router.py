@@ -10,11 +10,11 @@ from typing import Self
 from bots.encoders.embedder import Embedder, EncoderError, Vector
 from bots.routing import cues, overlaps
 from bots.routing.background import CHATTER, STRAYS
-from bots.routing.lessons import EmbeddedPassage, Sentence, excerpts_of, sentences_of
+from bots.routing.lessons import EmbeddedPassage, Sentence, excerpts_of, sentences_of, stacked
 from bots.routing.route import Route
 from bots.routing.rules import Reading, Stage, best_colleague, decide
 from bots.routing.scorer import Scorer
-from bots.routing.similarity import Probe
+from bots.routing.similarity import Probe, is_unreadable
 from personas.cast import Cast
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,17 @@ class Router:
         background: Mapping[str, Vector],
     ) -> None:
         excerpts = excerpts_of([documents.get(persona, ()) for persona in cast])
+        strays = stacked([background.get(text) for text in STRAYS])
+        texts = [(each.text, each.vector) for group in (sentences, excerpts) for each in group]
+        if strays is not None and is_unreadable(texts, strays):
+            log.warning(
+                "Routing on n-grams alone: the embedding model cannot read this cast's language. "
+                "Set search.embedder to a multilingual model."
+            )
+            background = {}
+        if not background:
+            sentences = [replace(sentence, vector=None) for sentence in sentences]
+            excerpts = [replace(excerpt, vector=None) for excerpt in excerpts]
         self._cast = cast
         self._sentences = sentences
         self._shelves = Counter(excerpt.personas for excerpt in excerpts)

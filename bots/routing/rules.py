@@ -13,10 +13,11 @@ _CLEAR_FIT = 1.1
 _LIKELY_FIT = 0.75
 _FAINT_FIT = 0.6
 _RELATED_FIT = 0.75
+_BENEFIT_OF_DOUBT = 0.85
 _MOST_HOLD = 1.15
 
 _LEAD_AT_OPENING = 1.05
-_LEAD_OF_LIKELY_FIT = 1.25
+_LEAD_OF_LIKELY_FIT = 1.2
 _LEAD_IN_CONVERSATION = 1.2
 _LEAD_OF_FOLLOW_UP = 1.35
 _LEAD_OF_ANSWER = 1.6
@@ -72,7 +73,7 @@ class Reading:
 
     @property
     def answers(self) -> bool:
-        return self.asked and not cues.is_question(self.text)
+        return self.asked and not cues.is_request(self.text)
 
     def hold(self, persona: str) -> float:
         """A persona's fit, raised by the conversation so far, but never out of a clear request's reach."""
@@ -103,13 +104,14 @@ def _decide(stage: Stage, reading: Reading) -> tuple[Decision, Sequence[str], st
         return "hand_off", (stage.favoured,), "follows up on a colleague's subject"
     if reading.small_talk:
         return "stay", (), "small talk, or no subject of its own"
-    if reading.answers and cues.is_fragment(reading.text):
-        return "stay", (), "a short answer"
     if takers := _takers(stage, reading):
         if len(takers) > 1:
             return "choose", takers, "a close call"
         return "hand_off", takers, "fits a colleague best"
-    if reading.fits[speaker.id] >= 1:
+    if reading.answers:
+        return "stay", (), "answers the speaker's question"
+    # Turning away a member who asked the right persona costs more than a try at a stray question.
+    if reading.fits[speaker.id] >= min(1, max(_BENEFIT_OF_DOUBT, *reading.fits.values())):
         return "stay", (), "fits the speaker"
     if _takes_anything(speaker) or _has_documents_only(speaker):
         return "stay", (), "no colleague clearly fits"
@@ -124,6 +126,9 @@ def _decide(stage: Stage, reading: Reading) -> tuple[Decision, Sequence[str], st
 def _takers(stage: Stage, reading: Reading) -> list[str]:
     """The colleague who is far enough ahead of the speaker, with any who tie."""
     ranked = stage.ranked(reading.fits)[:_MOST_CHOICES]
+    if reading.answers:
+        # An answer may mention anything: "since my holiday" is no question for HR.
+        ranked = [each for each in ranked if each[0] == stage.favoured and not cues.is_fragment(reading.text)]
     needed = _needed(stage.speaker, reading)
     return [persona for persona, fit in ranked if fit >= needed and fit * _TIE > ranked[0][1]]
 
@@ -133,6 +138,8 @@ def _needed(speaker: Persona, reading: Reading) -> float:
     if reading.answers:
         return _LEAD_OF_ANSWER * max(hold, 1)
     least = _CLEAR_FIT if _takes_anything(speaker) else 1
+    if reading.asked:
+        return _LEAD_OF_FOLLOW_UP * max(hold, 1)
     if reading.fits_in_context:
         return max(least, hold * (_LEAD_OF_FOLLOW_UP if reading.follows_up else _LEAD_IN_CONVERSATION))
     if _has_documents_only(speaker):
@@ -156,7 +163,7 @@ def _follows_up_with(colleague: str, stage: Stage, reading: Reading) -> bool:
 
 def _continues(stage: Stage, reading: Reading) -> bool:
     """Mid-conversation, only a request that stands alone and is far from everyone is nobody's job."""
-    if reading.answers or reading.follows_up:
+    if reading.follows_up:
         return True
     return bool(reading.fits_in_context) and (
         not cues.is_question(reading.text)

@@ -14,6 +14,8 @@ from bots.routing.similarity import Probe, Scores, unrelated_cosine
 # The weaker of scope and documents counts a little, so that examples decide who gets a shared document.
 _SUPPORT_FROM = 0.6
 _SUPPORT_WEIGHT = 0.4
+# At full weight, one broad word of a description drew MTRAG's follow-ups away from the right documents.
+_DESCRIPTION_BESIDE_DOCUMENTS = 0.5
 
 # Tuned on CLINC150's validation split, where two personas have small talk as their job.
 _CHATTER_FROM = 0.65
@@ -36,6 +38,10 @@ class Scorer:
         self._scopes = self.scopes_of(sentences)
         self._libraries = Libraries(excerpts, personas, self._strays, self._unrelated) if excerpts else None
         chatter = [Sentence(persona=0, text=t, is_example=True, vector=background.get(t)) for t in CHATTER]
+        self._scope_weights = np.ones(personas, np.float32)
+        with_documents = {persona for excerpt in excerpts for persona in excerpt.personas}
+        with_examples = {sentence.persona for sentence in sentences if sentence.is_example}
+        self._scope_weights[list(with_documents - with_examples)] = _DESCRIPTION_BESIDE_DOCUMENTS
         self._chatter = Scopes(chatter, 1, self._strays, self._unrelated)
 
     def scopes_of(self, sentences: Sequence[Sentence]) -> Scopes | None:
@@ -44,7 +50,7 @@ class Scorer:
     def fits(self, probe: Probe) -> Scores:
         """From 1 up, the message is that persona's job."""
         nothing = np.zeros(self._personas, np.float32)
-        scope = self._scopes.fits(probe) if self._scopes else nothing
+        scope = self._scopes.fits(probe) * self._scope_weights if self._scopes else nothing
         library = self._libraries.fits(probe) if self._libraries else nothing
         support = np.maximum(np.minimum(scope, library) - _SUPPORT_FROM, 0)
         return np.asarray(np.maximum(scope, library) + _SUPPORT_WEIGHT * support)

@@ -15,6 +15,11 @@ Scores: TypeAlias = NDArray[np.float32]
 # A subject shows in the opening of a message, and a pasted log should not cost more than a question.
 _READ_CHARACTERS = 600
 
+_SAMPLED_TEXTS = 200
+_LAST_LATIN_LETTER = "\u024f"
+# Between what all-MiniLM-L6-v2 gives XQuAD's German, which it can read a little, and its Chinese.
+_CLUMPED_FROM = 0.3
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Probe:
@@ -42,6 +47,22 @@ def unrelated_cosine(strays: Matrix) -> float:
 def rescaled(cosines: Scores, unrelated: float) -> Scores:
     """0 for unrelated texts and 1 for the same text."""
     return np.maximum((cosines - unrelated) / (1 - unrelated), 0)
+
+
+def is_unreadable(texts: Sequence[tuple[str, Vector | None]], strays: Matrix) -> bool:
+    """An English model gives all Russian or Chinese nearly the same vector, and n-grams alone do better."""
+    sample = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
+    vectors = [vector for text, vector in sample if vector is not None and _is_not_latin(text)]
+    if len(vectors) < max(len(sample) / 2, 4):
+        return False
+    matrix = np.stack(vectors)
+    cosines = (matrix @ matrix.T)[np.triu_indices(len(matrix), 1)]
+    return bool(np.quantile(rescaled(cosines, unrelated_cosine(strays)), 0.25) > _CLUMPED_FROM)
+
+
+def _is_not_latin(text: str) -> bool:
+    letters = [character for character in text[:_READ_CHARACTERS] if character.isalpha()]
+    return 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters)
 
 
 def bar(chance: Scores, usual: float, share: float) -> float:
