@@ -54,8 +54,11 @@ async def distill(
     done = 0
     while waiting:
         part = waiting.popleft()
-        size = estimate_tokens(_text(part))
-        smaller = _parts(part, min(size * 2 // 3, _room(model, system))) if size > _SMALLEST_PART else [part]
+        size, room = estimate_tokens(_text(part)), _room(model, system)
+        smaller = _parts(part, min(size * 2 // 3, room)) if size > _SMALLEST_PART else [part]
+        if size > room and len(smaller) > 1:  # The server has since told its real context.
+            waiting.extendleft(reversed(smaller))
+            continue
         try:
             reply = await _ask(model, system, part, prompts)
         except ContextOverflow:
@@ -64,7 +67,7 @@ async def distill(
             waiting.extendleft(reversed(smaller))
             continue
         # A large part whose notes were cut off is worth dividing; on a small one the model is rambling.
-        if reply.finish_reason == "length" and size > _room(model, system) // 2 and len(smaller) > 1:
+        if reply.finish_reason == "length" and size > room // 2 and len(smaller) > 1:
             waiting.extendleft(reversed(smaller))
             continue
         notes = sections.setdefault(_section(part), [])

@@ -18,8 +18,9 @@ _LASTING = re.compile(
 )
 _PARTICULAR = re.compile(r"\d+|(?<=[^.:] )[A-ZА-Я]\w+")
 
-# People say who they are and what they want at the start, so the opening is chosen from this many sentences.
+# People say at the start who they are and what they want. The first statements are kept whatever their words.
 _OPENING_SENTENCES = 16
+_FIRST_STATEMENTS = 3
 _NOTE_TOKENS = 60
 
 
@@ -46,8 +47,9 @@ class Notes:
         said = {note: line.role for line in lines for note in _sentences(line, longest)}
         members = [note for note, role in said.items() if role == "user" and note not in self.opening]
         first = members[:_OPENING_SENTENCES]
-        telling = sorted((note for note in first if _weight(note) >= 1), key=_weight, reverse=True)
-        chosen = _fitting([*self.opening, *telling], opening_tokens)
+        stated = [note for note in first if _is_statement(note)]
+        by_weight = sorted(stated[_FIRST_STATEMENTS:], key=_weight, reverse=True)
+        chosen = _fitting([*self.opening, *stated[:_FIRST_STATEMENTS], *by_weight], opening_tokens)
         opening = tuple(note for note in (*self.opening, *first) if note in chosen)
         others = [note for note in dict.fromkeys([*self.later, *said]) if note not in chosen]
         chosen = _fitting(_ranked(others, opening), tokens - sum(map(_cost, opening)))
@@ -68,6 +70,10 @@ def _weight(note: str) -> float:
     weight = 0.5 + bool(_ABOUT_SELF.search(sentence)) + 1.5 * bool(_LASTING.search(sentence))
     weight += 0.75 * min(2, len(_PARTICULAR.findall(sentence)))
     return weight / 2 if sentence.endswith(("?", "？")) else weight
+
+
+def _is_statement(note: str) -> bool:
+    return _weight(note) >= 1 or (len(_WORD.findall(note)) > 4 and not note.endswith(("?", "？")))
 
 
 def _ranked(notes: Sequence[str], kept: Sequence[str]) -> list[str]:

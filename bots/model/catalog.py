@@ -1,6 +1,7 @@
 """The models that the settings name."""
 
 from collections.abc import Mapping
+from typing import Self
 
 from bots.model.backup import BackedUpModel
 from bots.model.chat import ChatModel
@@ -46,6 +47,12 @@ class Models:
     async def close(self) -> None:
         for client in self._clients.values():
             await client.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     def _chain(self, name: str | None) -> list[ModelClient]:
         chain: list[ModelClient] = []

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any
+from typing import Any, Self
 
 from bots.model.decoding import ReplyReader
 from bots.model.encoding import encode
@@ -66,6 +66,12 @@ class ModelClient:
 
     async def close(self) -> None:
         await self.transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     def _reader(self, request: ChatRequest) -> ReplyReader:
         return ReplyReader(request, expect_bare_reasoning=BARE_REASONING in self.quirks.known())

@@ -52,9 +52,11 @@ def _innermost(body: Any) -> Mapping[str, Any]:
         return {"message": body}
     if body.get("error") and not (isinstance(body["error"], str) and "message" in body):
         return _innermost(body["error"])
-    if isinstance(detail := body.get("detail", body.get("message")), dict | list):  # FastAPI
-        faults = detail if isinstance(detail, list) else detail.get("detail", [detail])
-        named = [(fault.get("loc"), fault.get("msg")) for fault in faults if isinstance(fault, dict)]
+    detail = body.get("detail", body.get("message"))
+    if isinstance(detail, dict):  # Mistral
+        return _innermost(detail)
+    if isinstance(detail, list):  # FastAPI
+        named = [(fault.get("loc"), fault.get("msg")) for fault in detail if isinstance(fault, dict)]
         return {"message": json.dumps(named)}
     return {**body, "message": detail}
 

@@ -1,6 +1,5 @@
 """Trying a model the way a turn would, for `walkon doctor`."""
 
-from contextlib import aclosing
 from dataclasses import replace
 
 from bots.chat.platform import Finding
@@ -28,7 +27,7 @@ async def probe(settings: ModelSettings) -> list[Finding]:
         max_tokens=min(_REPLY_TOKENS, settings.context_tokens // 4),
         temperature=0,
     )
-    async with aclosing(ModelClient(settings)) as model:
+    async with ModelClient(settings) as model:
         try:
             await model.complete(request)
         except ModelError as error:

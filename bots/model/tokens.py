@@ -1,6 +1,7 @@
 """Token counts without the model's tokenizer: quick, and too high rather than too low."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 
@@ -11,13 +12,18 @@ MESSAGE_TOKENS = 6
 REQUEST_TOKENS = 8
 _TOOL_TOKENS = 24
 
-_ASCII_TOKEN = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
+# Tuned on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most. A short word after a
+# space is one token; other letters go in threes; a digit, a capital or a sign is one each.
+_ASCII_TOKEN = re.compile(r" [A-Za-z][a-z]{0,5}(?![a-z])|[A-Z]?[a-z]{1,3}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
 
 
 def estimate_tokens(text: str) -> int:
     tokens = _ASCII_TOKEN.subn("", text)[1]
     if not text.isascii():
-        tokens += len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+        # 1.25 for a Cyrillic or Greek letter, 2.75 for a CJK character, 4.25 for an emoji.
+        others = len(text) - len(text.encode("ascii", "ignore"))
+        further_bytes = len(text.encode(errors="surrogatepass")) - len(text)
+        tokens += math.ceil(1.5 * further_bytes - 0.25 * others)
     return tokens
 
 

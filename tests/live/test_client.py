@@ -1,7 +1,6 @@
 """The client against a real server with a 2,048-token context. `make test-live` starts one."""
 
 import os
-from contextlib import aclosing
 
 import pytest
 
@@ -23,7 +22,7 @@ pytestmark = pytest.mark.skipif(not URL, reason="WALKON_LIVE_MODEL_URL is not se
 
 @pytest.fixture
 async def model():
-    async with aclosing(ModelClient(ModelSettings(base_url=URL, name="smollm2", timeout=150))) as client:
+    async with ModelClient(ModelSettings(base_url=URL, name="smollm2", timeout=150)) as client:
         yield client
 
 

@@ -1,0 +1,152 @@
+import asyncio
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from bots.model.breaker import Breaker
+from bots.model.client import ModelClient
+from bots.model.errors import ModelTimeout, ModelUnavailable, Rejected
+from bots.model.failures import read_failure
+from bots.model.settings import ModelSettings
+from tests.bots.model.asking import ask, streamed
+from tests.fakes.model import Fail, FakeModel, Gate, Outage, Raw, Say, last_text
+
+
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 503])
+async def test_a_passing_failure_is_retried(fake, status):
+    fake.script(Fail(status, times=2), "Back.")
+    assert (await streamed(fake.client()))[0] == "Back."
+
+
+async def test_a_dropped_connection_and_an_error_in_a_200_are_retried(fake):
+    fake.script(Say("x", cut=True), Raw({"error": {"code": 502, "message": "Upstream"}}), "Back.")
+    assert (await fake.client().complete(ask())).text == "Back."
+
+
+def test_retry_after_is_read_in_each_form():
+    def wait(headers):
+        return read_failure(429, "", headers=headers, key="").retry_after
+
+    assert wait({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert wait({"retry-after": "9"}) == 9
+    assert wait({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) == pytest.approx(3600, abs=100)
+    assert wait({"retry-after": "soon"}) is wait({}) is None
+
+
+@pytest.mark.parametrize("step", [Outage(), Fail(429, headers={"retry-after": "120"})])
+async def test_a_server_that_is_down_or_asks_for_a_long_wait_is_left_alone(fake, step):
+    fake.script(step)
+    model = fake.client()
+    for _ in range(3):
+        with pytest.raises(ModelUnavailable, match=str(step.status)):
+            await model.complete(ask())
+    assert len(fake.requests) == step.times
+
+
+async def test_a_silent_server_is_waited_for_once(fake):
+    fake.script(Say(Gate()))
+    with pytest.raises(ModelTimeout):
+        await fake.client(timeout=0.5).complete(ask())
+    assert len(fake.requests) == 1
+
+
+def test_the_breaker_lets_one_request_find_out_and_waits_longer_each_time():
+    now = [0.0]
+    breaker = Breaker(clock=lambda: now[0])
+
+    def admits(at):
+        now[0] = at
+        try:
+            breaker.admit()
+        except ModelUnavailable:
+            return False
+        return True
+
+    now[0] = 1
+    for _ in range(50):
+        breaker.failed(ModelUnavailable("Down."), started=0)
+    assert [admits(2), admits(7), admits(7)] == [False, True, False]
+    breaker.failed(ModelUnavailable("Down."), started=7)
+    assert [admits(14), admits(18)] == [False, True]
+    breaker.succeeded()
+    assert admits(18) and admits(18)
+
+
+@pytest.mark.parametrize(
+    ("step", "advice"),
+    [
+        (Fail(401, "Incorrect key: sk-se***et"), "`api_key`"),
+        (Fail(403, "The key sk-secret may not do that"), "`api_key`"),
+        (Fail(404, "model 'fake' not found"), "`name`"),
+        (Raw("<html>Not found</html>", status=404), "`base_url`"),
+        (Raw({"error": {"code": "insufficient_quota"}}, status=429), "credit"),
+        (Raw([{"error": {"message": "API key not valid."}}], status=400), "`api_key`"),
+        (Raw({"detail": 5}, status=400), "`options`"),
+        (Raw({"message": {"detail": None}}, status=400), "`options`"),
+    ],
+)
+async def test_an_admins_mistake_names_the_setting_and_never_the_key(fake, step, advice):
+    fake.script(step)
+    with pytest.raises(Rejected, match=advice) as caught:
+        await fake.client(api_key="sk-secret").complete(ask())
+    assert "sk-se" not in repr(caught.value) + caught.value.complaint
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"base_url": "127.0.0.1/v1"}, {"base_url": "http://127.0.0.1:port"}, {"api_key": "sk-secret\nx"}],
+)
+async def test_a_malformed_setting_is_named_before_anything_is_sent(fake, setting):
+    with pytest.raises(Rejected, match=next(iter(setting))) as caught:
+        await fake.client(**setting).complete(ask())
+    assert "secret" not in str(caught.value) and not fake.requests
+
+
+async def test_a_closed_port_names_the_address():
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unlistening.getsockname()[1]}"
+        async with ModelClient(ModelSettings(base_url=f"http://{address}/v1", name="m")) as model:
+            with pytest.raises(ModelUnavailable, match=f"{address}.*`base_url`"):
+                await model.complete(ask())
+
+
+async def test_the_key_and_the_query_of_the_address_are_sent(fake):
+    fake.api_key = "sk-secret"
+    fake.script("Hi.")
+    await fake.client(base_url=f"{fake.url}/?api-version=1", api_key=" sk-secret\n").complete(ask())
+    assert fake.last_request.path_qs == "/v1/chat/completions?api-version=1"
+
+
+async def test_a_proxy_in_the_environment_is_not_used_for_loopback(fake, monkeypatch):
+    fake.script("Direct.")
+    async with FakeModel() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        assert (await fake.client().complete(ask())).text == "Direct."
+
+
+async def test_one_connection_serves_one_request_after_another(fake):
+    fake.answer = last_text
+    model = fake.client()
+    for _ in range(3):
+        await streamed(model)
+        await model.complete(ask())
+    assert len(fake.connections) == 1
+
+
+async def test_two_hundred_streams_run_at_once(fake):
+    all_in = asyncio.Event()
+
+    def answer(body):
+        if len(fake.requests) == 200:
+            all_in.set()
+        return Say("No. ", all_in, last_text(body))
+
+    fake.answer = answer
+    model = fake.client()
+    results = await asyncio.gather(*(streamed(model, ask(str(n))) for n in range(200)))
+    assert [shown for shown, _ in results] == [f"No. {n}" for n in range(200)]
