@@ -23,7 +23,7 @@ class Events:
         self._twins_come = True
 
     async def take(self, body: Json) -> None:
-        """Returns once the core has the event. Nothing may be awaited before the channel's turn is asked for."""
+        """Returns once the core has the event. Order rests on awaiting nothing before the lock."""
         event, team = body["event"], self._workspace.team
         turn = self._turns.setdefault(event["channel"], asyncio.Lock())
         if deleted := _deleted(event):

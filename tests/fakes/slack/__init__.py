@@ -1,0 +1,1 @@
+"""A loopback Slack. Start with `tests.fakes.slack.server.FakeSlack`."""
