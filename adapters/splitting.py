@@ -121,10 +121,11 @@ class _Splitter:
         self._whole[start + 1 : end] = b"\1" * (end - start - 1)
 
     def _add_block(self, match: re.Match[str], openers: list[str], closer: str) -> None:
-        start, end = match.start("body"), match.start("body") + len(match["body"].removesuffix("\n"))
-        self._keep_whole(match.start(), min(start + 1, len(self._text)))
-        if closer:
-            self._keep_whole(end - 1, match.end())
+        start, body = match.start("body"), match["body"]
+        end = match.end() if closer else start + len(body.rstrip())
+        # Neither the opening nor the closing lines may be left with no content beside them.
+        self._keep_whole(match.start(), min(start + len(body) - len(body.lstrip()) + 1, len(self._text)))
+        self._keep_whole(start + len(body.rstrip()) - 1, end)
         # What is repeated in every part must leave room for the content.
         if opener := next((o for o in openers if self._measure(o + closer) <= self._limit // 2), None):
             self._blocks.append(_Block(start=start, end=end, opener=opener, closer=closer))

@@ -38,6 +38,12 @@ def test_a_long_fence_is_closed_and_reopened_with_every_line_intact():
     assert [line for part in parts for line in part.split("\n")[1:-1]] == lines
 
 
+def test_blank_lines_at_the_edges_of_a_fence_get_no_part_of_their_own():
+    for limit in range(30, 70):
+        parts = split_markdown("```py\n\n\n" + "z" * 50 + "\n\n\n```", limit)
+        assert all(part.startswith("```py\n") and "z" in part and part.endswith("\n```") for part in parts)
+
+
 def test_a_fence_inside_a_longer_fence_does_not_end_it():
     parts = split_markdown("````md\n```\n" + "line\n" * 30 + "```\n````", 80)
     assert all(part.startswith("````md\n") and part.endswith("\n````") for part in parts)
