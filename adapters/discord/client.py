@@ -9,6 +9,7 @@ import discord
 from discord.http import Route
 
 from adapters.discord.errors import BAD_TOKEN, translated
+from adapters.discord.pacing import Pacer
 from bots.chat.platform import SetupError
 
 SILENCE_LIMIT = 60.0
@@ -27,12 +28,14 @@ class Client(discord.AutoShardedClient):
         # Below this level the library logs whole payloads: members' text and webhook tokens.
         logging.getLogger("discord").setLevel(max(logging.WARNING, logging.root.level))
         self._on_event = on_event
+        self.pacer = Pacer()
         super().__init__(
             intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             member_cache_flags=discord.MemberCacheFlags.none(),
             max_ratelimit_timeout=30,
+            http_trace=self.pacer.trace,
             heartbeat_timeout=SILENCE_LIMIT,
             guild_ready_timeout=0.1,  # Nothing waits for "ready": the servers are listed by REST.
         )

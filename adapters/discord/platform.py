@@ -164,8 +164,9 @@ class DiscordPlatform:
         await asyncio.sleep(TYPING_AFTER)
         try:
             while True:
-                async with translated("show typing"):
-                    await self.client.http.send_typing(target(place))
+                if not self.client.pacer.backlogged:  # Answers come first.
+                    async with translated("show typing"):
+                        await self.client.http.send_typing(target(place))
                 await asyncio.sleep(_TYPING_EVERY)
         except PlatformError as error:
             log.debug("%s", error)

@@ -251,6 +251,17 @@ async def test_cancelling_during_a_global_rate_limit_does_not_stop_all_delivery(
     assert "Two" in [message.text for message in discord.shown]
 
 
+async def test_after_a_global_rate_limit_a_burst_does_not_meet_it_again(discord, platform, place, guild):
+    discord.fail("create_message", 429, is_global=True)
+    await deliver(platform, place, Post(text="First"))
+    discord.traffic.rate_limits = True
+    places = [replace(place, channel=discord.add_channel(guild).id) for _ in range(70)]
+    await asyncio.gather(*(deliver(platform, place, Post(text="Hi")) for place in places))
+    assert len(discord.shown) == 71
+    # Unpaced, 20 would be refused. A stalled machine may still bunch a few.
+    assert sum(call.status == 429 for call in discord.calls) < 20
+
+
 async def test_refusals_name_their_cause(discord, platform, place, channel, ana):
     ana.accepts_dms = False
     with pytest.raises(Refused, match="does not accept DMs"):

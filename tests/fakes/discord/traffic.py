@@ -61,9 +61,8 @@ def _json(status, payload, headers=None):
 
 
 def _too_many(retry_after, is_global):
-    return _json(
-        429, {"message": "You are being rate limited.", "retry_after": retry_after, "global": is_global}
-    )
+    body = {"message": "You are being rate limited.", "retry_after": retry_after, "global": is_global}
+    return _json(429, body, {"X-RateLimit-Global": "true"} if is_global else None)
 
 
 class Traffic:
