@@ -5,13 +5,15 @@ import re
 from bots.routing.ngrams import STOP_WORDS, words_of
 
 _FILLERS = STOP_WORDS | frozenset(
-    "hi hello hey morning afternoon evening bye thanks thank cheers sorry ok okay yeah yep yup nope sure "
-    "right fine good great nice cool lol haha hmm oh ah wow just really maybe help question need want "
-    "know tell say mean think did does got don didn doesn isn s t m d ll ve".split()
+    words_of(
+        "hi hello hey morning afternoon evening bye thanks thank cheers sorry ok okay yeah yep yup nope sure "
+        "right fine good great nice cool lol haha hmm oh ah wow just really maybe help question need want "
+        "know tell say mean think did does got don didn doesn isn s t m d ll ve"
+    )
 )
-_BACK_REFERENCES = frozenset("it its that this these those they them their he she him her his same".split())
+_BACK_REFERENCES = frozenset(words_of("it its that this these those they them their he she him her his same"))
 _QUESTION_WORDS = frozenset(
-    "who what whats when where which why how can could do does is are should would will".split()
+    words_of("who what whats when where which why how can could do does is are should would will")
 )
 _REQUEST = re.compile(
     r"(?:^|[.,:;!]\s)(?:(?:and|also|now|ok|then)\s)?"
@@ -20,7 +22,7 @@ _REQUEST = re.compile(
     r"|\b(?:please|i (?:also )?(?:need|want|would like)|i['’]?d like|actually|by the way|btw|never mind)\b",
     re.I,
 )
-_LEAD_INS = frozenset("and but so also ok okay thanks btw".split())
+_LEAD_INS = frozenset(words_of("and but so also ok okay thanks btw"))
 _FAILURE = re.compile(
     r"(?:n['’]?t|not)\s(?:work|help)|\bsame (?:error|problem)|\bstill (?:fail|broken)", re.I
 )

@@ -84,7 +84,7 @@ def _shelves(
                 readers[document].append(persona)
             if readers[document][0] == persona:
                 passages.setdefault(document, []).extend(run)
-    shelves = defaultdict(list)
+    shelves: dict[tuple[int, ...], list[EmbeddedPassage]] = defaultdict(list)
     for document, personas in readers.items():
         shelves[tuple(personas)] += passages[document]
     return shelves
