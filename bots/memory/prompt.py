@@ -26,7 +26,8 @@ from personas.schema import Persona
 
 _WHOLE_LINES = 4
 _BLANK_LINE = 2
-_RESUMED_TOKENS = 4
+_RESUMED_TOKENS = 6
+_PREFILL_INSTRUCTION_TOKENS = 24
 _GAP = "\n[…]\n"
 
 
@@ -81,8 +82,10 @@ def compose(
         tools=ListClaim(map(estimate_tool, tools)),
         reply=Claim(max(reply_tokens, 1)),
     )
-    # The system turn, the member's message, the turn that may open the history, and the prefill twice over.
-    frame = REQUEST_TOKENS + 3 * MESSAGE_TOKENS + _RESUMED_TOKENS + 2 * estimate_tokens(persona.prefill)
+    # The system turn, the member's message, and the turn that may open the history.
+    frame = REQUEST_TOKENS + 3 * MESSAGE_TOKENS + _RESUMED_TOKENS
+    if persona.prefill:
+        frame += _PREFILL_INSTRUCTION_TOKENS + 2 * estimate_tokens(persona.prefill)
     divide(context_tokens - min(frame, context_tokens // 3), claims.rounds(context_tokens, shares))
 
     opening = _join(

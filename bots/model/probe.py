@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from bots.chat.platform import Finding
 from bots.model.client import ModelClient
-from bots.model.errors import ModelError
+from bots.model.errors import EmptyReply, ModelError
 from bots.model.settings import ModelSettings
 from bots.model.types import ChatMessage, ChatRequest, ToolSpec
 
-# Room for a reasoning model to think, where the context has it.
-_REPLY_TOKENS = 1024
+# Few tokens keep a slow server quick. A reasoning model needs more before it says anything.
+_FEW_TOKENS = 48
+_THINKING_TOKENS = 2048
 _GREETING = "Say hello in five words."
 _TOOL_TASK = "Call the ping tool."
 _PING = ToolSpec(name="ping", description="Checks the line.", parameters={"type": "object", "properties": {}})
@@ -24,12 +25,12 @@ async def probe(settings: ModelSettings) -> list[Finding]:
     subject = f"Model {settings.name}"
     request = ChatRequest(
         messages=[ChatMessage(role="user", content=_GREETING)],
-        max_tokens=min(_REPLY_TOKENS, settings.context_tokens // 4),
+        max_tokens=_FEW_TOKENS,
         temperature=0,
     )
     async with ModelClient(settings) as model:
         try:
-            await model.complete(request)
+            request = await _answered(model, request)
         except ModelError as error:
             return [Finding(subject=subject, ok=False, detail=str(error))]
         findings = [Finding(subject=subject, ok=True, detail="It answers.")]
@@ -40,6 +41,16 @@ async def probe(settings: ModelSettings) -> list[Finding]:
                 ok, detail = False, str(error)
             findings.append(Finding(subject=f"{subject}: {aspect}", ok=ok, detail=detail))
         return findings
+
+
+async def _answered(model: ModelClient, request: ChatRequest) -> ChatRequest:
+    """The request, with as many tokens as it took to get an answer."""
+    try:
+        await model.complete(request)
+    except EmptyReply:
+        request = replace(request, max_tokens=min(_THINKING_TOKENS, model.context_tokens // 2))
+        await model.complete(request)
+    return request
 
 
 async def _streaming(model: ModelClient, request: ChatRequest) -> tuple[bool, str]:

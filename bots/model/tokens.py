@@ -12,9 +12,11 @@ MESSAGE_TOKENS = 6
 REQUEST_TOKENS = 8
 _TOOL_TOKENS = 24
 
-# Tuned on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most. A short word after a
-# space is one token; other letters go in threes; a digit, a capital or a sign is one each.
-_ASCII_TOKEN = re.compile(r" [A-Za-z][a-z]{0,5}(?![a-z])|[A-Z]?[a-z]{1,3}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
+# Tuned on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most. A word's first eight
+# letters are one token; other letters go in pairs; a digit, a capital or a sign is one each.
+_ASCII_TOKEN = re.compile(r" [A-Za-z][a-z]{0,7}|[a-z]{1,2}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
+# An accent marks a language whose plain words, too, break into more pieces than English ones.
+_ACCENTED = re.compile("[À-ɏ]")
 
 
 def estimate_tokens(text: str) -> int:
@@ -23,7 +25,7 @@ def estimate_tokens(text: str) -> int:
         # 1.25 for a Cyrillic or Greek letter, 2.75 for a CJK character, 4.25 for an emoji.
         others = len(text) - len(text.encode("ascii", "ignore"))
         further_bytes = len(text.encode(errors="surrogatepass")) - len(text)
-        tokens += math.ceil(1.5 * further_bytes - 0.25 * others)
+        tokens += math.ceil(1.5 * further_bytes - 0.25 * others) + 2 * len(_ACCENTED.findall(text))
     return tokens
 
 
@@ -62,7 +64,7 @@ def clip(text: str, tokens: int) -> str:
 
 def fitting_length(text: str, tokens: int, *, end: bool = False) -> int:
     """How many of its first characters, or its last, fit in that many tokens."""
-    low, high = 0, min(len(text), 8 * max(tokens, 0))
+    low, high = 0, min(len(text), 9 * max(tokens, 0))
     while low < high:
         middle = (low + high + 1) // 2
         if estimate_tokens(text[-middle:] if end else text[:middle]) <= tokens:

@@ -71,14 +71,16 @@ class VisibleText:
             start = rest.lstrip()
             if not final and seed.lower().startswith(start.lower()):
                 return ""
-            after = start[len(seed) :]
-            if start[: len(seed)].lower() != seed.lower() or (seed[-1].isalnum() and after[:1].isalpha()):
+            if start[: len(seed)].lower() != seed.lower():
                 break
-            rest = after
-        if not rest.strip():
-            return ""
-        self._shown.append(self._seeded(rest))
-        return self._shown[0]
+            rest = start[len(seed) :]
+            if (seed[-1].isalpha() and rest[:1].islower()) or (seed[-1].isdigit() and rest[:1].isdigit()):
+                return self._begin(seed + rest)  # The prefill ended inside a word or a number.
+        return self._begin(self._seeded(rest)) if rest.strip() else ""
+
+    def _begin(self, text: str) -> str:
+        self._shown.append(text)
+        return text
 
     def _seeded(self, rest: str) -> str:
         seed = self._prefill.rstrip()

@@ -206,7 +206,7 @@ class FakeModel:
         if self.api_key and request.headers.get("authorization") != f"Bearer {self.api_key}":
             return Fail(401, f"Incorrect API key provided: {request.headers.get('authorization')}")
         for name in self.refuses:
-            if body.get(name) not in (None, False):
+            if name in body:
                 error = {"message": "Not supported here.", "param": name, "code": "unsupported_parameter"}
                 return Raw({"error": error}, status=400)
         room = body.get("max_tokens") or body.get("max_completion_tokens") or 0

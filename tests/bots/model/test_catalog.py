@@ -1,4 +1,3 @@
-
 import pytest
 
 from bots.model.catalog import Models

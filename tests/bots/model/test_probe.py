@@ -26,3 +26,8 @@ async def test_what_a_server_lacks_is_told_with_a_fix(fake):
     assert not found["streaming"].ok and "proxy" in found["streaming"].detail
     assert "refuses tools" in found["tools"].detail and "--jinja" in found["tools"].detail
     assert "refuses temperature." in found["options"].detail
+
+
+async def test_a_reasoning_model_gets_room_to_think(fake):
+    fake.answer = lambda body: "Hello to you." if body["max_tokens"] > 500 else Say(finish_reason="length")
+    assert all(finding.ok for finding in await probe(fake.settings()))

@@ -140,6 +140,21 @@ async def test_a_prefill_appears_once_whatever_the_server_does_with_it(fake, wri
     assert fake.requests[0]["messages"][-1] == {"role": "assistant", "content": "Arr matey,"}
 
 
+@pytest.mark.parametrize(
+    ("prefill", "written", "text"),
+    [
+        ("It be", "It beParis.", "It be Paris."),
+        ("Un", "Unlikely.", "Unlikely."),
+        ("Step 1", "Step 10.", "Step 10."),
+        ("好的", "好的我来帮你", "好的我来帮你"),
+        ('{"days":', "25}", '{"days": 25}'),
+    ],
+)
+async def test_a_prefill_joins_what_follows_it(fake, prefill, written, text):
+    fake.script(Say(*written))
+    assert (await streamed(fake.client(), ask(prefill=prefill)))[0] == text
+
+
 async def test_a_refused_prefill_is_left_as_an_instruction(fake):
     fake.script(Fail(400, "This model does not support assistant message prefill."), "Arr, 25.")
     reply = await fake.client().complete(ask(prefill="Arr,"))
