@@ -105,7 +105,7 @@ def _no_link(path: str, flags: int) -> int:
 
 def _reader_version() -> bytes:
     """Part of each digest, so that an upgrade which reads files better reads them again."""
-    modules = sorted(Path(formats.__file__).parent.glob("*.py"))
+    modules = sorted(Path(formats.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).digest()
 
 

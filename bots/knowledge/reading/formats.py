@@ -4,14 +4,12 @@ from typing import Literal
 
 from bots.knowledge.reading.errors import Unreadable
 
-Format = Literal[
-    "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "jsonl", "yaml"
-]
+Format = Literal["markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml"]
 
 MEGABYTE = 1024 * 1024
 LARGEST_FILE = 100 * MEGABYTE
 LARGEST_TEXT = 20 * MEGABYTE
-LARGEST_UNPACKED = 300 * MEGABYTE
+LARGEST_UNPACKED = 100 * MEGABYTE
 MOST_PAGES = 3000
 MOST_PASSAGES = 50_000
 NO_TEXT = "it holds no text"
@@ -33,8 +31,8 @@ _FORMATS: dict[str, Format] = {
     "xlsx": "xlsx",
     "xlsm": "xlsx",
     "json": "json",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
+    "jsonl": "json",
+    "ndjson": "json",
     "yaml": "yaml",
     "yml": "yaml",
 }

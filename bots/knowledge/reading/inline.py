@@ -9,16 +9,19 @@ from bots.knowledge.reading.prose import unwrap
 
 _TAGS = (
     "a|abbr|b|big|br|center|cite|code|del|details|div|em|font|i|iframe|img|ins|kbd|li|mark|ol|p|picture|"
-    "s|samp|small|span|strong|sub|summary|sup|tt|u|ul|var|video|wbr"
+    "s|samp|small|span|strong|sub|summary|sup|tt|u|ul|var|video|wbr|table|tbody|thead|tr|td|th|hr|section|figure"
 )
 # Other names in angle brackets are placeholders, such as <host>, and must stay.
 _MARKUP = re.compile(rf"<!--|</?(?i:{_TAGS})[\s/>]|<[A-Z]\w*(\s+\w+=|\s*/>)|</[A-Z]")
 _HREF = re.compile(r"""<a\s[^>]*href=["']([^"']+)""", re.I)
-_MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
 def is_address(text: str) -> bool:
     return bool(re.fullmatch(r"(https?://|mailto:|tel:)\S+", text))
+
+
+def is_markup(text: str) -> bool:
+    return bool(_MARKUP.match(text))
 
 
 def markdown(tokens: Sequence[Token]) -> str:
@@ -50,7 +53,7 @@ def plain(tokens: Sequence[Token]) -> str:
     kept = (
         " " if token.type.endswith("break") else token.content
         for token in tokens
-        if token.type != "image" and not (token.type == "html_inline" and _MARKUP.match(token.content))
+        if token.type != "image" and not (token.type == "html_inline" and is_markup(token.content))
     )
     return " ".join("".join(kept).split())
 
@@ -70,10 +73,10 @@ def _written(token: Token) -> str:
             space = " " if "`" in token.content else ""
             return f"{token.markup}{space}{token.content}{space}{token.markup}"
         case "html_inline":
-            return "" if _MARKUP.match(token.content) else token.content
+            return "" if is_markup(token.content) else token.content
         case "image":
             return ""
-        case _ if token.tag in _MARKS:
-            return _MARKS[token.tag]
+        case _ if token.tag in ("strong", "em", "s"):
+            return token.markup
         case _:
             return token.content.replace("\xa0", " ")

@@ -1,4 +1,4 @@
-"""Markdown as blocks."""
+"""Markdown and plain text as blocks."""
 
 import re
 import textwrap
@@ -9,17 +9,47 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from bots.knowledge.reading import inline
-from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, code, paragraph, table
+from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, code, paragraph
+from bots.knowledge.reading.dialects import front_matter, plain_markdown
+from bots.knowledge.reading.implied import titled, with_implied_headings
+from bots.knowledge.reading.markup import parse, to_markdown
+from bots.knowledge.reading.tables import embedded_table
 
 _ANCHOR = re.compile(r"\s*\{:?\s*(#[\w-]+)[^{}]*\}$")
+_BULLET = re.compile(r"^([ \t]*)[•▪◦‣●·][ \t]+", re.M)
+_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.S)
+_PLACEHOLDER = re.compile(r"<([\w-]+)>(?!.*</)", re.S)
 
 
-def read_markdown(text: str) -> Outline:
-    return Outline(elements=markdown_elements(text))
+def read_markdown(text: str, *, mdx: bool = False) -> Outline:
+    fields, body = front_matter(text)
+    # MDX has no indented code, so that what is inside a component can be indented.
+    parser = _parser(html=True).disable(["code"] if mdx else [])
+    elements = with_implied_headings(_parse(parser, plain_markdown(body, mdx=mdx)))
+    addresses = (fields.get(key, "") for key in ("url", "canonical_url", "permalink", "link", "source"))
+    if not any(isinstance(each, Block) for each in elements) and fields.get("description"):
+        elements.append(paragraph(fields["description"]))
+    return Outline(
+        elements=elements, title=fields.get("title", ""), link=next(filter(inline.is_address, addresses), "")
+    )
 
 
-def markdown_elements(text: str) -> list[Element]:
-    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable(["table", "strikethrough"])
+def read_text(text: str) -> Outline:
+    """People write lists and underline headings in plain text too, but mean each character as it is."""
+    parser = _parser(html=False).disable(["code", "escape", "entity", "reference", "image"])
+    elements = _parse(parser, _BULLET.sub(r"\1- ", text.replace("\f", "\n\n")))
+    return titled(with_implied_headings(elements, bare_lines=True))
+
+
+def markdown_elements(text: str, *, html: bool) -> list[Element]:
+    return _parse(_parser(html=html), text)
+
+
+def _parser(*, html: bool) -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": html, "maxNesting": 100}).enable(["table", "strikethrough"])
+
+
+def _parse(parser: MarkdownIt, text: str) -> list[Element]:
     return list(_elements(SyntaxTreeNode(parser.parse(text)).children))
 
 
@@ -44,6 +74,8 @@ def _elements(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Element]:
                 yield from _elements(node.children)
             case "table":
                 yield from _table(node)
+            case "html_block":
+                yield from _html(node.content)
 
 
 def _tokens(node: SyntaxTreeNode) -> Sequence[Token]:
@@ -52,8 +84,10 @@ def _tokens(node: SyntaxTreeNode) -> Sequence[Token]:
 
 
 def _items(node: SyntaxTreeNode) -> Iterator[str]:
+    # Writers number every item 1 to have them counted; other numbers are meant as written.
+    counted = len({item.info for item in node.children}) == 1
     for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-        marker = f"{number}. " if node.type == "ordered_list" else "- "
+        marker = f"{number if counted else item.info}. " if node.type == "ordered_list" else "- "
         if text := "\n".join(element.text for element in _elements(item.children)):
             yield marker + textwrap.indent(text, " " * len(marker)).lstrip()
 
@@ -65,9 +99,14 @@ def _only_points_within(node: SyntaxTreeNode) -> bool:
 
 
 def _table(node: SyntaxTreeNode) -> Iterator[Element]:
-    header, *rows = [
-        [inline.markdown(_tokens(cell)) for cell in row.children]
-        for part in node.children
-        for row in part.children
-    ]
-    yield table(header, rows)
+    rows = (row for part in node.children for row in part.children)
+    yield from embedded_table([[inline.markdown(_tokens(cell)) for cell in row.children] for row in rows])
+
+
+def _html(source: str) -> Iterator[Element]:
+    source = _COMMENT.sub("", source).strip()
+    if _PLACEHOLDER.match(source) and not inline.is_markup(source):
+        yield paragraph(source)
+    elif source:
+        text = to_markdown(parse(source), escape=False)
+        yield from _parse(_parser(html=False), text)

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
-# Editors and mail programs wrap at 65 to 120 columns.
-_WRAPPED = 55
+# Editors and mail programs wrap between these columns.
+_NARROWEST, _WIDEST = 55, 130
 _LABEL = re.compile(r"[*_]*[^\W\d][\w ()/-]{0,24}[*_]*:[*_]*\s|[•▪◦‣]|\d+[.)]\s")
+_ENDS_ITSELF = re.compile(r"[?？][*_]*$|^\*\*[^*]+\*\*$|\S(\t| {3})")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
 
 
 def unwrap(lines: Sequence[str]) -> str:
-    text = [lines[0]]
-    for before, line in zip(lines, lines[1:], strict=False):
-        if _UNSPACED.match(before[-1:]) and _UNSPACED.match(line) and len(before) >= _WRAPPED // 2:
-            joint = ""
-        elif line[:1].islower() and not _LABEL.match(line):
-            joint = " "
-        elif len(before) < _WRAPPED or _LABEL.match(line):
-            joint = "\n"
-        else:
-            joint = " "
-        text += [joint, line]
-    return "".join(text)
+    return lines[0] + "".join(_joint(before, line) + line for before, line in pairwise(lines))
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip("*_ \"'”").endswith(("?", "？", "؟"))
+
+
+def _joint(before: str, line: str) -> str:
+    if _LABEL.match(line) or _ENDS_ITSELF.search(before) or len(before) > _WIDEST:
+        return "\n"
+    if _UNSPACED.match(before[-1:]) and _UNSPACED.match(line):
+        return "" if len(before) >= _NARROWEST // 2 else "\n"
+    if before.endswith((".", "!", "。")) and is_question(line):
+        return "\n"
+    return " " if line[:1].islower() or len(before) >= _NARROWEST else "\n"

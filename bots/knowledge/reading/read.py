@@ -1,17 +1,91 @@
 """One file's bytes to its passages."""
 
+import re
+import unicodedata
+from dataclasses import replace
+
 from bots.knowledge.passage import Passage
+from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.formats import check
-from bots.knowledge.reading.markdown import read_markdown
+from bots.knowledge.reading.formats import MOST_PASSAGES, Format, check
 from bots.knowledge.reading.splitter import split
 from personas.decoding import NotText, decode
 
+# Control characters, soft hyphens and zero-width spaces, which break words for search; and lone surrogates.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+
 
 def read_document(name: str, data: bytes) -> tuple[Passage, ...]:
-    """Raises Unreadable. Slow, and trusts the file not to hang a parser: the bot calls it in a worker."""
-    check(name, len(data))
+    """Raises Unreadable. Blocks, and trusts the file not to hang a parser: the bot goes through `Parser`."""
+    kind = check(name, len(data))
     try:
-        return split(name, read_markdown(decode(data)))
+        passages = split(name, _outline(kind, data))
+    except (Unreadable, ImportError):
+        raise
     except NotText as error:
-        raise Unreadable("it is not text") from error
+        raise Unreadable("it is not a text file, whatever its name says; check its extension") from error
+    except MemoryError as error:
+        raise Unreadable("reading it takes too much memory; split it into several files") from error
+    except RecursionError as error:
+        raise Unreadable("it is nested too deeply") from error
+    except Exception as error:
+        # Parsers raise all sorts of things at a damaged file.
+        cause = f"it is damaged, or not a {kind.upper()} file ({type(error).__name__}); save it again"
+        raise Unreadable(cause) from error
+    if len(passages) > MOST_PASSAGES:
+        raise Unreadable(f"it makes more than {MOST_PASSAGES:,} passages; split it into several files")
+    return tuple(
+        replace(
+            each, text=_clean(each.text), headings=tuple(map(_clean, each.headings)), link=_clean(each.link)
+        )
+        for each in passages
+    )
+
+
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def _outline(kind: Format, data: bytes) -> Outline:
+    """Imports only the parser that is needed: together they take longer to load than a file to read."""
+    match kind:
+        case "markdown" | "mdx":
+            from bots.knowledge.reading.markdown import read_markdown
+
+            return read_markdown(decode(data), mdx=kind == "mdx")
+        case "text":
+            from bots.knowledge.reading.markdown import read_text
+
+            return read_text(decode(data))
+        case "rst":
+            from bots.knowledge.reading.restructured import read_restructured
+
+            return read_restructured(decode(data))
+        case "html":
+            from bots.knowledge.reading.webpage import read_webpage
+
+            return read_webpage(decode(data))
+        case "pdf":
+            from bots.knowledge.reading.pdf.read import read_pdf
+
+            return read_pdf(data)
+        case "docx":
+            from bots.knowledge.reading.word import read_word
+
+            return read_word(data)
+        case "csv":
+            from bots.knowledge.reading.delimited import read_delimited
+
+            return read_delimited(decode(data))
+        case "xlsx":
+            from bots.knowledge.reading.workbook import read_workbook
+
+            return read_workbook(data)
+        case "json":
+            from bots.knowledge.reading.structured import read_json
+
+            return read_json(decode(data))
+        case "yaml":
+            from bots.knowledge.reading.structured import read_yaml
+
+            return read_yaml(decode(data))

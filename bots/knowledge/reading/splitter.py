@@ -10,6 +10,7 @@ from semantic_text_splitter import TextSplitter
 
 from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, paragraph
+from bots.knowledge.reading.prose import is_question
 
 # About the 256 tokens of English that the default embedder reads.
 PASSAGE_SIZE = 1150
@@ -45,6 +46,8 @@ def split(name: str, outline: Outline) -> tuple[Passage, ...]:
             link = outline.link.partition("#")[0] + link
         for run in _pack([piece for block in section.blocks for piece in _pieces(block)]):
             text = "\n\n".join(piece.text for piece in run)
+            if not any(map(str.isalnum, text)):
+                continue
             passages.append(
                 Passage(
                     document=name,
@@ -88,8 +91,9 @@ def _sections(elements: Sequence[Element]) -> Iterator[_Section]:
                 section.blocks.append(element)
         elif following is None or (isinstance(following, Heading) and following.level <= element.level):
             # A heading over nothing is an announcement, unless it is a question that was never answered.
-            if not element.text.endswith("?") and not _NAVIGATION.fullmatch(element.text):
-                section.blocks.append(paragraph(f"**{element.text}**"))
+            if not is_question(element.text) and not _NAVIGATION.fullmatch(element.text):
+                page = section.blocks[-1].page if section.blocks else None
+                section.blocks.append(paragraph(f"**{element.text}**", page))
         else:
             yield section
             section = _Section(path=(*(each for each in section.path if each.level < element.level), element))

@@ -1,0 +1,108 @@
+"""Turns what site generators add to Markdown into plain Markdown."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import yaml
+
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_FIELD = re.compile(r"^([\w-]+)[ \t]*[:=][ \t]*(.*)$", re.M)
+_FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
+_ADMONITION = re.compile(r"""(\s*)(?:!!!|\?\?\?\+?|===(?=\s+"))\s+([\w-]*)[\w -]*(?:"(.*)")?\s*$""")
+_CONTAINER = re.compile(r"(\s*):{3,}\s*\{?(\w*)\}?\s*\[?(.*?)\]?\s*$")
+_ALERT = re.compile(r"^(\s*>\s*)\[!(\w+)\][+-]?")
+_COMPONENT = re.compile(r"(\s*)<(/?)[A-Z][a-z][\w.]*(\s[^<>]*?)?(/?)>\s*$")
+_CAPTION = re.compile(r"""\b(?:title|label|question)=(["'])(.*?)\1""")
+_MODULE = re.compile(r"""import\s+(["'{*]|\w+(,|\s+from\s))|export\s+(const|default|function|let|\{)""")
+_CODE_OR_NOISE = re.compile(
+    r"(`+).*?\1|\{%.*?%\}|\{\{[<%#].*?\}\}|\{/\*.*?\*/\}|(?<=\))\{:?\s*[.\w][^{}]*\}|^\{:[^{}]*\}$|^\[\[?_?TOC_?\]\]?$"
+)
+_WIKI_LINK = re.compile(r"(`+).*?\1|!?\[\[(?:[^\[\]|]*\|)?(\w[^\[\]|]*)\]\]")
+_FOOTNOTE = re.compile(r"^\[\^([^\]]+)\]:")
+
+
+def front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Its text fields, and the rest of the page."""
+    match = _FRONT_MATTER.match(text)
+    if not match or (match[2] and not _FIELD.match(re.sub(r"\A(\s*#.*\n)*\s*", "", match[2]))):
+        return {}, text
+    source = match[2] or ""
+    # TOML, and YAML with a stray colon, still give up their one-line fields.
+    fields = {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
+    with contextlib.suppress(yaml.YAMLError):
+        if isinstance(loaded := yaml.load(source, yaml.BaseLoader), dict):
+            fields = {key: value for key, value in loaded.items() if isinstance(value, str)}
+    return {key.lower(): " ".join(value.split()) for key, value in fields.items()}, text[match.end() :]
+
+
+def plain_markdown(text: str, *, mdx: bool) -> str:
+    return "\n".join(_Converter(mdx).lines(text))
+
+
+class _Converter:
+    def __init__(self, mdx: bool) -> None:
+        self._mdx = mdx
+        self._bodies: list[int] = []
+        """The indents of the open admonitions, whose bodies would pass for code."""
+        self._until: str | None = None
+        """What ends the import, comment or tag that is being left out."""
+
+    def lines(self, text: str) -> Iterator[str]:
+        fence = ""
+        for written in text.split("\n"):
+            line = self._dedented(written)
+            marks = _FENCE.match(line)
+            if fence:
+                if marks and marks[1].startswith(fence) and not line[marks.end() :].strip():
+                    fence = ""
+                yield line
+            elif marks:
+                fence = marks[1]
+                yield line
+            elif not (self._mdx and self._is_script(line)):
+                yield self._convert(line)
+
+    def _dedented(self, line: str) -> str:
+        if not self._bodies or not line.strip():
+            return line
+        line = line.expandtabs(4)
+        indent = len(line) - len(line.lstrip())
+        while self._bodies and indent < self._bodies[-1] + 4 * len(self._bodies):
+            self._bodies.pop()
+        return line[4 * len(self._bodies) :]
+
+    def _is_script(self, line: str) -> bool:
+        start = line.strip()
+        if self._until is None:
+            if _MODULE.match(line):
+                self._until = ""
+            elif start.startswith("{/*") and "*/}" not in start:
+                self._until = "*/}"
+            elif re.match(r"<[A-Z][a-z][^>]*$", start):
+                self._until = ">"
+            else:
+                return False
+        elif start.endswith(self._until) if self._until else not start:
+            self._until = None
+        return True
+
+    def _convert(self, line: str) -> str:
+        if match := _ADMONITION.match(line):
+            self._bodies.append(len(match[1]))
+            return _label(match[1], match[3] or match[2].capitalize())
+        if match := _CONTAINER.match(line):
+            return _label(match[1], match[3] or match[2].capitalize())
+        if (match := _COMPONENT.match(line)) and (self._mdx or match[2] or match[4] or "=" in line):
+            caption = _CAPTION.search(line)
+            return _label("", caption[2] if caption else "")
+        if line.startswith(("    ", "\t")):
+            return line
+        line = _ALERT.sub(lambda alert: f"{alert[1]}**{alert[2].capitalize()}:**", line)
+        line = _CODE_OR_NOISE.sub(lambda found: found[0] if found[1] else "", line)
+        line = _WIKI_LINK.sub(lambda found: found[0] if found[1] else found[2], line)
+        return _FOOTNOTE.sub(r"\n[^\1] ", line)
+
+
+def _label(indent: str, text: str) -> str:
+    return f"\n{indent}**{text}{'' if text.endswith(('?', ':')) else ':'}**\n" if text else ""

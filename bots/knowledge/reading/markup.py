@@ -1,0 +1,114 @@
+"""HTML to Markdown."""
+
+import copy
+import re
+
+from bs4 import BeautifulSoup, Tag
+from bs4.element import PageElement
+from markdownify import MarkdownConverter
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_NEVER_TEXT = (
+    "title, img, svg, canvas, iframe, object, video, audio, script, style, noscript, template, select"
+)
+_WIDEST_SPAN = 50
+
+
+def parse(html: str) -> BeautifulSoup:
+    return BeautifulSoup(html, "html.parser")
+
+
+def remove(root: Tag, selector: str) -> None:
+    for tag in root.select(selector):
+        tag.extract()
+
+
+def to_markdown(root: Tag, *, escape: bool = True) -> str:
+    """Without `escape`, Markdown that is mixed in with the tags keeps its meaning."""
+    remove(root, _NEVER_TEXT)
+    for tag in root.select("a a, pre a"):
+        tag.unwrap()
+    for tag in root.select("summary, dt, caption"):
+        _as_bold_line(tag)
+    for tag in root.select("dd"):
+        tag.name = "div"
+    for tag in root.select("sup"):
+        if tag.get_text().isdigit():
+            tag.insert(0, "^")
+    for tag in root.select("ol"):
+        _continue_numbering(tag)
+    for tag in reversed(root.select("table")):
+        _straighten(tag)
+    for tag in root.select(", ".join(_HEADINGS)):
+        if anchor := _anchor(tag):
+            tag.append(f" {{#{anchor}}}")
+    converter = MarkdownConverter(
+        heading_style="atx",
+        bullets="-",
+        escape_misc=escape,
+        escape_asterisks=escape,
+        escape_underscores=escape,
+        table_infer_header=True,
+        wrap=escape,
+        wrap_width=None,
+    )
+    return str(converter.convert_soup(root))
+
+
+def _new(name: str, *children: PageElement | str) -> Tag:
+    tag = Tag(name=name)
+    tag.extend(list(children))
+    return tag
+
+
+def _as_bold_line(tag: Tag) -> None:
+    if tag.name == "caption" and tag.parent:
+        tag.parent.insert_before(tag)
+    if not tag.select_one(", ".join(_HEADINGS)):
+        tag.replace_with(_new("p", _new("strong", " ".join(tag.get_text().split()))))
+
+
+def _continue_numbering(steps: Tag) -> None:
+    """A screenshot between two steps ends the list, and the next would start from 1 again."""
+    for before in steps.previous_siblings:
+        if isinstance(before, Tag) and before.name == "ol" and not steps.has_attr("start"):
+            before.extend(list(steps.children))
+            steps.extract()
+        if before.get_text().strip():
+            return
+
+
+def _anchor(heading: Tag) -> str:
+    section = heading.parent if heading.parent and heading.parent.name == "section" else None
+    names = (str(tag.get("id", "")) for tag in (heading, heading.select_one("[id]"), section) if tag)
+    return next((name for name in names if re.fullmatch(r"[\w-]+", name)), "")
+
+
+def _span(cell: Tag, name: str) -> int:
+    value = str(cell.get(name, ""))
+    return max(1, min(int(value), _WIDEST_SPAN)) if value.isdecimal() else 1
+
+
+def _straighten(table: Tag) -> None:
+    """Markdown has no merged cells and no tables for layout. A cell merged downwards is repeated."""
+    rows = [cells for row in table.select("tr") if (cells := row.find_all(("td", "th"), recursive=False))]
+    is_layout = table.get("role") == "presentation" or table.select_one("table, pre, h1, h2, h3")
+    if is_layout or len(rows) < 2 or max(map(len, rows)) < 2:
+        table.replace_with(_new("div", *(_renamed(cell, "div") for row in rows for cell in row)))
+        return
+    grid: list[dict[int, Tag]] = [{} for _ in rows]
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in grid[number]:
+                column += 1
+            for below in grid[number : number + _span(cell, "rowspan")]:
+                below[column] = _renamed(copy.copy(cell), "td")
+                below.update((column + offset, _new("td")) for offset in range(1, _span(cell, "colspan")))
+    width = max(max(row) for row in grid) + 1
+    straight = (_new("tr", *(row.get(column, _new("td")) for column in range(width))) for row in grid)
+    table.replace_with(_new("table", *straight))
+
+
+def _renamed(cell: Tag, name: str) -> Tag:
+    return _new(name, *list(cell.children))

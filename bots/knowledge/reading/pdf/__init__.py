@@ -1,0 +1,1 @@
+"""PDF, which keeps no structure: it is worked out from fonts and positions."""

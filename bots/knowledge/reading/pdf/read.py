@@ -1,0 +1,69 @@
+"""Opens a PDF, or says why it cannot be read."""
+
+from collections import Counter
+from contextlib import closing
+from typing import Any
+
+import pypdfium2
+
+from bots.knowledge.reading.blocks import Heading, Outline
+from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.reading.formats import MOST_PAGES
+from bots.knowledge.reading.implied import with_implied_headings
+from bots.knowledge.reading.pdf.furniture import without_furniture
+from bots.knowledge.reading.pdf.lines import Line, page_lines
+from bots.knowledge.reading.pdf.structure import Structure, bookmark_key
+
+
+def read_pdf(data: bytes) -> Outline:
+    pages: list[list[Line]] = []
+    heights: list[float] = []
+    with closing(_open(data)) as document:
+        if len(document) > MOST_PAGES:
+            raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it into several files")
+        for page in document:
+            with closing(page):
+                pages.append([line for line in page_lines(page) if line.text])
+                heights.append(page.get_height())
+        bookmarks = _bookmarks(document)
+    sizes: Counter[float] = Counter()
+    for line in (line for lines in pages for line in lines):
+        sizes[line.size] += sum(map(str.isalpha, line.text))
+    if not sizes.total():
+        raise Unreadable("it holds no text, only pictures, as a scan does; run it through OCR first")
+    body_size = sizes.most_common(1)[0][0]
+    pages = without_furniture(pages, heights, body_size)
+    cover = _cover_title(pages, body_size)
+    pages[0] = [line for line in pages[0] if line not in cover]
+    elements = Structure(pages, body_size, bookmarks).elements()
+    has_headings = any(isinstance(element, Heading) for element in elements)
+    title = " ".join(line.text for line in cover)
+    return Outline(elements=with_implied_headings(elements, bare_lines=not has_headings), title=title)
+
+
+def _cover_title(pages: list[list[Line]], body_size: float) -> list[Line]:
+    """The large print of a nearly empty first page. The title in a PDF's properties is too often a template's."""
+    if len(pages) < 3 or len(pages[0]) > 12:
+        return []
+    later = max((line.size for page in pages[1:] for line in page), default=body_size)
+    large = [line for line in pages[0] if line.size >= body_size * 1.5]
+    return large if any(line.size > later for line in large) else []
+
+
+def _open(data: bytes) -> Any:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower() or "security" in str(error).lower():
+            raise Unreadable("it is encrypted; save a copy with no password") from error
+        raise
+
+
+def _bookmarks(document: Any) -> dict[tuple[int, str], int]:
+    """The depth of each entry of the outline, by its page and its words."""
+    found = {}
+    for bookmark in document.get_toc():
+        destination = bookmark.get_dest()
+        if destination and (index := destination.get_index()) is not None:
+            found[index + 1, bookmark_key(bookmark.get_title())] = bookmark.level
+    return found

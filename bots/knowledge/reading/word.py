@@ -1,0 +1,51 @@
+"""Word documents."""
+
+from collections import Counter
+from typing import Any
+
+import mammoth
+from mammoth import documents, transforms
+
+from bots.knowledge.reading.archives import checked_archive
+from bots.knowledge.reading.blocks import Outline
+from bots.knowledge.reading.implied import titled, with_implied_headings
+from bots.knowledge.reading.markdown import markdown_elements
+from bots.knowledge.reading.markup import parse, remove, to_markdown
+
+_STYLES = """
+p[style-name='Title'] => p.title:fresh
+p[style-name^='toc '] => !
+p[style-name='TOC Heading'] => !
+p[style-name='HTML Preformatted'] => pre:separator('\\n')
+p[style-name='Source Code'] => pre:separator('\\n')
+p[style-name='Code'] => pre:separator('\\n')
+p[style-name='List Bullet'] => ul > li:fresh
+p[style-name='List Number'] => ol > li:fresh
+"""
+
+
+def read_word(data: bytes) -> Outline:
+    html = mammoth.convert_to_html(
+        checked_archive(data),
+        style_map=_STYLES,
+        include_embedded_style_map=False,
+        convert_image=lambda _image: [],
+        transform_document=_embolden_large_lines,
+    ).value
+    page = parse(html)
+    # The arrows back from footnotes, and bookmarks, which are no anchors on any site.
+    remove(page, "a[href^='#footnote-ref'], a[href^='#endnote-ref'], a[id]:not([href]):empty")
+    title = page.select_one("p.title")
+    name = " ".join(title.extract().get_text().split()) if title else ""
+    elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
+    return Outline(elements=elements, title=name) if name else titled(elements)
+
+
+def _embolden_large_lines(document: Any) -> Any:
+    """Many writers make a heading by raising the font size, which HTML would lose."""
+    sizes: Counter[float] = Counter()
+    for run in transforms.get_descendants_of_type(document, documents.Run):
+        sizes[run.font_size or 11] += sum(len(getattr(child, "value", "")) for child in run.children)
+    body = max(sizes, key=lambda size: sizes[size], default=0)
+    embolden = transforms.run(lambda run: run.copy(is_bold=True) if (run.font_size or 0) >= body + 2 else run)
+    return embolden(document)
