@@ -29,6 +29,11 @@ def library_logger() -> logging.Logger:
     return logger
 
 
+def is_token(text: str) -> bool:
+    """Anything else cannot go in a header, and would look like a network fault."""
+    return text.isascii() and text.isprintable()
+
+
 def web_client(session: aiohttp.ClientSession, api_url: str, token: str | None) -> AsyncWebClient:
     # The default retry handler would repeat a post that may have arrived.
     client = AsyncWebClient(

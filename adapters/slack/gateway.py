@@ -45,11 +45,18 @@ class SlackGateway:
         return self._transport.healthy
 
     async def serve(self, receiver: Receiver) -> None:
-        workspaces = self._platform.workspaces
-        await receiver.connected(self._platform.name, {key: one.team.name for key, one in workspaces.items()})
+        names = {key: workspace.team.name for key, workspace in self._platform.workspaces.items()}
+        await receiver.connected(self._platform.name, names)
         background = Background()
+        app = self._app(receiver, background)
         try:
-            await self._transport.serve(self._app(receiver, background))
+            if isinstance(self._transport, SignedHttp):
+                await self._transport.serve(app)
+            else:
+                # Slack may not replay what happened between two sockets, so each counts as a fresh login.
+                await self._transport.serve(
+                    app, reconnected=lambda: background.start(receiver.connected(self._platform.name, names))
+                )
         finally:
             await background.close()
 
@@ -91,7 +98,7 @@ class SlackGateway:
         """In a shared channel, the outer team id can be the sender's."""
         installed = [authorization.get("team_id") for authorization in body.get("authorizations") or ()]
         for team in (*installed, context.team_id):
-            if team in self._platform.workspaces:
+            if team is not None and team in self._platform.workspaces:
                 return self._platform.workspaces[team]
         logger.warning("Ignored the workspace %s: SLACK_BOT_TOKEN holds no token for it.", context.team_id)
         return None

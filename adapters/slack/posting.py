@@ -14,20 +14,20 @@ from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Sent
 
 _EVENT_TYPE = "walkon_post"
-_CLOCK_SKEW_SECONDS = 60
-# Tighter, since nothing but its time ties a stream to an envelope.
-_STREAM_SKEW_SECONDS = 5
+_CLOCK_SKEW_SECONDS = 5
 
 
 class Poster:
     """`Sent.via` holds the envelope's key, which a stream can be given only when it stops."""
 
-    def __init__(self, api: Api, team: Installation, reader: Reader, wording: SlackWording) -> None:
+    def __init__(
+        self, api: Api, team: Installation, reader: Reader, streams: Streams, wording: SlackWording
+    ) -> None:
         self._api = api
         self._team = team
         self._reader = reader
         self._wording = wording
-        self._streams = Streams(api)
+        self._streams = streams
 
     def as_speaker(self, part: Post) -> Json:
         """Without the scope, Slack drops the name and says nothing."""
@@ -81,21 +81,13 @@ class Poster:
                 sent = Sent(id=raw["ts"], place=place, via=envelope.key)
                 await self._share_missing(sent, part)
                 return sent
-        for raw in reversed(ours):
-            if self._is_stray_stream(raw, envelope, since):
-                sent = Sent(id=raw["ts"], place=place, via=envelope.key)
-                if not part.draft:
-                    await self.edit(sent, part)
-                return sent
-        return None
-
-    def _is_stray_stream(self, raw: Json, envelope: Envelope, since: float) -> bool:
-        return (
-            envelope.place.thread not in (None, raw["ts"])
-            and not (raw.get("metadata") or raw.get("files"))
-            and float(raw["ts"]) > since - _STREAM_SKEW_SECONDS
-            and not self._streams.is_open(envelope.place.channel, raw["ts"])
-        )
+        # Only a stream has no key. Stopping it proves that it was one, before anything is overwritten.
+        keyless = [raw["ts"] for raw in ours if not (raw.get("metadata") or raw.get("files"))]
+        strays = [Sent(id=ts, place=place, via=envelope.key) for ts in keyless if place.thread]
+        if not strays or self._streams.is_open(strays[-1]) or not await self._streams.stop(strays[-1]):
+            return None
+        await self.edit(strays[-1], part)
+        return strays[-1]
 
     async def _replace(self, sent: Sent, part: Post) -> None:
         # chat.update takes no name, and reports differ on whether it keeps the old one.

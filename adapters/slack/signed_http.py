@@ -17,7 +17,11 @@ class SignedHttp:
         """Slack sends no pings this way, so listening is all that can be known."""
 
     async def serve(self, app: AsyncApp) -> None:
-        host, port = self._check_settings()
+        if not self._signing_secret:
+            raise SetupError(
+                "slack.http needs SLACK_SIGNING_SECRET. Copy it from the app's Basic Information page."
+            )
+        host, _, port = self._address.rpartition(":")
 
         async def take(request: web.Request) -> web.Response:
             try:
@@ -32,7 +36,7 @@ class SignedHttp:
         runner = web.AppRunner(server, access_log=None, shutdown_timeout=3)
         await runner.setup()
         try:
-            await web.TCPSite(runner, host, port).start()
+            await web.TCPSite(runner, host.strip("[]"), int(port)).start()
             self.healthy = True
             await asyncio.Event().wait()
         except OSError as error:
@@ -40,13 +44,3 @@ class SignedHttp:
         finally:
             self.healthy = False
             await runner.cleanup()
-
-    def _check_settings(self) -> tuple[str, int]:
-        if not self._signing_secret:
-            raise SetupError(
-                "slack.http needs SLACK_SIGNING_SECRET. Copy it from the app's Basic Information page."
-            )
-        host, _, port = self._address.rpartition(":")
-        if not (host and port.isdecimal() and int(port) < 65_536):
-            raise SetupError(f"slack.http is {self._address!r}. Write it as HOST:PORT, like 0.0.0.0:3000.")
-        return host.strip("[]"), int(port)

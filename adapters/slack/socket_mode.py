@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import aiohttp
@@ -12,7 +13,7 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
-from adapters.slack.api import Api, library_logger
+from adapters.slack.api import Api, is_token, library_logger
 from adapters.slack.errors import Rejected, unreachable
 from bots.chat.platform import SetupError, Unavailable
 
@@ -32,6 +33,8 @@ async def socket_url(session: aiohttp.ClientSession, api_url: str, app_token: st
     token = (app_token or "").strip()
     if not token:
         raise SetupError(f"SLACK_APP_TOKEN is not set. {fix}")
+    if not is_token(token):
+        raise SetupError(f"SLACK_APP_TOKEN holds characters that no token has. {fix}")
     try:
         answer = await Api(session, api_url, token).call("apps.connections.open", app_token=token)
     except Rejected as error:
@@ -82,17 +85,18 @@ class SocketMode:
         self._app_token = app_token
         self._ping_interval = ping_interval
         self._socket: _Socket | None = None
+        self._has_connected = False
 
     @property
     def healthy(self) -> bool:
         return self._socket is not None and self._socket.is_open
 
-    async def serve(self, app: AsyncApp) -> None:
+    async def serve(self, app: AsyncApp, *, reconnected: Callable[[], None]) -> None:
         backoff = 0.0
         while True:
             started = time.monotonic()
             try:
-                await self._serve_once(app)
+                await self._serve_once(app, reconnected)
                 logger.info("The socket to Slack has ended. Reconnecting.")
             except Unavailable as error:
                 logger.warning("%s Trying again.", error)
@@ -102,12 +106,15 @@ class SocketMode:
             await asyncio.sleep(backoff)
             backoff = min(2 * backoff or 0.25, _MAX_BACKOFF_SECONDS)
 
-    async def _serve_once(self, app: AsyncApp) -> None:
+    async def _serve_once(self, app: AsyncApp, reconnected: Callable[[], None]) -> None:
         url = await socket_url(self._session, app.client.base_url, self._app_token)
         socket = self._socket = _Socket(app, url, self._ping_interval)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
                 await socket.connect()  # type: ignore[no-untyped-call]
+            if self._has_connected:
+                reconnected()
+            self._has_connected = True
             await socket.ended()
         except TimeoutError as error:
             raise unreachable("a socket", error) from None

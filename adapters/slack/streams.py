@@ -8,6 +8,7 @@ from adapters.slack import blocks, markup
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.errors import RateLimited, Rejected
+from bots.chat.inbound import Place
 from bots.chat.outbound import Post, Speaker
 from bots.chat.platform import Envelope, Refused, Sent
 
@@ -26,6 +27,7 @@ class _Stream:
     source: str
     """The draft as the core wrote it."""
     shown: str
+    thread: str
     started: float
 
 
@@ -37,8 +39,14 @@ class Streams:
         self._open: dict[tuple[str, str], _Stream] = {}
         self._unsupported_until = 0.0
 
-    def is_open(self, channel: str, ts: str) -> bool:
-        return (channel, ts) in self._open
+    def is_open(self, sent: Sent) -> bool:
+        return (sent.place.channel, sent.id) in self._open
+
+    def is_writing_in(self, place: Place) -> bool:
+        return any(
+            (channel, stream.thread) == (place.channel, place.thread)
+            for (channel, _), stream in self._open.items()
+        )
 
     def forget(self, sent: Sent) -> _Stream | None:
         return self._open.pop((sent.place.channel, sent.id), None)
@@ -50,7 +58,9 @@ class Streams:
             return None
         shown = markup.guarded(source)
         customised = self._api.may("chat:write.customize")
-        header = markup.guarded(f"**{part.speaker.name}**\n\n") if part.speaker and not customised else ""
+        header = (
+            markup.guarded(f"**{part.speaker.name}**") + "\n\n" if part.speaker and not customised else ""
+        )
         try:
             answer = await self._api.call(
                 "chat.startStream",
@@ -59,7 +69,7 @@ class Streams:
                 thread_ts=place.thread,
                 recipient_team_id=place.workspace,
                 recipient_user_id=envelope.asker,
-                markdown_text=f"{header.strip()}\n\n{shown}" if header else shown,
+                markdown_text=header + shown,
                 **(blocks.identity(part) if customised else {}),
             )
         except RateLimited:
@@ -71,7 +81,9 @@ class Streams:
             return None
         self._open = {key: old for key, old in self._open.items() if old.started > now - _ABANDONED_SECONDS}
         ts = str(answer["ts"])
-        self._open[place.channel, ts] = _Stream(speaker=part.speaker, source=source, shown=shown, started=now)
+        self._open[place.channel, ts] = _Stream(
+            speaker=part.speaker, source=source, shown=shown, thread=place.thread, started=now
+        )
         return ts
 
     async def extend(self, sent: Sent, part: Post) -> bool:
@@ -107,14 +119,19 @@ class Streams:
             return False
         return True
 
-    async def stop(self, sent: Sent) -> None:
+    async def stop(self, sent: Sent) -> bool:
+        """False if it was not streaming."""
         try:
             await self._call("chat.stopStream", sent, "")
         except Rejected as error:
             if error.code not in _ENDED:
                 raise
+            return False
+        return True
 
     async def _call(self, method: str, sent: Sent, text: str, *, wait: bool = True, **more: object) -> None:
+        # Read by itself, the second half of ann@here.com would be a mention.
+        addition = markup.defuse(text) or None
         await self._api.call(
-            method, wait=wait, channel=sent.place.channel, ts=sent.id, markdown_text=text or None, **more
+            method, wait=wait, channel=sent.place.channel, ts=sent.id, markdown_text=addition, **more
         )

@@ -3,18 +3,20 @@
 import asyncio
 import logging
 import time
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from adapters.slack.api import Api
 from adapters.slack.errors import Rejected
+from adapters.slack.streams import Streams
 from adapters.slack.tasks import Background
 from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError
 
 logger = logging.getLogger(__name__)
 
-# A quicker answer needs no sign, and so costs no requests.
+# An answer that is there by then, or is being streamed, needs no sign and so costs no requests.
 _DELAY_SECONDS = 0.7
 # Slack drops a status after two minutes.
 _REFRESH_SECONDS = 90
@@ -23,11 +25,14 @@ _REACTION = "eyes"
 
 
 class Working:
-    def __init__(self, api: Api, status: str) -> None:
+    def __init__(self, api: Api, streams: Streams, status: str) -> None:
         self._api = api
+        self._streams = streams
         self._status = status
         self._background = Background()
         self._no_status_until = 0.0
+        # Its successor is only for apps that are declared as agents.
+        warnings.filterwarnings("ignore", message="assistant.threads.setStatus is deprecated")
 
     async def close(self) -> None:
         await self._background.close()
@@ -42,7 +47,7 @@ class Working:
             done.set()
 
     async def _show(self, place: Place, message: Message, done: asyncio.Event) -> None:
-        if await _within(done, _DELAY_SECONDS):
+        if await _within(done, _DELAY_SECONDS) or self._streams.is_writing_in(place):
             return
         try:
             # A reaction in the channel would give away that a private answer is being written.

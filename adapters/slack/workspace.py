@@ -3,12 +3,13 @@
 import logging
 from typing import Self
 
-from adapters.slack.api import Api
+from adapters.slack.api import Api, is_token
 from adapters.slack.directory import Directory, Installation
 from adapters.slack.errors import Rejected
 from adapters.slack.manifest import ESSENTIAL_SCOPES, SCOPES, missing_scope
 from adapters.slack.posting import Poster
 from adapters.slack.reading import Reader
+from adapters.slack.streams import Streams
 from adapters.slack.wording import SlackWording
 from adapters.slack.working import Working
 from bots.chat.inbound import Place
@@ -24,12 +25,15 @@ class Workspace:
         self.wording = wording
         self.directory = Directory(api, team)
         self.reader = Reader(api, team, self.directory)
-        self.poster = Poster(api, team, self.reader, wording)
-        self.working = Working(api, wording.working)
+        streams = Streams(api)
+        self.poster = Poster(api, team, self.reader, streams, wording)
+        self.working = Working(api, streams, wording.working)
 
     @classmethod
     async def log_in(cls, api: Api, wording: SlackWording, *, setting: str) -> Self:
         fix = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
+        if not is_token(api.client.token or ""):
+            raise SetupError(f"{setting} holds characters that no token has. {fix}")
         try:
             who = await api.read("auth.test")
         except Rejected as error:

@@ -21,12 +21,14 @@ class Recorder:
         self._slack = slack
         self.workspaces, self.messages, self.deletions, self.interactions = {}, [], [], []
         self.response = ()
-        self.failures = 0
+        self.failures = self.logins = 0
         self.free = asyncio.Event()
         self.free.set()
 
     async def connected(self, platform, workspaces):
         self.workspaces |= workspaces
+        self.logins += 1
+        self._slack.changed()
 
     async def receive(self, message):
         if self.failures:

@@ -191,6 +191,7 @@ async def test_a_socket_that_is_cut_or_refreshed_is_replaced(slack, core, ann, c
     ann.say(channel, "two")
     await slack.settled()
     assert [message.text for message in core.messages] == ["one", "two"]
+    await slack.until(lambda: core.logins == 3)
 
 
 async def test_signed_http_takes_only_what_slack_signed(slack, serve, ann, channel):

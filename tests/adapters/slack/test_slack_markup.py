@@ -39,7 +39,7 @@ def test_no_chunking_of_a_stream_can_notify(text):
         grown = markup.guarded(markup.settled(text[:end]))
         assert rules.mentioned(grown) == set()
         if grown.startswith(shown):
-            assert rules.mentioned(grown[len(shown) :]) == set()
+            assert rules.mentioned(markup.defuse(grown[len(shown) :])) == set()
             shown = grown
 
 

@@ -50,13 +50,18 @@ async def test_an_address_that_is_not_slacks_names_its_setting(slack):
         (None, "xapp-wrong", None, "SLACK_APP_TOKEN"),
         (None, None, None, "SLACK_APP_TOKEN"),
         ("127.0.0.1:0", None, " ", "SLACK_SIGNING_SECRET"),
-        ("3000", None, "secret", "slack.http"),
+        (None, "xapp-a\nb", None, "SLACK_APP_TOKEN"),
     ],
 )
 async def test_a_gateway_that_cannot_start_names_the_setting(connect, core, http, app_token, secret, setting):
     gateway = SlackGateway(await connect(http=http), app_token=app_token, signing_secret=secret)
     with pytest.raises(SetupError, match=setting):
         await gateway.serve(core)
+
+
+async def test_a_port_in_use_names_its_setting(slack, serve):
+    with pytest.raises(SetupError, match=r"slack\.http"):
+        await serve(http=slack.origin.removeprefix("http://"))
 
 
 async def test_the_diagnosis_gives_a_fix_for_each_fault(slack, connect, channel):
@@ -174,6 +179,17 @@ async def test_a_quick_answer_needs_no_sign_of_work(slack, platform, message):
         await asyncio.sleep(0)
     await platform.close()
     assert slack.calls == []
+
+
+async def test_a_visible_draft_needs_no_sign_of_work(slack, platform, message, envelope, ann, channel):
+    await platform.send(envelope, Post(text="One.", draft=True))
+    other = replace(envelope.place, thread=ann.say(channel, "Me too").ts)
+    async with platform.working(envelope.place, message), platform.working(other, message):
+        await slack.until(lambda: channel.statuses)
+    await platform.close()
+    assert {call.arguments["thread_ts"] for call in slack.calls_of("assistant.threads.setStatus")} == {
+        other.thread
+    }
 
 
 def test_the_manifest_lists_commands_and_shortcuts():

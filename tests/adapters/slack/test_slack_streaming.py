@@ -57,7 +57,7 @@ async def test_a_stream_that_outgrows_a_message_goes_on_in_the_thread(slack, pla
 
 
 async def test_markup_cut_anywhere_neither_notifies_nor_needs_replacing(slack, platform, envelope):
-    text = "Hi <!here> @channel <@U1>, `<b>` <https://e.com|link>\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nBye."
+    text = "a@here.com <!here> @channel <@U1>, `<b>` <https://e.com|link>\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nBye."
     await stream(platform, envelope, [*(draft(text[:end]) for end in range(1, len(text))), final(text)])
     [post] = slack.shown
     assert (post.notified, post.streaming) == (set(), False)
@@ -90,6 +90,13 @@ async def test_a_stream_whose_start_went_unanswered_is_found_and_finished(slack,
         await platform.send(envelope, draft("One."))
     assert await platform.find(envelope, final("Anew."), since)
     assert [(post.text, post.streaming) for post in slack.shown] == [("Anew.", False)]
+
+
+async def test_a_finished_post_is_never_taken_for_a_stray_stream(slack, platform, envelope):
+    await platform.send(envelope, final("Earlier."))
+    slack.shown[0].metadata = None
+    assert await platform.find(replace(envelope, key="key-2"), final("Later."), 0) is None
+    assert slack.shown[0].history == ["Earlier."]
 
 
 @pytest.mark.parametrize("arrived", [True, False])
