@@ -57,7 +57,8 @@ async def test_a_stream_that_outgrows_a_message_goes_on_in_the_thread(slack, pla
 
 
 async def test_markup_cut_anywhere_neither_notifies_nor_needs_replacing(slack, platform, envelope):
-    text = "a@here.com <!here> @channel <@U1>, `<b>` <https://e.com|link>\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nBye."
+    text = "a@here.com <!here> @channel <@U1>, `<b>` <https://e.com|link>"
+    text += "\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nBye."
     await stream(platform, envelope, [*(draft(text[:end]) for end in range(1, len(text))), final(text)])
     [post] = slack.shown
     assert (post.notified, post.streaming) == (set(), False)
