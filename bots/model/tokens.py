@@ -12,9 +12,9 @@ MESSAGE_TOKENS = 6
 REQUEST_TOKENS = 8
 _TOOL_TOKENS = 24
 
-# Tuned on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most. A word's first eight
-# letters are one token; other letters go in pairs; a digit, a capital or a sign is one each.
-_ASCII_TOKEN = re.compile(r" [A-Za-z][a-z]{0,7}|[a-z]{1,2}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
+# Tuned on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most. A word's first seven
+# letters are one token, or a name's first five; other letters go in pairs; a digit or a sign is one each.
+_ASCII_TOKEN = re.compile(r" [a-z]{1,7}| [A-Z][a-z]{0,4}|[a-z]{1,2}|[!-~]| {2,8}| (?=\d)|[\x00-\x1f]")
 # An accent marks a language whose plain words, too, break into more pieces than English ones.
 _ACCENTED = re.compile("[À-ɏ]")
 
@@ -64,7 +64,7 @@ def clip(text: str, tokens: int) -> str:
 
 def fitting_length(text: str, tokens: int, *, end: bool = False) -> int:
     """How many of its first characters, or its last, fit in that many tokens."""
-    low, high = 0, min(len(text), 9 * max(tokens, 0))
+    low, high = 0, min(len(text), 8 * max(tokens, 0))
     while low < high:
         middle = (low + high + 1) // 2
         if estimate_tokens(text[-middle:] if end else text[:middle]) <= tokens:

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from bots.knowledge.distilling import DistillPrompts, distill
+from bots.knowledge.passage import Passage
 from bots.memory.lines import Line
 from bots.memory.prompt import compose
 from bots.memory.prompts import MemoryPrompts
@@ -97,3 +99,11 @@ async def test_the_probe_finds_it_working(model):
     findings = await probe(model.settings)
     assert len(findings) >= 3
     assert all(finding.ok for finding in findings), findings
+
+
+async def test_a_document_is_distilled_into_bullets(model):
+    text = "Everyone gets 25 days of paid leave a year. Five of them may be carried into the next year."
+    passages = [Passage(document="leave.md", position=0, headings=("Leave",), text=text)]
+    async with ModelClient(model.settings.model_copy(update={"context_tokens": 400})) as brief:
+        notes = await distill(passages, source="leave.md", focus="", model=brief, prompts=DistillPrompts())
+    assert "leave.md" in notes and "\n- " in notes
