@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Boolean, Column, Float, Index, String, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Index,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+    select,
+    update,
+)
 
 from storage.tables import Connection, Json, RowId, metadata, upsert
 
@@ -60,4 +72,17 @@ class StoredTrace:
 
 async def add(connection: Connection, trace: StoredTrace) -> None:
     row = {name: value for name, value in vars(trace).items() if name != "id"}
-    await connection.execute(upsert(connection, traces).on_conflict_do_nothing(), row)
+    statement = upsert(connection, traces)
+    # A platform may send a message again, and the copy be ignored: the turn's account wins.
+    statement = statement.on_conflict_do_update(
+        index_elements=["workspace", "channel", "identity"],
+        set_={name: statement.excluded[name] for name in row},
+        where=statement.excluded.outcome != "ignored",
+    )
+    await connection.execute(statement, row)
+
+
+async def add_step(connection: Connection, workspace: str, channel: str, identity: str, step: Json) -> None:
+    which = (traces.c.workspace == workspace, traces.c.channel == channel, traces.c.identity == identity)
+    steps = await connection.scalar(select(traces.c.steps).where(*which))
+    await connection.execute(update(traces).where(*which).values(steps=[*(steps or ()), step]))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping
 
-from bots import wording
+from bots.phrasebook import Phrasebook
 from bots.settings import ChannelSettings, Settings
 from personas.cast import bad_references
 from personas.faults import Fault, suggest
@@ -33,7 +33,7 @@ def check_settings(settings: Settings, file: YamlFile, cast: Mapping[str, Person
             problem, _, fix = str(error).rpartition("\n")
             file.report(("safety", "banned", index), f"`safety.banned` {problem}", fix)
     for name in settings.wording:
-        if name not in (known := wording.known_lines()):
+        if name not in (known := Phrasebook().phrases()):
             problem = f"No built-in line is called `{name}`, so it is ignored."
             file.report(("wording", name), problem, suggest(name, known), warning=True)
 

@@ -1,0 +1,1 @@
+"""Which messages are for the bot, and storing them."""

@@ -1,0 +1,177 @@
+"""Decide whether a message is for the bot, mask it, and store it once."""
+
+import logging
+import time
+from dataclasses import replace
+
+from bots import codec
+from bots.admission.homes import Homeless, find_home
+from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend
+from bots.chat.inbound import Message
+from bots.core import Core
+from bots.job import Job, Refusal, channel_prefix, conversation_key
+from bots.queue.queue import Queue
+from bots.safety.masking import mask
+from bots.settings import Settings
+from bots.workspaces.workspace import Workspace
+from storage import conversations, inbox, outbox, traces
+from storage.conversations import Conversation
+from storage.inbox import Ticket
+from storage.tables import Connection
+from storage.traces import StoredTrace
+
+log = logging.getLogger(__name__)
+
+# One member may fill this share of a workspace's queue, and no more.
+_MEMBER_SHARE = 0.25
+
+
+async def admit(core: Core, queue: Queue, message: Message) -> None:
+    if message.from_bot:
+        return
+    settings = core.directory.snapshot.settings
+    home = await find_home(core, message.place, message.author)
+    if isinstance(home, Homeless):
+        job = replace(new_job(message, settings, "it is a direct message"), workspaces=home.choices)
+        await enqueue(core, queue, replace(job, refusal="which_workspace" if home.choices else "not_served"))
+        return
+    message = replace(message, place=home.place, author=home.member)
+    workspace = await core.directory.at(message.place)
+    if not workspace.served:
+        return
+    async with core.database.write() as connection:
+        job_or_none = await _consider(core, connection, workspace, message)
+        ticket = job_or_none and await store(connection, job_or_none)
+    if ticket:
+        if settings.privacy.log_text and job_or_none:
+            log.info("Message %s: %s", message.id, job_or_none.message.text)
+        await queue.submit(ticket)
+
+
+async def enqueue(core: Core, queue: Queue, job: Job) -> bool:
+    """False if it had been queued before."""
+    async with core.database.write() as connection:
+        ticket = await store(connection, job)
+    if ticket:
+        await queue.submit(ticket)
+    return ticket is not None
+
+
+def new_job(message: Message, settings: Settings, reason: str) -> Job:
+    masked = mask(message.text, contacts=settings.safety.mask_contacts)
+    return Job(
+        message=replace(message, text=masked.text),
+        masked=masked.kinds,
+        conversation=conversation_key(message.place, message.author.id),
+        reason=reason,
+        alone=message.place.is_direct,
+        confidential=message.place.is_direct,
+    )
+
+
+async def store(connection: Connection, job: Job) -> Ticket | None:
+    place = job.message.place
+    return await inbox.add(
+        connection,
+        platform=place.platform,
+        channel=place.channel,
+        identity=job.identity,
+        message=job.message.id,
+        workspace=place.workspace,
+        author=job.message.author.id,
+        conversation=job.conversation,
+        counts=not (job.refusal or job.cue),
+        job=codec.dump(job),
+        now=time.time(),
+    )
+
+
+async def over_limit(connection: Connection, workspace: Workspace, member: str) -> Refusal | None:
+    if workspace.stored.platform == "terminal":
+        return None
+    limits = workspace.settings.limits
+    load = await inbox.load(connection, workspace.id, member, since=time.time() - 60)
+    if 0 < limits.messages_per_user_per_minute <= load.recent_by_author:
+        return "rate_limited"
+    if load.waiting >= limits.queue or load.waiting_by_author >= max(1, limits.queue * _MEMBER_SHARE):
+        return "busy"
+    return None
+
+
+async def _consider(core: Core, connection: Connection, workspace: Workspace, message: Message) -> Job | None:
+    place, author = message.place, message.author
+    channel, capabilities = workspace.channel(place), core.platforms[place.platform].capabilities
+    excluded = workspace.excludes(place, author)
+    if excluded and place.is_direct:
+        return replace(new_job(message, workspace.settings, excluded), refusal="not_served")
+
+    continued = await _conversation_replied_to(connection, message)
+    key = continued if continued and not place.thread else conversation_key(place, author.id)
+    conversation = await conversations.get(connection, key)
+    attention: Attention
+    if excluded or workspace.is_paused(place):
+        attention = Ignored(excluded or "the bot is paused")
+    else:
+        patience = workspace.settings.limits.cameo_idle_minutes * 60
+        attention = attend(
+            message, channel.listen, conversation, replies_to_us=bool(continued), patience=patience
+        )
+    if isinstance(attention, Ignored):
+        await _note_presence(connection, message, key, conversation, attention)
+        await traces.add(connection, _trace_of_ignored(message, attention))
+        return None
+
+    answers_inline = continued or (conversation and conversation.awaiting == author.id)
+    can_open = capabilities.has_threads and not (place.thread or place.is_direct)
+    opens_thread = can_open and channel.reply == "thread" and not answers_inline
+    if opens_thread:
+        key, conversation = conversation_key(replace(place, thread=message.id), author.id), None
+    await _note_presence(connection, message, key, conversation, attention)
+    return replace(
+        new_job(message, workspace.settings, attention.reason),
+        conversation=key,
+        opens_thread=opens_thread,
+        overheard=isinstance(attention, Overheard),
+        trial=channel.listen == "trial",
+        alone=place.is_direct or not capabilities.has_audience,
+        refusal=await over_limit(connection, workspace, author.id),
+        revision=workspace.stored.revision,
+    )
+
+
+async def _conversation_replied_to(connection: Connection, message: Message) -> str | None:
+    origin = message.reply_to and await outbox.origin(connection, message.place.platform, message.reply_to)
+    # What we post in the staff channel or a DM stems from a conversation elsewhere.
+    if origin and origin.conversation.startswith(channel_prefix(message.place)):
+        return origin.conversation
+    return None
+
+
+async def _note_presence(
+    connection: Connection, message: Message, key: str, known: Conversation | None, attention: Attention
+) -> None:
+    """Done here, not in the turn, since the next message may come before that turn is over."""
+    changes: dict[str, object] = {}
+    if known and known.asker and known.asker != message.author.id and not known.crowded:
+        changes["crowded"] = True
+    if isinstance(attention, Addressed):
+        if not (known and known.asker):
+            changes["asker"] = message.author.id
+        if known and known.escalated:
+            changes["escalated"] = False
+    if changes:
+        await conversations.put(connection, key, message.place.workspace, time.time(), **changes)
+
+
+def _trace_of_ignored(message: Message, ignored: Ignored) -> StoredTrace:
+    return StoredTrace(
+        workspace=message.place.workspace,
+        channel=message.place.channel,
+        thread=message.place.thread,
+        identity=message.id,
+        message=message.id,
+        author=message.author.id,
+        reason=ignored.reason,
+        private=message.place.is_direct,
+        at=time.time(),
+    )

@@ -1,0 +1,64 @@
+"""The rules by which a message wakes the bot."""
+
+from dataclasses import dataclass
+
+from bots.chat.inbound import Message
+from bots.settings import Listen
+from storage.conversations import Conversation
+
+
+@dataclass(frozen=True)
+class Addressed:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Overheard:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Ignored:
+    reason: str
+
+
+Attention = Addressed | Overheard | Ignored
+
+
+def attend(
+    message: Message,
+    listen: Listen,
+    conversation: Conversation | None,
+    *,
+    replies_to_us: bool,
+    patience: float,
+) -> Attention:
+    """`patience`: for how many seconds a persona's question waits for its answer outside a thread."""
+    if listen == "off":
+        return Ignored("listening is off in this channel")
+    if message.place.is_direct:
+        return Addressed("it is a direct message")
+    if message.mentions_bot:
+        return Addressed("it mentions the bot")
+    if replies_to_us:
+        return Addressed("it replies to the bot")
+    if conversation and conversation.escalated and message.place.thread:
+        return Ignored("a person has been called to this thread, so the bot waits to be mentioned")
+    if message.mentions_others or message.reply_to:
+        return Ignored("it is addressed to someone else")
+    if conversation and conversation.awaiting == message.author.id:
+        if message.place.thread or message.sent_at - conversation.updated_at < patience:
+            return Addressed("a persona had just asked its author something")
+    if message.place.thread and message.place.thread != message.id:
+        return _in_thread(message, conversation)
+    if listen == "mention":
+        return Ignored("it does not mention the bot, and this channel listens for mentions only")
+    return Overheard("this channel listens to every new question")
+
+
+def _in_thread(message: Message, conversation: Conversation | None) -> Attention:
+    if not conversation or not conversation.asker:
+        return Ignored("it is in a thread where the bot has not been asked anything")
+    if conversation.asker != message.author.id or conversation.crowded:
+        return Ignored("another person has joined this thread, so the bot waits to be mentioned")
+    return Addressed("it is the asker's follow-up in a thread")

@@ -1,0 +1,1 @@
+"""Commands, buttons and forms, defined once for every platform."""

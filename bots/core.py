@@ -1,0 +1,22 @@
+"""The long-lived parts that turns and commands work with. walkon.wiring builds and connects them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from bots.background import Background
+from bots.chat.platform import Platform
+from bots.turn.trace import Trace
+from bots.workspaces.directory import Directory
+from storage.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    database: Database
+    platforms: dict[str, Platform]
+    directory: Directory
+    reload: Callable[[], Awaitable[list[str]]]
+    """Reads the bot folder again, and returns the faults found in it."""
+    background: Background = field(default_factory=Background)
+    observers: list[Callable[[Trace], None]] = field(default_factory=list)
+    """Told of each finished turn."""

@@ -1,0 +1,1 @@
+"""From a turn's events to messages on a platform, each posted once."""

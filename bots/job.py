@@ -1,0 +1,89 @@
+"""A message as it waits in the inbox, with all that admission decided about it."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from bots.chat.inbound import Member, Message, Place
+from storage.tables import Json
+from storage.traces import StoredTrace
+
+Refusal = Literal["rate_limited", "busy", "not_served", "which_workspace"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cue:
+    """What a button asks of a conversation. It queues like a message, so that it keeps its order."""
+
+    kind: str
+    button: str
+    by: Member
+    data: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    message: Message
+    """With its secrets masked."""
+    conversation: str
+    reason: str
+    """The rule that woke the bot."""
+    masked: tuple[str, ...] = ()
+    """The kinds of secret that were masked."""
+    opens_thread: bool = False
+    overheard: bool = False
+    """Not addressed to the bot, so it speaks only if it can help."""
+    trial: bool = False
+    alone: bool = False
+    """Nobody but the asker will see the reply."""
+    confidential: bool = False
+    """Nobody but the asker has seen the question."""
+    refusal: Refusal | None = None
+    """Such a message still gets a turn, since a cry for help comes before any limit."""
+    workspaces: tuple[tuple[str, str], ...] = ()
+    """The ids and names to choose from, for `which_workspace`."""
+    persona: str | None = None
+    """Stands in for the channel's persona."""
+    revision: int = 0
+    """Of the workspace, so that a worker elsewhere is not behind the gateway."""
+    cue: Cue | None = None
+
+    @property
+    def identity(self) -> str:
+        return f"button:{self.cue.button}" if self.cue else self.message.id
+
+    @property
+    def reply_place(self) -> Place:
+        place = self.message.place
+        return replace(place, thread=self.message.id) if self.opens_thread else place
+
+    def trace(self, **findings: Any) -> StoredTrace:
+        place = self.reply_place
+        bare = StoredTrace(
+            workspace=place.workspace,
+            channel=place.channel,
+            thread=place.thread,
+            identity=self.identity,
+            message=self.message.id,
+            author=self.message.author.id,
+            conversation=self.conversation,
+            reason=self.reason,
+            private=self.confidential,
+            at=time.time(),
+        )
+        return replace(bare, **findings)
+
+
+def conversation_key(place: Place, member: str) -> str:
+    """A member's DMs are one conversation whose key needs no channel id, so any turn can reach it."""
+    if place.is_direct and not place.thread:
+        return direct_key(place, member)
+    return channel_prefix(place) + (place.thread or f"@{member}")
+
+
+def direct_key(place: Place, member: str) -> str:
+    return f"{place.platform}:{place.workspace}:direct:@{member}"
+
+
+def channel_prefix(place: Place) -> str:
+    return f"{place.platform}:{place.workspace}:{place.channel}:"

@@ -1,0 +1,61 @@
+"""What the bot itself says in a conversation. `wording` in the settings overrides any line."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines:
+    unknown: str = "I don't know. I couldn't find that in my documents."
+    no_model: str = "I can't answer that right now."
+    withheld: str = "I wrote an answer that I can't post here. Could you ask another way?"
+    greeting: str = "Hello, I'm {name}. What can I help you with?"
+    thanks: str = "You're welcome!"
+    farewell: str = "Goodbye for now!"
+    acknowledgement: str = "Just ask if you need anything else."
+    introduction: str = "I'm {name}. {description}"
+    nothing_more: str = "That is all that my documents say about it."
+    out_of_scope: str = "That isn't something I can help with."
+    cast_can_help: str = "Here is what we can help with:"
+    not_from_documents: str = "This answer is not from the documents."
+    approved_answer: str = "An answer approved by staff."
+    cut_short: str = "The answer was cut short."
+    attachment_skipped: str = "I did not read {name}: I read text files of up to {size} kB."
+
+    choose: str = "Who should take this one?"
+    walks_on: str = "{guest} is stepping in for {host}."
+    host_is_back: str = "{host} is back."
+    now_primary: str = "I'll take it from here."
+    primary_note: str = "{name} is now primary in this conversation."
+    make_primary_button: str = "Make {name} primary"
+    back_button: str = "Back to {name}"
+    back: str = "I'm back. Where were we?"
+
+    sent_privately: str = "I've answered you in a direct message."
+    open_privately: str = "I have an answer for you alone, but I can't send you a direct message."
+    open_privately_button: str = "Show me"
+    show_passage_button: str = "Show passage"
+    helpful_button: str = "Helpful"
+    not_helpful_button: str = "Not helpful"
+    ask_a_person_button: str = "Ask a person"
+    offer_a_person: str = "I don't know this one. Would you like me to call a person?"
+    person_called: str = "I've called a person. I'll stay out of the way until someone mentions me."
+
+    rate_limited: str = "That's a lot of messages at once. Please give me a minute, then ask again."
+    busy: str = "I have too many questions waiting. Please ask again in a few minutes."
+    not_served: str = "Sorry, I only answer members of the communities that I have been set up for."
+    which_workspace: str = "We share more than one server. Which one is this about? I'll remember."
+    stale: str = "Sorry, I couldn't get to this in time. If you still need an answer, please ask again."
+    gave_up: str = "Sorry, something went wrong and I couldn't answer that. Please try asking another way."
+
+    staff_escalation: str = "{member} needs a person. {link}"
+    staff_escalation_private: str = (
+        "{member} asked for a person in a private conversation. Please contact them."
+    )
+    staff_resolve_button: str = "Mark resolved"
+    staff_crisis: str = "{member} may need support, and has been sent the crisis resources. {link}"
+    staff_withheld: str = "A reply by {name} was withheld: {why}. {link}"
+    staff_budget: str = (
+        "The budget `{budget}` is spent for {subject}. Until midnight UTC, answers are quoted."
+    )
+    staff_draft: str = "A draft for {member}: {link}\n> {question}\n\n{draft}"
+    staff_post_button: str = "Post it"

@@ -1,0 +1,36 @@
+"""Every built-in line and prompt, under the admin's `wording`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+from bots.knowledge.search.prompts import SearchPrompts
+from bots.lines import Lines
+from bots.memory.prompts import MemoryPrompts
+from bots.model.prompts import ModelPrompts
+from bots.safety.prompts import SafetyPrompts
+from bots.safety.wording import SafetyWording
+from bots.turn.prompts import TurnPrompts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phrasebook:
+    lines: Lines = field(default_factory=Lines)
+    safety_lines: SafetyWording = field(default_factory=SafetyWording)
+    prompts: TurnPrompts = field(default_factory=TurnPrompts)
+    safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
+    memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
+    model_prompts: ModelPrompts = field(default_factory=ModelPrompts)
+    search_prompts: SearchPrompts = field(default_factory=SearchPrompts)
+
+    def phrases(self) -> dict[str, str]:
+        """By the name under which `wording` overrides each."""
+        chapters = (vars(getattr(self, chapter.name)) for chapter in fields(self))
+        return {name: text for chapter in chapters for name, text in chapter.items() if isinstance(text, str)}
+
+    def reworded(self, wording: Mapping[str, str]) -> Self:
+        chapters = {
+            name: replace(chapter, **{key: text for key, text in wording.items() if key in vars(chapter)})
+            for name, chapter in vars(self).items()
+        }
+        return replace(self, **chapters)

@@ -1,0 +1,82 @@
+"""The queue of a single process. The inbox is its memory, so it keeps nothing that a crash could lose."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from storage.inbox import Ticket
+
+# A message that was running during this many crashes may be their cause. It runs alone, so that
+# no other is blamed with it.
+_SUSPECT_ATTEMPTS = 2
+
+
+class LocalQueue:
+    """Takes turns among workspaces, and within each among members."""
+
+    def __init__(self, handle: Callable[[int], Awaitable[None]], concurrency: Callable[[], int]) -> None:
+        self._handle = handle
+        self._concurrency = concurrency
+        self._lines: dict[str, deque[Ticket]] = {}
+        """By conversation; the first of each is running or ready."""
+        self._ready: dict[str, dict[str, deque[Ticket]]] = {}
+        """By workspace and member, each in the order in which they are next served."""
+        self._running: dict[asyncio.Task[None], Ticket] = {}
+        self._closed = False
+
+    @property
+    def depth(self) -> int:
+        return sum(map(len, self._lines.values()))
+
+    async def submit(self, ticket: Ticket) -> None:
+        line = self._lines.setdefault(ticket.conversation, deque())
+        line.append(ticket)
+        if len(line) == 1:
+            self._make_ready(ticket)
+            self._fill()
+
+    async def settled(self) -> None:
+        while self._running:
+            await asyncio.wait(self._running)
+
+    async def close(self, grace: float) -> None:
+        """Let running turns finish. Those that wait, or take too long, stay in the inbox."""
+        self._closed = True
+        if self._running:
+            await asyncio.wait(self._running, timeout=grace)
+        for task in self._running:
+            task.cancel()
+        await self.settled()
+
+    def _make_ready(self, ticket: Ticket) -> None:
+        self._ready.setdefault(ticket.workspace, {}).setdefault(ticket.author, deque()).append(ticket)
+
+    def _fill(self) -> None:
+        while self._ready and not self._closed and len(self._running) < self._concurrency():
+            workspace, members = next(iter(self._ready.items()))
+            member, tickets = next(iter(members.items()))
+            beside = next(iter(self._running.values()), None)
+            if beside and max(beside.attempts, tickets[0].attempts) >= _SUSPECT_ATTEMPTS:
+                return
+            ticket = tickets.popleft()
+            del members[member], self._ready[workspace]
+            if tickets:
+                members[member] = tickets
+            if members:
+                self._ready[workspace] = members
+            task = asyncio.create_task(self._run(ticket))
+            self._running[task] = ticket
+            task.add_done_callback(self._ended)
+
+    async def _run(self, ticket: Ticket) -> None:
+        await self._handle(ticket.id)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        conversation = self._running.pop(task).conversation
+        line = self._lines[conversation]
+        line.popleft()
+        if line:
+            self._make_ready(line[0])
+        else:
+            del self._lines[conversation]
+        self._fill()

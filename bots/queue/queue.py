@@ -1,0 +1,9 @@
+"""Where stored messages go to wait for their turn."""
+
+from typing import Protocol
+
+from storage.inbox import Ticket
+
+
+class Queue(Protocol):
+    async def submit(self, ticket: Ticket) -> None: ...

@@ -1,0 +1,1 @@
+"""A turn, stage by stage. run.py lists the stages."""

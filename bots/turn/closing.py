@@ -1,0 +1,159 @@
+"""Dresses the answer with sources, notes and buttons, and addresses it to its audience."""
+
+import textwrap
+from dataclasses import replace
+
+from bots import codec
+from bots.chat.outbound import Button, Post, Source
+from bots.delivery.events import Begin, Finish, Text
+from bots.turn.cameos import leave, stage_directions
+from bots.turn.moves import Answer
+from bots.turn.staff import can_escalate, escalate, report_budget, tell_staff
+from bots.turn.turn import Turn, speaker_of
+from bots.wording import fill
+
+UNANSWERED = ("unknown", "out_of_scope")
+_DRAFT_QUESTION_WIDTH = 300
+
+
+async def close(turn: Turn, answer: Answer) -> Answer:
+    answer = replace(
+        answer, sources=(*answer.sources, *_sources(turn, answer)), asks=answer.asks or bool(turn.offers)
+    )
+    turn.trace.outcome = answer.outcome
+    if answer.outcome not in ("ignored", "cued"):
+        turn.spend.count(turn.speaker.id, answer.outcome)
+    if turn.job.overheard:
+        answer = _if_wanted(turn, answer)
+    if answer.text and turn.job.trial and not (turn.private or turn.job.refusal):
+        _send_draft(turn, answer)
+        answer = replace(answer, text="")
+    if answer.text:
+        answer = stage_directions(turn, answer)
+        _say(turn, answer)
+        _remember(turn, answer)
+    else:
+        leave(turn)
+    await report_budget(turn)
+    for event in turn.afterwards:
+        turn.emit(event)
+    return answer
+
+
+def _sources(turn: Turn, answer: Answer) -> list[Source]:
+    sources = (
+        Source(document=passage.document, title=passage.title, url=turn.shelf.url(turn.speaker.id, passage))
+        for passage in answer.passages
+    )
+    return list(dict.fromkeys(sources))
+
+
+def _if_wanted(turn: Turn, answer: Answer) -> Answer:
+    """Nobody asked the bot, so it speaks only to help. In a trial, nothing private may go unseen."""
+    if answer.outcome == "crisis":
+        return answer
+    if answer.outcome in ("answered", "deflected") and not (turn.job.trial and turn.private):
+        return answer
+    on_unknown = turn.workspace.channel(turn.place).on_unknown
+    unanswered = answer.outcome in (*UNANSWERED, "fallback") and not turn.stale
+    if unanswered and on_unknown != "quiet" and can_escalate(turn) and not turn.private:
+        if on_unknown == "escalate":
+            return escalate(turn, private=False)
+        return replace(answer, outcome="unknown", text=turn.phrasebook.lines.offer_a_person)
+    if answer.text:
+        turn.trace.note("close", quiet="it was overheard, and there is no answer to give")
+    return replace(answer, text="")
+
+
+def _send_draft(turn: Turn, answer: Answer) -> None:
+    lines = turn.phrasebook.lines
+    draft = {
+        "persona": turn.speaker.id,
+        "text": answer.text,
+        "sources": [codec.dump(each) for each in answer.sources],
+    }
+    question = textwrap.shorten(turn.text, _DRAFT_QUESTION_WIDTH, placeholder="…")
+    titles = "; ".join(source.title for source in answer.sources)
+    shown = f"**{turn.speaker.name}:** {answer.text}" + (f"\n\n*{titles}*" if titles else "")
+    text = fill(lines.staff_draft, member=turn.member.name, link=turn.link(), question=question, draft=shown)
+    tell_staff(
+        turn, text, buttons=(turn.cue_button("post_draft", lines.staff_post_button, draft, style="primary"),)
+    )
+    has_staff = turn.workspace.staff_place(turn.speaker)
+    turn.trace.note(
+        "close", quiet="trial: the draft went to staff" if has_staff else "trial, with no staff channel"
+    )
+
+
+def _say(turn: Turn, answer: Answer) -> None:
+    notes = [*answer.notes, *turn.notes]
+    if turn.masked:
+        notes.append(fill(turn.phrasebook.safety_lines.masked, kinds=", ".join(turn.masked)))
+    finish = Finish(
+        sources=answer.sources,
+        notes=tuple(notes),
+        buttons=(
+            *turn.offers,
+            *answer.buttons,
+            *_passage_button(turn, answer),
+            *_feedback_buttons(turn, answer),
+        ),
+        files=tuple(turn.files),
+        private=turn.private,
+    )
+    speaker = None if turn.job.refusal in ("not_served", "which_workspace") else speaker_of(turn.speaker)
+    if turn.goes_by_dm:
+        shared = {name: getattr(finish, name) for name in ("sources", "notes", "buttons", "files", "private")}
+        finish = _with_stand_ins(turn, answer, finish, Post(text=answer.text, speaker=speaker, **shared))
+    turn.emit(Begin(speaker=speaker, audience="asker" if turn.goes_by_dm else "everyone"))
+    turn.emit(Text(answer.text))
+    turn.emit(finish)
+
+
+def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> Finish:
+    """What the channel sees comes from the host, and so does not tell what the matter is."""
+    if answer.outcome == "crisis":
+        return replace(finish, otherwise=replace(post, private=False))
+    lines, host = turn.phrasebook.lines, speaker_of(turn.host)
+    reveal = turn.button("reveal", lines.open_privately_button, {"post": codec.dump(post)}, style="primary")
+    return replace(
+        finish,
+        pointer=None if turn.job.overheard or turn.job.cue else Post(text=lines.sent_privately, speaker=host),
+        otherwise=Post(text=lines.open_privately, speaker=host, buttons=(reveal,)),
+    )
+
+
+def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
+    unlinked = [passage for passage in answer.passages if not turn.shelf.url(turn.speaker.id, passage)]
+    if not unlinked:
+        return []
+    data = {
+        "passages": [{"title": passage.title, "text": passage.text} for passage in unlinked],
+        "private": turn.private or turn.job.confidential,
+    }
+    return [turn.button("passage", turn.phrasebook.lines.show_passage_button, data)]
+
+
+def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
+    lines, buttons = turn.phrasebook.lines, []
+    posted_draft = answer.outcome == "cued" and answer.remembered
+    is_answer = (answer.outcome == "answered" or posted_draft) and not (turn.verdict.social or answer.asks)
+    if is_answer:
+        about = {"persona": turn.speaker.id, "channel": turn.place.channel}
+        buttons.append(turn.button("vote", lines.helpful_button, {**about, "helpful": True}))
+        buttons.append(turn.button("vote", lines.not_helpful_button, {**about, "helpful": False}))
+    if (is_answer or answer.outcome in UNANSWERED) and can_escalate(turn) and "escalated" not in turn.changes:
+        data = {"persona": turn.speaker.id, "private": turn.private}
+        buttons.append(turn.cue_button("escalate", lines.ask_a_person_button, data))
+    return buttons
+
+
+def _remember(turn: Turn, answer: Answer) -> None:
+    if turn.job.overheard and not turn.private:
+        turn.changes["asker"] = turn.conversation.asker or turn.member.id
+    if not answer.remembered:
+        return
+    turn.asks = answer.asks
+    if all(line.message != turn.job.message.id for line in turn.history) and turn.text:
+        turn.exchange.append(turn.line("user", turn.text))
+    turn.exchange.append(turn.line("assistant", answer.text))

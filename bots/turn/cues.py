@@ -1,0 +1,70 @@
+"""What the buttons that act on a conversation do there."""
+
+from collections.abc import Awaitable, Callable
+
+from bots import codec
+from bots.chat.outbound import Source
+from bots.job import Cue
+from bots.turn.cameos import leave
+from bots.turn.moves import SILENCE, Answer, Move, notice
+from bots.turn.routing import hand_to
+from bots.turn.staff import can_escalate, escalate
+from bots.turn.turn import Turn
+from bots.wording import fill
+
+
+async def follow_cue(turn: Turn) -> Move | None:
+    cue = turn.job.cue
+    if cue is None:
+        return None
+    turn.trace.note("cue", button=cue.kind)
+    if "persona" in cue.data and cue.data["persona"] not in turn.cast:
+        return notice(turn.phrasebook.lines.no_model, "cued")
+    return await _CUES[cue.kind](turn, cue)
+
+
+async def _choose(turn: Turn, cue: Cue) -> Move | None:
+    return hand_to(turn, cue.data["persona"])
+
+
+async def _make_primary(turn: Turn, cue: Cue) -> Move:
+    """The guest keeps its active item: it is no longer there to leave."""
+    lines = turn.phrasebook.lines
+    turn.host = turn.speaker = turn.cast[cue.data["persona"]]
+    turn.state.primary, turn.part.cameo, turn.part.last_guest = turn.speaker.id, None, None
+    turn.notes.append(fill(lines.primary_note, name=turn.speaker.name))
+    return notice(lines.now_primary, "cued")
+
+
+async def _back(turn: Turn, cue: Cue) -> Move:
+    leave(turn)
+    turn.speaker, turn.part.last_guest = turn.host, None
+    turn.changes["awaiting"] = None
+    return notice(turn.phrasebook.lines.back, "cued")
+
+
+async def _escalate(turn: Turn, cue: Cue) -> Move:
+    turn.speaker = turn.cast[cue.data["persona"]]
+    turn.confided = cue.data["private"]
+    return escalate(turn, private=turn.private) if can_escalate(turn) else SILENCE
+
+
+async def _post_draft(turn: Turn, cue: Cue) -> Move:
+    turn.speaker = turn.cast[cue.data["persona"]]
+    sources = tuple(codec.load(Source, source) for source in cue.data["sources"])
+    turn.changes["asker"] = turn.conversation.asker or turn.member.id
+    return Answer(outcome="cued", text=cue.data["text"], sources=sources, screened=True)
+
+
+async def _home(turn: Turn, cue: Cue) -> None:
+    """The member has said which server their DM is about. From here it is an ordinary message."""
+
+
+_CUES: dict[str, Callable[[Turn, Cue], Awaitable[Move | None]]] = {
+    "choose": _choose,
+    "make_primary": _make_primary,
+    "back": _back,
+    "escalate": _escalate,
+    "post_draft": _post_draft,
+    "home": _home,
+}

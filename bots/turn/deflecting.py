@@ -1,0 +1,35 @@
+"""Answers that need neither a search nor a model: the persona's rules, then approved FAQ answers."""
+
+import asyncio
+from collections.abc import Sequence
+
+from bots.turn.cameos import candidates
+from bots.turn.moves import Answer, Handoff, Move
+from bots.turn.state import Briefing
+from bots.turn.turn import Turn
+from personas.rules import first_reply
+from personas.schema import Rule
+
+
+async def deflect(turn: Turn) -> Move | None:
+    if reply := await reply_by_rule(turn.speaker.deflect, turn):
+        turn.trace.note("deflect", by="a rule")
+        return Answer(outcome="deflected", text=reply)
+    personas = {turn.speaker.id, *(persona.id for persona in candidates(turn))}
+    match = turn.workspace.faq.match(
+        turn.text, turn.vector, personas=personas, reader=turn.reader, now=turn.now
+    )
+    if match is None:
+        return None
+    turn.trace.note("deflect", by=f"FAQ answer {match.entry.id}", score=round(match.score, 2))
+    if match.entry.persona != turn.speaker.id:
+        briefing = Briefing(request=turn.text, reason="Staff have approved your answer to this.")
+        return Handoff(guest=match.entry.persona, briefing=briefing)
+    turn.limits |= match.limits
+    turn.part.passages = []
+    return Answer(outcome="answered", text=match.entry.answer, notes=(turn.phrasebook.lines.approved_answer,))
+
+
+async def reply_by_rule(rules: Sequence[Rule], turn: Turn) -> str | None:
+    reply = await asyncio.to_thread(first_reply, rules, turn.text) if rules else None
+    return reply if reply and reply.strip() else None

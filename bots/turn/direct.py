@@ -1,0 +1,40 @@
+"""A turn whose reply goes back to the caller instead of to a platform."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bots.chat.outbound import Post
+from bots.core import Core
+from bots.delivery.reply import Reply
+from bots.job import Job
+from bots.knowledge.search.findings import Said
+from bots.safety.masking import mask
+from bots.turn.moves import Answer
+from bots.turn.run import take_turn
+from bots.turn.turn import Turn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Played:
+    turn: Turn
+    """Not yet saved."""
+    answer: Answer
+    reply: Reply
+
+    @property
+    def posts(self) -> tuple[Post, ...]:
+        return tuple(each.post for each in self.reply.outgoing if isinstance(each.audience, str))
+
+
+async def play(core: Core, job: Job, *, history: Sequence[Said] = ()) -> Played:
+    """`history` goes after what the conversation has stored."""
+    reply = Reply()
+    workspace = await core.directory.get(job.message.place.workspace)
+    turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply)
+    turn.speaker = turn.cast.get(job.persona or "") or workspace.persona_of(turn.place)
+    contacts = turn.settings.safety.mask_contacts
+    turn.new_lines = [
+        replace(turn.line(said.role, mask(said.text, contacts=contacts).text), message="") for said in history
+    ]
+    answer = await take_turn(turn)
+    return Played(turn=turn, answer=answer, reply=reply)

@@ -1,0 +1,191 @@
+"""The speaker's model at work: rounds of tool calls, ending in an answer or a handoff."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import json_repair
+from pydantic import ValidationError
+
+from bots.delivery.events import Begin, Finish, Text
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.findings import Findings
+from bots.model.chat import ChatModel
+from bots.model.errors import ContextOverflow, EmptyReply
+from bots.model.types import ChatMessage, ToolCall, ToolSpec
+from bots.tools.toolbox import Toolbox
+from bots.turn.cameos import candidates
+from bots.turn.canned import with_cast
+from bots.turn.grounding import is_grounded, is_strict, passages_used
+from bots.turn.moves import Answer, Handoff, Move
+from bots.turn.prompting import Asking, ask, facts_for, is_complex
+from bots.turn.reading_replies import names_in
+from bots.turn.retrieving import remember, rest_on
+from bots.turn.routing import CallAvatar, call_avatar, hand_to, pick_colleague
+from bots.turn.screening_out import Withheld, withhold
+from bots.turn.turn import Turn, speaker_of
+from bots.turn.writing import Writer, Written
+
+CALL_AVATAR = "callAvatar"
+_ROUNDS = 8
+_PASSAGES = 4
+_COMPLEX_PASSAGES = 7
+# When the server finds a prompt too long, the next try plans for this share of the context.
+_SHRINKING = (1.0, 0.7, 0.4)
+
+
+async def generate(turn: Turn, model: ChatModel, findings: Findings) -> Move | None:
+    """None: the model has no answer. Raises ModelError if it fails."""
+    try:
+        return await _Generation(turn, model, _passages_for(turn, findings), await facts_for(turn)).run()
+    except Withheld as withheld:
+        return await withhold(turn, withheld)
+
+
+def _passages_for(turn: Turn, findings: Findings) -> list[Passage]:
+    hits = findings.hits[: _COMPLEX_PASSAGES if is_complex(turn) else _PASSAGES] if findings.plausible else ()
+    passages = [hit.passage for hit in hits]
+    # A limited passage makes the reply private, so one that merely fills the list is left out.
+    limited = [bool(turn.shelf.limits(turn.speaker.id, passage).roles) for passage in passages]
+    if not (turn.private or any(limited[:1])):
+        return [passage for passage, is_limited in zip(passages, limited, strict=True) if not is_limited]
+    return passages
+
+
+class _Generation:
+    def __init__(self, turn: Turn, model: ChatModel, passages: list[Passage], facts: list[str]) -> None:
+        self._turn, self._model, self._passages, self._facts = turn, model, passages, facts
+        self._toolbox = Toolbox(turn, turn.speaker)
+        self._tail: list[ChatMessage] = []
+        self._results: list[str] = []
+        self._may_hand_off = bool(candidates(turn))
+        rest_on(turn, turn.speaker, passages)
+
+    async def run(self) -> Move | None:
+        for rounds_left in reversed(range(_ROUNDS)):
+            writer, asking, written = await self._write(last=not rounds_left)
+            calls = written.reply.tool_calls
+            if not calls or not rounds_left:
+                return await self._conclude(writer, asking, written)
+            self._tail.append(written.reply.message)
+            # The host's own work comes first, so that an item it saves is there for the guest.
+            for call in sorted(calls, key=lambda call: call.name == CALL_AVATAR):
+                result = await self._call(call)
+                if isinstance(result, Handoff):
+                    await self._say_first(writer, written)
+                    return result
+                self._tail.append(
+                    ChatMessage(role="tool", content=result, tool_call_id=call.id, name=call.name)
+                )
+        return None
+
+    async def _write(self, *, last: bool) -> tuple[Writer, Asking, Written]:
+        turn, model = self._turn, self._model
+        unsupported = is_strict(turn) and not (self._passages or self._results)
+        for share in _SHRINKING:
+            asking = ask(
+                turn,
+                model,
+                facts=self._facts,
+                passages=self._passages,
+                tools=self._tools() if model.takes_tools else (),
+                tail=self._tail,
+                context_tokens=int(model.context_tokens * share),
+            )
+            if last and asking.request.tools:
+                asking = replace(asking, request=replace(asking.request, tool_choice="none"))
+            writer = Writer(turn, asking, known=(*self._facts, *self._results), hold=unsupported)
+            try:
+                written = await writer.write(model)
+            except ContextOverflow:
+                if share == _SHRINKING[-1]:
+                    raise
+                continue
+            reply = written.reply
+            tools = [call.name for call in reply.tool_calls]
+            turn.trace.note(
+                "respond", model=reply.model, tokens=reply.usage.total_tokens, cost=reply.cost, tools=tools
+            )
+            break
+        return writer, asking, written
+
+    def _tools(self) -> Sequence[ToolSpec]:
+        if not self._may_hand_off:
+            return self._toolbox.specs
+        fields = CallAvatar.model_fields
+        parameters = {
+            "type": "object",
+            "properties": {
+                field.alias or name: {"type": "string", "description": field.description}
+                for name, field in fields.items()
+            },
+            "required": [name for name, field in fields.items() if field.is_required()],
+        }
+        description = self._turn.phrasebook.prompts.call_avatar_prompt
+        return (
+            *self._toolbox.specs,
+            ToolSpec(name=CALL_AVATAR, description=description, parameters=parameters),
+        )
+
+    async def _call(self, call: ToolCall) -> str | Handoff:
+        if call.name != CALL_AVATAR:
+            self._results.append(await self._toolbox.call(call))
+            self._passages += [found for found in self._toolbox.passages if found not in self._passages]
+            return self._results[-1]
+        try:
+            arguments = CallAvatar.model_validate(json_repair.loads(call.arguments))
+        except ValidationError:
+            # The wish is clear enough, and the member's own words will do as the request.
+            arguments = CallAvatar(request=self._turn.text, reason="", context="")
+        self._may_hand_off = False
+        handoff = await call_avatar(self._turn, arguments)
+        self._turn.nobodys_job = handoff is None
+        return handoff or self._turn.phrasebook.prompts.no_colleague_prompt
+
+    async def _say_first(self, writer: Writer, written: Written) -> None:
+        """The host's line before the guest walks on. It is dropped rather than hold the guest up."""
+        turn, line = self._turn, f"{written.reading.text} {written.reading.promise}".strip()
+        if not line or written.reading.gave_up or turn.goes_by_dm or turn.job.overheard or turn.job.trial:
+            return
+        try:
+            await writer.screen(line)
+        except Withheld:
+            return
+        for event in (Begin(speaker=speaker_of(turn.speaker)), Text(line), Finish()):
+            turn.emit(event)
+
+    async def _conclude(self, writer: Writer, asking: Asking, written: Written) -> Move | None:
+        turn, reading, lines = self._turn, written.reading, self._turn.phrasebook.lines
+        if reading.promise and (guest := await self._promised(reading.promise)):
+            await self._say_first(writer, written)
+            return hand_to(turn, guest)
+        unsupported = is_strict(turn) and not (asking.passages or self._results or turn.part.active_item)
+        if reading.gave_up or (unsupported and not is_grounded(turn, reading.text)):
+            turn.trace.note("respond", dropped="the documents do not answer it")
+            return None
+        if not reading.text:
+            raise EmptyReply("The model's reply held nothing that could be posted.")
+        await writer.screen(reading.text)
+        used = passages_used(reading.text, reading.cited, asking.passages)
+        remember(turn, used)
+        if turn.nobodys_job and not (used or self._results or unsupported):
+            return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)
+        notes = []
+        if turn.has_documents and turn.speaker.grounding == "open" and not (used or turn.verdict.social):
+            notes.append(lines.not_from_documents)
+        if written.reply.cut or written.reply.finish_reason == "length":
+            notes.append(lines.cut_short)
+        return Answer(
+            outcome="answered",
+            text=reading.text,
+            passages=used,
+            notes=tuple(notes),
+            asks=reading.asks,
+            screened=True,
+        )
+
+    async def _promised(self, promise: str) -> str | None:
+        """A model that says "let me pass you to HR" and calls no tool is taken at its word."""
+        for persona in candidates(self._turn):
+            if any(names_in(promise, name) for name in (persona.id, persona.name)):
+                return persona.id
+        return await pick_colleague(self._turn, f"{self._turn.text}\n{promise}")

@@ -1,0 +1,43 @@
+"""How a stage can end a speaker's part: with an answer, or by giving way to a colleague."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bots.chat.outbound import Button, Source
+from bots.knowledge.passage import Passage
+from bots.turn.state import Briefing
+from personas.schema import Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    outcome: Outcome | Literal["ignored", "cued"]
+    """`cued`: the reply to a button, which is no question and counts as none."""
+    text: str
+    passages: tuple[Passage, ...] = ()
+    sources: tuple[Source, ...] = ()
+    """Besides the passages."""
+    notes: tuple[str, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    asks: bool = False
+    """It waits for the member's answer."""
+    remembered: bool = True
+    """Whether the exchange enters the history."""
+    screened: bool = False
+    """The outgoing filter has passed it, or it is a fixed line."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    guest: str
+    briefing: Briefing
+
+
+Move = Answer | Handoff
+
+SILENCE = Answer(outcome="ignored", text="", remembered=False, screened=True)
+
+
+def notice(text: str, outcome: Outcome | Literal["cued"], *, buttons: tuple[Button, ...] = ()) -> Answer:
+    """A fixed line that leaves no mark on the history."""
+    return Answer(outcome=outcome, text=text, buttons=buttons, remembered=False, screened=True)

@@ -1,0 +1,118 @@
+"""What the speaker's model is told: the same opening each turn, then the facts for this request."""
+
+import html
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bots.knowledge.passage import Passage
+from bots.memory.lines import Line
+from bots.memory.prompt import compose
+from bots.model.chat import ChatModel
+from bots.model.types import ChatMessage, ChatRequest, ToolSpec
+from bots.spend import reply_limit
+from bots.turn.turn import Turn
+from bots.wording import fill
+from storage import items
+from storage.history import StoredLine
+
+_REPLY_TOKENS = 700
+_COMPLEX_REPLY_TOKENS = 1400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asking:
+    request: ChatRequest
+    passages: Sequence[Passage]
+    """Those that fitted, in the order of their numbers."""
+
+
+def ask(
+    turn: Turn,
+    model: ChatModel,
+    *,
+    facts: Sequence[str],
+    passages: Sequence[Passage],
+    tools: Sequence[ToolSpec],
+    tail: Sequence[ChatMessage],
+    context_tokens: int,
+) -> Asking:
+    persona = turn.speaker
+    request = ChatRequest(
+        messages=(), tools=tools, options=persona.options, prefill="" if tail else persona.prefill
+    )
+    own_limit = reply_limit(request)
+    prompt = compose(
+        persona=persona,
+        instructions=_instructions(turn, model),
+        facts=facts,
+        passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
+        summary=turn.conversation.summary,
+        history=[as_line(line) for line in turn.history],
+        message=as_line(turn.line("user", turn.text or "Hello")),
+        tail=tail,
+        tools=tools,
+        context_tokens=context_tokens,
+        reply_tokens=own_limit or (_COMPLEX_REPLY_TOKENS if is_complex(turn) else _REPLY_TOKENS),
+        prompts=turn.phrasebook.memory_prompts,
+    )
+    max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
+    request = replace(request, messages=prompt.messages, max_tokens=max_tokens)
+    return Asking(request=request, passages=passages[: prompt.passages_kept])
+
+
+def is_complex(turn: Turn) -> bool:
+    return turn.verdict.type.startswith("complex")
+
+
+async def facts_for(turn: Turn) -> list[str]:
+    prompts, part, facts = turn.phrasebook.prompts, turn.part, []
+    if part.cameo:
+        briefing = part.cameo.briefing
+        standing = part.cameo.message in (turn.job.message.id, *(line.message for line in turn.history))
+        told = {key: value for key, value in vars(briefing).items() if value} if briefing and standing else {}
+        told.pop("item", None)
+        facts.append(fill(prompts.briefing_prompt, host=turn.host.name, briefing=_as_data(told)))
+    if part.active_item:
+        async with turn.core.database.read() as connection:
+            item = await items.get(connection, turn.workspace.id, turn.member.id, part.active_item)
+        if item:
+            shown = {"id": item.id, "kind": item.kind, "title": item.title, "content": item.content}
+            facts.append(fill(prompts.active_item_prompt, item=_as_data(shown)))
+        else:
+            part.active_item = None
+    if turn.nobodys_job:
+        facts.append(prompts.nobodys_job_prompt)
+    return facts
+
+
+def mark_up(number: int, passage: Passage) -> str:
+    """A document cannot close its own tag, and so cannot speak as the prompt."""
+    text = re.sub(r"<(?=\s*/?\s*passage)", "&lt;", passage.text, flags=re.IGNORECASE)
+    return f'<passage number="{number}" title="{html.escape(passage.title)}">\n{text}\n</passage>'
+
+
+def as_line(line: StoredLine) -> Line:
+    return Line(
+        id=line.id, role=line.role, author=line.member, name=line.name, persona=line.persona, text=line.text
+    )
+
+
+def _instructions(turn: Turn, model: ChatModel) -> list[str]:
+    prompts, persona, instructions = turn.phrasebook.prompts, turn.speaker, []
+    if turn.has_documents:
+        strict = persona.grounding == "strict"
+        rule = prompts.strict_grounding_prompt if strict else prompts.open_grounding_prompt
+        instructions.append(f"{prompts.passages_prompt} {rule}")
+    colleagues = turn.cast.colleagues(persona)
+    if colleagues and model.takes_tools:
+        listed = "\n".join(f"- {each.name}: {each.description}".rstrip(": ") for each in colleagues)
+        instructions.append(fill(prompts.colleagues_prompt, colleagues=listed))
+    if persona.scope.out_of_scope:
+        instructions.append(persona.scope.out_of_scope.strip())
+    return instructions
+
+
+def _as_data(values: dict[str, str]) -> str:
+    return json.dumps(values, ensure_ascii=False)

@@ -1,0 +1,120 @@
+"""Gathers what the turn rests on: the history, the thread it was called into, and attachments."""
+
+import logging
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from bots import codec
+from bots.chat.inbound import Attachment, Message
+from bots.chat.platform import Platform, PlatformError
+from bots.knowledge.limits import Limits
+from bots.safety.masking import mask
+from bots.turn.state import State
+from bots.turn.turn import Turn
+from bots.wording import fill
+from personas.decoding import NotText, decode
+from storage import conversations, erasure, history, inbox
+from storage.history import StoredLine
+
+log = logging.getLogger(__name__)
+
+ATTACHMENT_BYTES = 32_000
+_ATTACHMENTS = 3
+_THREAD_MESSAGES = 50
+_TEXT_SUFFIXES = {
+    ".txt",
+    ".md",
+    ".log",
+    ".csv",
+    ".json",
+    ".yaml",
+    ".yml",
+    ".toml",
+    ".ini",
+    ".cfg",
+    ".conf",
+    ".env",
+}
+_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh", "application/yaml")
+
+
+async def recall(turn: Turn) -> None:
+    async with turn.core.database.read() as connection:
+        turn.conversation = await conversations.get(connection, turn.job.conversation) or turn.conversation
+        stored = await history.read(connection, turn.job.conversation, after=turn.conversation.summarised_to)
+    turn.state = codec.load(State, turn.conversation.state)
+    for line in stored:
+        limits = codec.load(Limits, line.limits) if line.limits else Limits()
+        if limits.allows(turn.reader) and (not line.private or line.member == turn.member.id):
+            turn.history.append(line)
+            turn.limits |= limits
+    platform = turn.core.platforms.get(turn.place.platform)
+    if platform and not (turn.job.refusal or turn.stale):
+        await _read_thread(turn, platform)
+        await _read_attachments(turn, platform)
+    turn.history += turn.new_lines
+    if not turn.text.strip() and turn.new_lines:
+        # A bare mention in a thread means "answer that".
+        turn.text = turn.new_lines[-1].text
+    turn.vector = await turn.embed(turn.text)
+    turn.trace.note("recall", lines=len(turn.history), read_from_thread=len(turn.new_lines) or None)
+
+
+async def _read_thread(turn: Turn, platform: Platform) -> None:
+    message, conversation = turn.job.message, turn.conversation
+    if turn.job.cue or message.place.thread in (None, message.id):
+        return
+    # An asker's follow-ups all reach us; only a mention can come after something we have not seen.
+    if conversation.read_to and not (message.mentions_bot or message.reply_to):
+        return
+    try:
+        earlier = await platform.read_thread(message, _THREAD_MESSAGES)
+    except PlatformError as error:
+        log.warning("Could not read the thread in channel %s. %s", message.place.channel, error)
+        return
+    async with turn.core.database.read() as connection:
+        handled = await inbox.known(connection, message.place.channel, [other.id for other in earlier])
+        authors = (other.author.id for other in earlier)
+        forgotten = await erasure.forgotten_until(connection, turn.workspace.id, authors)
+    for other in earlier:
+        unread = other.sent_at > max(conversation.read_to, forgotten.get(other.author.id, 0))
+        # A bot's post counts only as a thread's subject, such as an alert.
+        spoken = not other.from_bot or other.id == message.place.thread
+        if unread and spoken and other.id not in handled and other.text.strip():
+            turn.new_lines.append(_line_of(turn, other))
+
+
+def _line_of(turn: Turn, message: Message) -> StoredLine:
+    text = mask(message.text, contacts=turn.settings.safety.mask_contacts).text
+    return replace(
+        turn.line("user", text),
+        member=message.author.id,
+        name=message.author.name,
+        message=message.id,
+        private=False,
+    )
+
+
+async def _read_attachments(turn: Turn, platform: Platform) -> None:
+    for number, attachment in enumerate(turn.job.message.attachments):
+        text = await _text_of(platform, attachment) if number < _ATTACHMENTS else None
+        if text is None:
+            skipped = turn.phrasebook.lines.attachment_skipped
+            turn.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1000))
+            continue
+        masked = mask(text, contacts=turn.settings.safety.mask_contacts)
+        turn.masked = tuple(dict.fromkeys((*turn.masked, *masked.kinds)))
+        turn.text = f"{turn.text}\n\n{masked.text}".strip()
+
+
+async def _text_of(platform: Platform, attachment: Attachment) -> str | None:
+    named_as_text = PurePosixPath(attachment.name).suffix.lower() in _TEXT_SUFFIXES
+    if attachment.size > ATTACHMENT_BYTES or not (
+        named_as_text or attachment.media_type.startswith(_TEXT_TYPES)
+    ):
+        return None
+    try:
+        return decode(await platform.download(attachment, ATTACHMENT_BYTES))
+    except (PlatformError, NotText) as error:
+        log.warning("Could not read an attachment. %s", error)
+        return None

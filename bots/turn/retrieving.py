@@ -1,0 +1,80 @@
+"""Searching a persona's own documents, as far as the asker may see them."""
+
+from collections.abc import Iterable, Sequence
+
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.findings import Findings, Hit, Said
+from bots.knowledge.search.picking import pick
+from bots.turn.turn import Turn
+from personas.schema import Persona
+
+_HISTORY_LINES = 6
+_TRACED_HITS = 5
+
+NOTHING = Findings(hits=(), confidence=0.0, answers=False, plausible=False)
+
+
+async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: str | None = None) -> Findings:
+    """`question`: one that stands alone, instead of the member's message and its history."""
+    if not turn.shelf.has_documents(persona.id, turn.workspace.id):
+        return NOTHING
+    findings = await turn.snapshot.finder.find(
+        turn.shelf.index,
+        turn.shelf.visible(persona.id, turn.reader),
+        question or turn.text,
+        history=() if question else said_before(turn),
+        thorough=thorough,
+    )
+    if turn.settings.search.model_picks and findings.plausible and (model := turn.model(persona)):
+        findings = await pick(model, question or turn.text, findings, turn.phrasebook.search_prompts)
+    # The trace is for admins, who may not be among those who can see a limited document.
+    traced = [
+        {
+            "title": "(limited)" if turn.shelf.limits(persona.id, hit.passage).roles else hit.passage.title,
+            "score": round(hit.score, 2),
+        }
+        for hit in findings.hits[:_TRACED_HITS]
+    ]
+    turn.trace.note(
+        "retrieve",
+        of=persona.id,
+        confidence=round(findings.confidence, 2),
+        answers=findings.answers,
+        passages=traced,
+    )
+    return findings
+
+
+def said_before(turn: Turn) -> list[Said]:
+    return [Said(role=line.role, text=line.text) for line in turn.history[-_HISTORY_LINES:]]
+
+
+def last_passages(turn: Turn) -> Findings:
+    """Those behind the last answer, and then the passage that follows the first of them."""
+    wanted = list(turn.part.passages)
+    if not wanted:
+        return NOTHING
+    wanted.insert(1, (wanted[0][0], wanted[0][1] + 1))
+    visible, documents = (
+        turn.shelf.visible(turn.speaker.id, turn.reader),
+        {document for document, _ in wanted},
+    )
+    found = {
+        (passage.document, passage.position): passage
+        for index, passage in enumerate(turn.shelf.index.passages)
+        if passage.document in documents and visible[index]
+    }
+    hits = tuple(Hit(passage=found[key], score=0.0) for key in dict.fromkeys(wanted) if key in found)
+    turn.trace.note("retrieve", of=turn.speaker.id, again=len(hits))
+    return Findings(hits=hits, confidence=1.0, answers=True, plausible=True) if hits else NOTHING
+
+
+def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:
+    """The reply takes on the limits of all that its writer has seen."""
+    for passage in passages:
+        turn.limits |= turn.shelf.limits(persona.id, passage)
+
+
+def remember(turn: Turn, passages: Sequence[Passage], *, quoted_whole: bool = False) -> None:
+    turn.part.passages = [(passage.document, passage.position) for passage in passages]
+    turn.part.quoted_whole = quoted_whole

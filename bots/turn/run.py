@@ -1,0 +1,30 @@
+"""A turn, from a stored message to the events of its reply."""
+
+from bots.turn.cameos import cast, walk_on
+from bots.turn.closing import close
+from bots.turn.cues import follow_cue
+from bots.turn.deflecting import deflect
+from bots.turn.moves import Answer, Handoff
+from bots.turn.recalling import recall
+from bots.turn.responding import respond
+from bots.turn.routing import route
+from bots.turn.screening_in import screen_in
+from bots.turn.screening_out import screen_out
+from bots.turn.turn import Turn
+
+
+async def take_turn(turn: Turn) -> Answer:
+    """Each stage either makes a move or leaves the message to the next."""
+    await recall(turn)
+    cast(turn)
+    move = (
+        await follow_cue(turn)
+        or await screen_in(turn)
+        or await deflect(turn)
+        or await route(turn)
+        or await respond(turn)
+    )
+    while isinstance(move, Handoff):
+        walk_on(turn, move)
+        move = await screen_in(turn) or await deflect(turn) or await respond(turn)
+    return await close(turn, await screen_out(turn, move))

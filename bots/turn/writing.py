@@ -1,0 +1,86 @@
+"""One model call, shown sentence by sentence as each passes the outgoing filter."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+from bots.delivery.events import Begin, Replace, Text
+from bots.model.chat import ChatModel
+from bots.model.errors import EmptyReply
+from bots.model.types import ChatReply
+from bots.safety.streaming import StreamGuard
+from bots.turn.prompting import Asking
+from bots.turn.reading_replies import Reading, read_reply
+from bots.turn.screening_out import Withheld, grade, off_loop, outgoing_filter, texts_of
+from bots.turn.turn import Turn, speaker_of
+
+# In strict mode, how much new text is worth a call to the checking model.
+_GRADED_PIECE = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    reply: ChatReply
+    reading: Reading
+
+
+class Writer:
+    def __init__(self, turn: Turn, asking: Asking, *, known: Sequence[str], hold: bool) -> None:
+        """`known`: facts and tool results. `hold`: show nothing, since the reply may yet be dropped."""
+        self._turn = turn
+        self._asking = asking
+        self._filter = outgoing_filter(turn, known=(*known, *texts_of(turn, asking.passages)))
+        self._strict = turn.checker() is not None
+        graded_whole = self._strict and turn.settings.safety.grade == "whole"
+        self._live = turn.live and not (hold or graded_whole or turn.goes_by_dm)
+        self._shown = ""
+
+    async def write(self, model: ChatModel) -> Written:
+        reply = await self._stream(model) if self._live else await model.complete(self._asking.request)
+        return Written(reply=reply, reading=self._read(reply.text))
+
+    async def screen(self, text: str) -> None:
+        """Raises Withheld unless the complete text may be posted."""
+        if flag := await off_loop(self._turn, self._filter.check, text):
+            raise Withheld(flag.detail, text)
+        if text != self._shown:
+            await grade(self._turn, text)
+        self._turn.trace.note("screen out", passed=True)
+
+    async def _stream(self, model: ChatModel) -> ChatReply:
+        guard, released, written = StreamGuard(self._filter), "", ""
+        async with aclosing(model.stream(self._asking.request)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, ChatReply):
+                    return piece
+                written += piece
+                passed = await off_loop(self._turn, guard.feed, piece)
+                if guard.flag:
+                    raise Withheld(guard.flag.detail, written)
+                if passed:
+                    released += passed
+                    await self._show(released)
+        raise EmptyReply("The model's stream ended without a reply.")
+
+    async def _show(self, released: str) -> None:
+        reading = self._read(released)
+        text = reading.text
+        if reading.gave_up or len(text) - len(self._shown) < (_GRADED_PIECE if self._strict else 1):
+            return
+        # Taking a marker out may have joined two harmless halves.
+        if text != released.strip() and await off_loop(self._turn, self._filter.check, text):
+            return
+        await grade(self._turn, text)
+        if not self._shown:
+            self._turn.emit(Begin(speaker=speaker_of(self._turn.speaker)))
+        self._turn.emit(
+            Text(text.removeprefix(self._shown)) if text.startswith(self._shown) else Replace(text)
+        )
+        self._shown = text
+
+    def _read(self, raw: str) -> Reading:
+        colleagues = (each for each in self._turn.cast.values() if each.id != self._turn.speaker.id)
+        names = [name for each in colleagues for name in (each.id, each.name)]
+        reading = read_reply(raw, cites=bool(self._asking.passages), colleagues=names)
+        # A persona without documents may well not know something, and say so in its own words.
+        return reading if self._turn.has_documents else replace(reading, gave_up=False)

@@ -1,0 +1,1 @@
+"""The bot as one workspace has set it up."""

@@ -1,0 +1,139 @@
+"""Turns a bot folder into a snapshot, and keeps that current while the folder is edited."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+from bots.encoders.loading import load_embedder, load_reranker
+from bots.knowledge.library import Changes, Library
+from bots.knowledge.search.finder import Finder
+from bots.model.catalog import Models
+from bots.phrasebook import Phrasebook
+from bots.safety.screen import Screen
+from bots.snapshot import Snapshot, train_router
+from personas.faults import InvalidFiles
+from storage.database import Database
+from walkon.folder import BotFolder, load_folder
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[int, int], None]
+
+_NEED_RESTART = ("database", "monitor")
+
+
+class Staging:
+    def __init__(self, folder: BotFolder, database: Database) -> None:
+        self.folder = folder
+        self.changes = Changes()
+        """To the documents, at the latest load."""
+        self.publish: Callable[[Snapshot], None] = lambda _snapshot: None
+        self._database = database
+        self._snapshot: Snapshot | None = None
+        self._routed_on = (-1, -1)
+        self._lock = asyncio.Lock()
+        # Running turns may still use the parts that a reload has replaced.
+        self._to_close = AsyncExitStack()
+
+    async def load(self) -> Snapshot:
+        """Documents can be searched by keyword when this returns; `embed` does the rest."""
+        async with self._lock:
+            return await self._stage(self.folder)
+
+    async def reload(self) -> list[str]:
+        """Returns the faults. With any in the settings or the cast, the last good version stays."""
+        async with self._lock:
+            faults = []
+            try:
+                folder = await asyncio.to_thread(load_folder, self.folder.path)
+            except InvalidFiles as invalid:
+                folder, faults = self.folder, [str(fault) for fault in invalid.faults]
+                log.error("Keeping the last good settings and personas.\n%s", "\n".join(faults))
+            for warning in set(folder.warnings) - set(self.folder.warnings):
+                log.warning("%s", warning)
+            for key in _NEED_RESTART:
+                if getattr(folder.settings, key) != getattr(self.folder.settings, key):
+                    log.warning("The change to `%s` applies at the next start.", key)
+            snapshot = await self._stage(folder)
+            return faults + [f"{each.document}: {each.cause}" for each in snapshot.library.shelf.skipped]
+
+    async def embed(self, on_progress: Progress | None = None) -> None:
+        """Embeds what is missing, and lets the router learn from it."""
+        if self._snapshot:
+            await self._snapshot.library.fill(on_progress)
+        async with self._lock:
+            if (snapshot := self._snapshot) and self._routed_on != _extent(snapshot.library):
+                self._routed_on = _extent(snapshot.library)
+                self._set(
+                    replace(
+                        snapshot,
+                        router=await train_router(snapshot.cast, snapshot.library, snapshot.embedder),
+                    )
+                )
+
+    async def close(self) -> None:
+        await self._to_close.aclose()
+
+    async def _stage(self, folder: BotFolder) -> Snapshot:
+        """Keeps each part of the last snapshot whose settings have not changed."""
+        old, settings = self._snapshot, folder.settings
+        if old and old.settings.search.embedder == settings.search.embedder:
+            embedder, library, screen = old.embedder, old.library, old.screen
+        else:
+            embedder = await load_embedder(settings.search, self._database, folder.path)
+            library, screen = Library(folder.path, self._database, embedder), await Screen.build(embedder)
+            if embedder:
+                self._to_close.push_async_callback(embedder.close)
+            self._to_close.push_async_callback(library.close)
+        same_search = old and old.settings.search == settings.search
+        finder = (
+            old.finder
+            if old and same_search
+            else Finder(embedder, await load_reranker(settings.search, folder.path))
+        )
+        phrasebook = Phrasebook().reworded(settings.wording)
+        if old and (old.settings.model, old.settings.models, old.phrasebook) == (
+            settings.model,
+            settings.models,
+            phrasebook,
+        ):
+            models = old.models
+        else:
+            models = Models(settings.model, settings.models, phrasebook.model_prompts)
+            self._to_close.push_async_callback(models.close)
+
+        self.changes = await library.refresh(folder.cast)
+        for skipped in self.changes.skipped:
+            log.warning("Skipped %s: %s", skipped.document, skipped.cause)
+        if old and old.library is library and dict(old.cast) == dict(folder.cast) and not self.changes:
+            router = old.router
+        else:
+            self._routed_on = _extent(library)
+            router = await train_router(folder.cast, library, embedder)
+        self.folder = folder
+        if old and router is old.router and old.settings == settings:
+            return old
+        return self._set(
+            Snapshot(
+                settings=settings,
+                cast=folder.cast,
+                phrasebook=phrasebook,
+                models=models,
+                embedder=embedder,
+                library=library,
+                finder=finder,
+                screen=screen,
+                router=router,
+            )
+        )
+
+    def _set(self, snapshot: Snapshot) -> Snapshot:
+        self._snapshot = snapshot
+        self.publish(snapshot)
+        return snapshot
+
+
+def _extent(library: Library) -> tuple[int, int]:
+    return len(library.shelf.index.passages), library.shelf.embedded

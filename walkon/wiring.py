@@ -1,0 +1,64 @@
+"""The one place that builds the parts and connects them."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bots.background import Background
+from bots.chat.platform import Platform
+from bots.core import Core
+from bots.queue.local import LocalQueue
+from bots.queue.worker import work
+from bots.workspaces.directory import Directory
+from storage.database import Database
+from walkon.folder import BotFolder
+from walkon.progress import LoggedProgress
+from walkon.staging import Staging
+
+log = logging.getLogger(__name__)
+
+STATE_FOLDER = ".walkon"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parts:
+    core: Core
+    staging: Staging
+
+
+def database_location(folder: BotFolder, state: Path | None = None) -> Path | str:
+    return folder.settings.database or (state or folder.path / STATE_FOLDER) / "walkon.db"
+
+
+@asynccontextmanager
+async def assemble(folder: BotFolder, *, state: Path | None = None) -> AsyncIterator[Parts]:
+    """`state`: where the database goes, if not into the bot folder. Platforms are added by the caller."""
+    for warning in folder.warnings:
+        log.warning("%s", warning)
+    async with AsyncExitStack() as stack:
+        database = await Database.open(database_location(folder, state))
+        stack.push_async_callback(database.close)
+        staging = Staging(folder, database)
+        stack.push_async_callback(staging.close)
+        background = Background()
+        stack.push_async_callback(background.close)
+        platforms: dict[str, Platform] = {}
+        directory = Directory(database, platforms, await staging.load())
+        staging.publish = partial(setattr, directory, "snapshot")
+
+        async def reload() -> list[str]:
+            faults = await staging.reload()
+            background.start("embedding", staging.embed(LoggedProgress()))
+            return faults
+
+        core = Core(
+            database=database, platforms=platforms, directory=directory, reload=reload, background=background
+        )
+        yield Parts(core=core, staging=staging)
+
+
+def local_queue(core: Core) -> LocalQueue:
+    return LocalQueue(partial(work, core), lambda: core.directory.snapshot.settings.limits.concurrent_turns)
