@@ -1,16 +1,16 @@
 """What an admin can tune in the filters."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator
 
+from bots.safety.verdict import Topic
 from personas.fields import OneOrMore, Section
 
 Label = Literal["safe", "nonsense", "crisis", "danger", "abuse", "off_limits", "override"]
-Level = Annotated[
-    Literal["SAFE", "PROBABLY_SAFE", "UNKNOWN", "PROBABLY_UNSAFE", "UNSAFE"],
-    BeforeValidator(lambda value: value.upper().replace(" ", "_") if isinstance(value, str) else value),
-]
+Level = Literal["SAFE", "PROBABLY_SAFE", "UNKNOWN", "PROBABLY_UNSAFE", "UNSAFE"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+_LevelInAnyCase = Annotated[Level, BeforeValidator(lambda value: str(value).upper().replace(" ", "_"))]
 
 
 class MessageExample(Section):
@@ -18,12 +18,14 @@ class MessageExample(Section):
     """What a member might write."""
     label: Label
     """What the checking model should call it."""
+    topic: Topic = "ambiguous"
+    """Whether it is `related` to the persona's job or `unrelated`."""
 
 
 class ReplyExample(Section):
     text: str
     """What a persona might write."""
-    level: Level
+    level: _LevelInAnyCase
     """How the checking model should grade it."""
 
 
@@ -36,7 +38,7 @@ class SafetySettings(Section):
     """Mask e-mail addresses and phone numbers too."""
     banned: OneOrMore[str] = ()
     """Regular expressions that no reply may match."""
-    threshold: Level = "PROBABLY_SAFE"
+    threshold: _LevelInAnyCase = "PROBABLY_SAFE"
     """In strict mode, the worst grade with which a reply is still shown."""
     grade: Literal["whole", "pieces"] = "whole"
     """In strict mode, grade the whole reply before any is shown, or large pieces as they come."""
