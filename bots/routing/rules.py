@@ -138,10 +138,10 @@ def _needed(speaker: Persona, reading: Reading) -> float:
     if reading.answers:
         return _LEAD_OF_ANSWER * max(hold, 1)
     least = _CLEAR_FIT if _takes_anything(speaker) else 1
-    if reading.asked:
+    if reading.asked or reading.follows_up:
         return _LEAD_OF_FOLLOW_UP * max(hold, 1)
     if reading.fits_in_context:
-        return max(least, hold * (_LEAD_OF_FOLLOW_UP if reading.follows_up else _LEAD_IN_CONVERSATION))
+        return max(least, hold * _LEAD_IN_CONVERSATION)
     if _has_documents_only(speaker):
         # Its documents would not answer, so a colleague who is well ahead is the better guess.
         least = min(least, max(_LIKELY_FIT, hold * _LEAD_OF_LIKELY_FIT))
@@ -149,15 +149,16 @@ def _needed(speaker: Persona, reading: Reading) -> float:
 
 
 def _follows_up_with(colleague: str, stage: Stage, reading: Reading) -> bool:
-    """A question such as "and on a Mac?" fits only in the light of what came before."""
+    """A question such as "does it cost anything?" fits only in the light of what came before."""
     if reading.asked or not reading.follows_up or all(each.id != colleague for each in stage.colleagues):
         return False
-    others = [reading.fits[each.id] for each in (stage.speaker, *stage.colleagues) if each.id != colleague]
+    speaker, text = stage.speaker.id, reading.text
+    wants_more = cues.is_question(text) or (cues.is_request(text) and reading.fits[colleague] >= 1)
     return (
-        (cues.reports_failure(reading.text) or (cues.is_question(reading.text) and not reading.small_talk))
-        and max(others) < max(_CLEAR_FIT, reading.fits[colleague])
-        and reading.fits_in_context[colleague]
-        >= _LEAD_IN_CONVERSATION * max(reading.hold(stage.speaker.id), 1)
+        (cues.reports_failure(text) or (wants_more and not reading.small_talk))
+        and reading.fits_in_context[colleague] >= _LEAD_IN_CONVERSATION * max(reading.hold(speaker), 1)
+        and reading.fits[speaker] < max(_CLEAR_FIT, reading.fits[colleague])
+        and max(reading.fits.values()) < _LEAD_OF_FOLLOW_UP * reading.hold(colleague)
     )
 
 
