@@ -20,6 +20,13 @@ class SearchIndex:
         self.vectors: Matrix = np.empty((len(self.passages), 0), np.float32)
         self.embedded: Mask = np.zeros(len(self.passages), bool)
 
+    def after(self, passage: Passage) -> Passage | None:
+        """The next passage of the same document."""
+        row = self.keywords.rows.get(passage, len(self.passages)) + 1
+        if row < len(self.passages) and self.passages[row].document == passage.document:
+            return self.passages[row]
+        return None
+
     def with_vectors(self, vectors: Sequence[Vector | None]) -> Self:
         """One for each passage's `searched_text`, or None where it is not embedded yet."""
         if len(vectors) != len(self.passages):

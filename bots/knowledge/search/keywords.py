@@ -22,7 +22,7 @@ Scores: TypeAlias = NDArray[np.float32]
 _K1, _B = 0.9, 0.75
 _FUNCTION_WORD_WEIGHT = 0.25
 _TYPO_WEIGHT = 0.9
-_RELATED_FROM = 0.5
+_RELATED_FROM = 0.55
 _RELATED_WEIGHT = 0.8
 _MAX_WORDS = 96
 
@@ -43,13 +43,13 @@ class KeywordIndex:
         # Terms of deleted passages stay in the vocabulary, so start afresh once they are most of it.
         if previous and 2 * np.count_nonzero(np.diff(previous._counts.indptr)) < len(previous._columns):
             previous = None
-        old_rows = previous._rows if previous else {}
-        self._rows: dict[Passage, int] = {passage: row for row, passage in enumerate(passages)}
+        old_rows = previous.rows if previous else {}
+        self.rows: dict[Passage, int] = {passage: row for row, passage in enumerate(passages)}
         self._columns: dict[str, int] = dict(previous._columns) if previous else {}
         self._term_of_word: dict[str, str] = dict(previous._term_of_word) if previous else {}
         known_words = len(self._term_of_word)
 
-        added = [passage for passage in self._rows if passage not in old_rows]
+        added = [passage for passage in self.rows if passage not in old_rows]
         counts, languages = self._count(added)
         if previous:
             old = previous._counts.tocsr()

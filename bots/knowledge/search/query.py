@@ -7,7 +7,7 @@ from typing import Self
 
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.search.findings import Said
-from bots.knowledge.search.languages import FUNCTION_WORDS, detect
+from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
 from bots.knowledge.search.sentences import sentences_of
 from bots.knowledge.search.words import words_of
 
@@ -15,6 +15,13 @@ _MAX_CHARACTERS = 1000
 _EARLIER_CHARACTERS = 200
 _REPLY_CHARACTERS = 200
 _WORD = re.compile(r"\w+")
+_POINTS_BACK = re.compile(
+    r"^\W*(and|but|also|so|then|or)\b|\b(what|how) about\b|\bI meant?\b"
+    r"|\b(it|its|they|them|their|these|those|this|he|him|his|she|her|other|else|more|same|instead)\b"
+    r"|\b(that|there|one|ones|too)\W*$",
+    re.IGNORECASE,
+)
+_PERSONAL = re.compile(r"\b(i|me|my|we|us|our|you|your)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +34,8 @@ class Query:
     """The member's last message that had a subject."""
     context: str
     """That message and the start of the reply to it."""
+    leans: bool
+    """It seems to need the conversation: "and on a Mac?", "how long does it take?"."""
 
     @classmethod
     def read(cls, message: str, history: Sequence[Said], usual_language: str) -> Self:
@@ -42,7 +51,12 @@ class Query:
             focus=focus if has_subject(focus, language) else "",
             earlier=earlier,
             context=f"{earlier}\n{reply}".strip(),
+            leans=bool(earlier or reply) and _leans(text, language),
         )
+
+    @property
+    def personal(self) -> bool:
+        return bool(_PERSONAL.search(self.text))
 
     def readings(self) -> list[str]:
         """What a reranker is asked: the message, and one other way to take it, if there is one."""
@@ -58,6 +72,13 @@ def corrected(text: str, typos: Mapping[str, str]) -> str:
     return _WORD.sub(lambda word: typos.get(word[0].lower(), word[0]), text)
 
 
+def _leans(text: str, language: str) -> bool:
+    """Pointing words are listed for English only. In other languages, a very short message has to tell."""
+    if language == ENGLISH:
+        return bool(_POINTS_BACK.search(text)) or not has_subject(text, language)
+    return len(set(words_of(text)) - FUNCTION_WORDS[language]) <= 1
+
+
 def _shortened(message: str) -> str:
     """Around a pasted log, the question comes first or last."""
     if len(message) <= _MAX_CHARACTERS:
@@ -68,9 +89,12 @@ def _shortened(message: str) -> str:
 def _last_exchange(history: Sequence[Said], language: str) -> tuple[str, str]:
     """Looks past "thanks" and "why is that?", which do not say what the talk is about."""
     reply = ""
-    for said in reversed(history):
+    for place, said in reversed(list(enumerate(history))):
         if said.role == "assistant":
             reply = without_addresses(said.text[: _REPLY_CHARACTERS * 4])[:_REPLY_CHARACTERS]
         elif has_subject(earlier := said.text[:_EARLIER_CHARACTERS], language):
-            return earlier, reply
+            if not _leans(earlier, language):
+                return earlier, reply
+            before = [each.text for each in history[:place] if each.role == "user"]
+            return " ".join([*before[-1:], ""])[:_EARLIER_CHARACTERS] + earlier, reply
     return "", reply

@@ -12,12 +12,13 @@ from bots.knowledge.search.query import Query
 from bots.knowledge.search.words import words_of
 
 # Scores are in cosines. All weights were tuned on the sets in docs/search.md together.
-_KEYWORD_WEIGHT = 0.35
+_KEYWORD_WEIGHT = 0.3
 _FOCUS_SHARE = 0.35
 _CONTEXT_WEIGHT = 0.6
+_CONTEXT_WEIGHT_IF_LEANING = 1.2
 # The passage that was just quoted matches the conversation perfectly. Levelling that off lets the
 # conversation choose among passages that fit the message, without holding it to the old subject.
-_CONTEXT_CEILING = 0.6
+_CONTEXT_CEILING = 0.8
 # Stands in for the cosine of a passage without a vector: about that of a good match, if its keywords are best.
 _ASSUMED_COSINE = 0.5
 
@@ -65,7 +66,8 @@ def rank(
         scores += _FOCUS_SHARE * (relevance_to(query.focus, loosely=True) - scores)
     if query.context:
         context = relevance_to(query.context, loosely=False)
-        scores += _CONTEXT_WEIGHT * _CONTEXT_CEILING * np.tanh(context / _CONTEXT_CEILING)
+        weight = _CONTEXT_WEIGHT_IF_LEANING if query.leans else _CONTEXT_WEIGHT
+        scores += weight * _CONTEXT_CEILING * np.tanh(context / _CONTEXT_CEILING)
     rows = np.flatnonzero(visible & ((scores > 0) | ~np.isnan(cosines)))
     if len(rows) > limit:
         rows = np.sort(rows[np.argpartition(-scores[rows], limit)[:limit]])
