@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+# Levels below the six that a document can state: of an implied heading, and of a question.
+TOPIC, QUESTION = 7, 8
+
 
 @dataclass(frozen=True, kw_only=True)
 class Heading:

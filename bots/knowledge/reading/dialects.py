@@ -105,4 +105,5 @@ class _Converter:
 
 
 def _label(indent: str, text: str) -> str:
-    return f"\n{indent}**{text}{'' if text.endswith(('?', ':')) else ':'}**\n" if text else ""
+    """The colon is outside the bold, so that only a question can be taken for a heading."""
+    return f"\n{indent}**{text.rstrip(':')}**{'' if text.endswith('?') else ':'}\n" if text else ""

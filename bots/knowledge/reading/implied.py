@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bots.knowledge.passage import without_addresses
-from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, paragraph
+from bots.knowledge.reading.blocks import QUESTION, TOPIC, Block, Element, Heading, Outline, paragraph
 from bots.knowledge.reading.prose import is_question
 
-# Below the six levels that a document can state.
-_TOPIC, _QUESTION = 7, 8
 _ASKS = re.compile(r"[*_]*(?:(?:Q|Question|Frage|Вопрос|问)\s?\d*\s?[:：]|Q\d*[.)]\s)[*_]*\s*(?=\S)")
 _ANSWERS = re.compile(r"([*_]*)(?:(?:A|Answer|Antwort|Ответ|答)\s?\d*\s?[:：]|A\d*\.(?=\s))\1\s*")
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1")
+_CALLOUT = re.compile(r"note|tip|warning|important|caution|example", re.I)
 _MARKER = re.compile(r"(-|\d+\.) ")
 _LONGEST_QUESTION = 250
 
@@ -36,7 +35,7 @@ def titled(elements: Sequence[Element]) -> Outline:
     first, second = [*elements[:2], None, None][:2]
     if isinstance(first, Block) and first.kind == "paragraph" and second and _is_label(first.text):
         return Outline(elements=elements[1:], title=_words(first.text))
-    if isinstance(first, Heading) and isinstance(second, Heading) and first.level == _TOPIC:
+    if isinstance(first, Heading) and isinstance(second, Heading) and first.level == TOPIC:
         return Outline(elements=elements[1:], title=first.text)
     return Outline(elements=elements)
 
@@ -62,6 +61,7 @@ def _is_label(line: str) -> bool:
         and "\n" not in line
         and words[-1] not in ".,;:!?。？"
         and not re.search(r"://|: |@", words)
+        and not _CALLOUT.fullmatch(words)
         and any(map(str.isalpha, words))
     )
 
@@ -80,7 +80,7 @@ class _Finder:
             for part in block.parts:
                 question, *answer = part.split("\n")
                 indent = question.index(" ") + 1
-                yield Heading(level=_QUESTION, text=_words(_ASKS.sub("", question[indent:], 1)))
+                yield Heading(level=QUESTION, text=_words(_ASKS.sub("", question[indent:], 1)))
                 if answer:
                     yield paragraph("\n".join(line[indent:] for line in answer), block.page)
         else:
@@ -113,7 +113,7 @@ class _Finder:
             else:
                 label = _ANSWERS.match(line) if self._answer_is_next else None
                 body += filter(None, [line[label.end() :] if label else line])
-            self._answer_is_next = heading is not None and heading.level == _QUESTION
+            self._answer_is_next = heading is not None and heading.level == QUESTION
         if body:
             yield replace(block, parts=("\n".join(body),))
 
@@ -121,13 +121,13 @@ class _Finder:
         label = _ASKS.match(line) if len(line) <= _LONGEST_QUESTION else None
         # "Q1: 40 tickets" is a quarter, unless an answer follows.
         if label and (is_question(line) or _ANSWERS.match(after)):
-            return Heading(level=_QUESTION, text=_words(line[label.end() :]))
+            return Heading(level=QUESTION, text=_words(line[label.end() :]))
         bold = _BOLD.fullmatch(line)
         if _is_asked(line) and (bold or self._questions) and not _is_asked(after.partition("\n")[0]):
-            return Heading(level=_QUESTION, text=_words(line))
+            return Heading(level=QUESTION, text=_words(line))
         if not (self._topics and first and _is_label(line.replace(":**", "**") if bold else line)):
             return None
         stands_out = line.isupper() or (alone and len(line.split()) <= 6 and len(after) > len(line))
         if bold or (self._bare_lines and stands_out and not line[0].islower()):
-            return Heading(level=_TOPIC, text=_words(line).rstrip(":"))
+            return Heading(level=TOPIC, text=_words(line).rstrip(":"))
         return None

@@ -15,7 +15,8 @@ _WIDEST_SPAN = 50
 
 
 def parse(html: str) -> BeautifulSoup:
-    return BeautifulSoup(html, "html.parser")
+    # Python's own parser nests the items and cells whose closing tags HTML lets a writer leave out.
+    return BeautifulSoup(html, "lxml")
 
 
 def remove(root: Tag, selector: str) -> None:

@@ -11,8 +11,8 @@ from bots.knowledge.reading.formats import MOST_PASSAGES, Format, check
 from bots.knowledge.reading.splitter import split
 from personas.decoding import NotText, decode
 
-# Control characters, soft hyphens and zero-width spaces, which break words for search; and lone surrogates.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+# Terminal colours, control characters, soft hyphens and zero-width spaces break words for search.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 
 
 def read_document(name: str, data: bytes) -> tuple[Passage, ...]:
@@ -46,6 +46,12 @@ def _clean(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
+def _unfenced(text: str) -> str:
+    """Data that is pasted from a chat often comes with its code fence."""
+    fenced = re.fullmatch(r"```\w*\n(.*)\n```", text.strip(), re.S)
+    return fenced[1] if fenced else text
+
+
 def _outline(kind: Format, data: bytes) -> Outline:
     """Imports only the parser that is needed: together they take longer to load than a file to read."""
     match kind:
@@ -76,7 +82,7 @@ def _outline(kind: Format, data: bytes) -> Outline:
         case "csv":
             from bots.knowledge.reading.delimited import read_delimited
 
-            return read_delimited(decode(data))
+            return read_delimited(_unfenced(decode(data)))
         case "xlsx":
             from bots.knowledge.reading.workbook import read_workbook
 
@@ -84,8 +90,8 @@ def _outline(kind: Format, data: bytes) -> Outline:
         case "json":
             from bots.knowledge.reading.structured import read_json
 
-            return read_json(decode(data))
+            return read_json(_unfenced(decode(data)))
         case "yaml":
             from bots.knowledge.reading.structured import read_yaml
 
-            return read_yaml(decode(data))
+            return read_yaml(_unfenced(decode(data)))

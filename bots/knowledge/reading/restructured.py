@@ -38,6 +38,8 @@ def read_restructured(text: str) -> Outline:
     source = _ROLE.sub(_role, _DIRECTIVE.sub(_directive, text.expandtabs()))
     page = parse(publish_parts(source, writer="html5", settings_overrides=_SETTINGS)["body"])
     remove(page, ".system-message, .backrefs")
+    for literal in page.select("span.literal"):
+        literal.name = "code"
     for title in page.select(".admonition-title"):
         title.string = title.get_text().rstrip(":!") + ":"
     return Outline(elements=with_implied_headings(markdown_elements(to_markdown(page), html=False)))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from semantic_text_splitter import TextSplitter
 
 from bots.knowledge.passage import Passage, without_addresses
-from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, paragraph
+from bots.knowledge.reading.blocks import QUESTION, Block, Element, Heading, Outline, paragraph
 from bots.knowledge.reading.prose import is_question
 
 # About the 256 tokens of English that the default embedder reads.
@@ -68,12 +68,20 @@ def _title(name: str, outline: Outline) -> tuple[str, Sequence[Element]]:
     if headings:
         first = headings[0]
         rest = [element for element in elements if element is not first] or [paragraph(first.text)]
-        if first.text.casefold() == outline.title.casefold():
+        if _words(first.text) == _words(outline.title) != set():
             return outline.title, rest
-        on_top = all(other.level > first.level for other in headings[1:])
-        if on_top and not outline.title and (first is elements[0] or first.level == 1):
+        on_top = first.level < QUESTION and all(other.level > first.level for other in headings[1:])
+        if (
+            on_top
+            and _words(outline.title) <= _words(first.text)
+            and (first is elements[0] or first.level == 1)
+        ):
             return first.text, rest
     return outline.title or _title_from_name(name), elements
+
+
+def _words(title: str) -> set[str]:
+    return set(re.findall(r"\w+", title.casefold()))
 
 
 def _title_from_name(name: str) -> str:
@@ -161,7 +169,7 @@ def _pack(pieces: Sequence[_Piece], limit: int = PASSAGE_SIZE) -> list[Sequence[
                 break
             cost = 1 + min(size / limit, 1) ** 2 / 2 + 2 * introduces
             # A passage is cited by its first page, so it had better stay on it.
-            cost += 1.1 * (pieces[start].page != last.page)
+            cost += 1.1 * abs((last.page or 0) - (pieces[start].page or 0))
             options.append((best[start][0] + cost, start))
         best.append(min(options))
     runs, end = [], len(pieces)

@@ -31,6 +31,8 @@ class Line:
     size: float
     bold: bool
     fixed: bool
+    font: bytes
+    coloured: bool
 
 
 def page_lines(page: Any) -> list[Line]:
@@ -51,6 +53,7 @@ def _words(handle: Any, height: float) -> Iterator[Line]:
     codes = (raw.FPDFText_GetUnicode(handle, at) for at in range(raw.FPDFText_CountChars(handle)))
     text = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes).replace("\ufffe", HYPHEN)
     x, y, box, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
+    colour = [ctypes.c_uint() for _ in "rgba"]
     name = ctypes.create_string_buffer(200)
     for word in _WORD.finditer(text):
         first = word.start()
@@ -58,6 +61,7 @@ def _words(handle: Any, height: float) -> Iterator[Line]:
         raw.FPDFText_GetLooseCharBox(handle, word.end() - 1, box)
         raw.FPDFText_GetMatrix(handle, first, matrix)
         raw.FPDFText_GetFontInfo(handle, first, name, len(name), None)
+        raw.FPDFText_GetFillColor(handle, first, *colour)
         font = name.value.lower()
         yield Line(
             text=_spelled(word[0]),
@@ -67,6 +71,8 @@ def _words(handle: Any, height: float) -> Iterator[Line]:
             size=round(2 * raw.FPDFText_GetFontSize(handle, first) * math.hypot(matrix.c, matrix.d)) / 2 or 1,
             bold=bool(re.search(rb"bold|black|heavy|cmbx|-medi", font)),
             fixed=bool(re.search(rb"courier|mono|consol|menlo|cmtt", font)),
+            font=font,
+            coloured=len({part.value for part in colour[:3]}) > 1,
         )
 
 
@@ -101,4 +107,6 @@ def _joined(words: Sequence[Line]) -> Line:
         size=size,
         bold=all(word.bold for word in worded),
         fixed=all(word.fixed for word in words),
+        font=worded[0].font,
+        coloured=all(word.coloured for word in worded),
     )

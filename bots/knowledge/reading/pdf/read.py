@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import pypdfium2
@@ -32,7 +33,7 @@ def read_pdf(data: bytes) -> Outline:
     if not sizes.total():
         raise Unreadable("it holds no text, only pictures, as a scan does; run it through OCR first")
     body_size = sizes.most_common(1)[0][0]
-    pages = without_furniture(pages, heights, body_size)
+    pages = _with_accents_as_bold(without_furniture(pages, heights, body_size))
     cover = _cover_title(pages, body_size)
     pages[0] = [line for line in pages[0] if line not in cover]
     elements = Structure(pages, body_size, bookmarks).elements()
@@ -41,8 +42,20 @@ def read_pdf(data: bytes) -> Outline:
     return Outline(elements=with_implied_headings(elements, bare_lines=not has_headings), title=title)
 
 
+def _with_accents_as_bold(pages: list[list[Line]]) -> list[list[Line]]:
+    """Word's lesser headings differ from the text only in colour and font. A link has just the colour."""
+    plain = {line.font for page in pages for line in page if not line.coloured and len(line.text) > 60}
+    return [
+        [
+            replace(line, bold=True) if plain and line.coloured and line.font not in plain else line
+            for line in page
+        ]
+        for page in pages
+    ]
+
+
 def _cover_title(pages: list[list[Line]], body_size: float) -> list[Line]:
-    """The large print of a nearly empty first page. The title in a PDF's properties is too often a template's."""
+    """The large print of a nearly empty first page. A PDF's own title is too often its template's."""
     if len(pages) < 3 or len(pages[0]) > 12:
         return []
     later = max((line.size for page in pages[1:] for line in page), default=body_size)

@@ -1,0 +1,102 @@
+import json
+from datetime import date
+
+import pytest
+
+from bots.knowledge.reading.read import read_document
+from tests.fakes.documents import docx, word_table, xlsx
+
+Q1, A1, Q2, A2 = "Where is the café?", "Upstairs, on the left.", "Is it free?", "No"
+FAQ = [(f"Faq > {Q1}", A1), (f"Faq > {Q2}", A2)]
+ROWS = [["Question", "Answer"], [Q1, A1], [Q2, A2]]
+
+
+def read(name, data):
+    passages = read_document(name, data.encode() if isinstance(data, str) else data)
+    return [(" > ".join(each.headings), each.text) for each in passages]
+
+
+FORMS = {
+    "clean.csv": f'question,answer\n{Q1},"{A1}"\n{Q2},{A2}\n',
+    "semicolons.CSV": f"Frage;Antwort\r\n{Q1};{A1}\r\n{Q2};{A2}".encode("cp1252"),
+    "unicode text.tsv": f"Q\tA\n{Q1}\t{A1}\n{Q2}\t{A2}".encode("utf-16"),
+    "stated separator.csv": f"sep=|\nQ|A\n{Q1}|{A1}\n{Q2}|{A2}",
+    "title rows.csv": f";Our FAQ;\n;Exported;2024\n;;\n;Question;Answer\n\n;{Q1};{A1}\n;;\n;{Q2};{A2}",
+    "reordered.csv": f"ID;Reply;Customer question\n1;{A1};{Q1}\n2;{A2};{Q2}",
+    "unknown names.csv": f"Kysymys;Vastaus\n{Q1};{A1}\n{Q2};{A2}",
+    "no header.csv": f"{Q1};{A1}\n{Q2};{A2}",
+    "unquoted comma.csv": f"question,answer\n{Q1},{A1}\n{Q2},{A2}",
+    "fenced.csv": f"```csv\nQ;A\n{Q1};{A1}\n{Q2};{A2}\n```\n",
+    "html answers.csv": f"question;answer\n{Q1};<p>{A1}</p>\n{Q2};<p>{A2}</p>",
+    "sheet.xlsx": xlsx(Sheet1=[["Our FAQ"], [], *ROWS], Empty=[]),
+    "table.docx": docx(word_table(*ROWS)),
+    "table.md": f"| Question | Answer |\n|-|-|\n| {Q1} | {A1} |\n| {Q2} | {A2} |",
+    "records.json": json.dumps({"faqs": [{"id": 1, "q": Q1, "a": A1}, {"id": 2, "q": Q2, "a": A2}]}),
+    "mapping.json": json.dumps({Q1: A1, Q2: A2}),
+    "pairs.json": json.dumps(ROWS[1:]),
+    "schema.org.json": json.dumps(
+        {"@type": "FAQPage", "mainEntity": [{"name": q, "acceptedAnswer": {"text": a}} for q, a in ROWS[1:]]}
+    ),
+    "lines.jsonl": "\n".join(json.dumps({"question": q, "answer": a}) for q, a in ROWS[1:]),
+    "records.yaml": f"- question: {Q1}\n  answer: |\n    {A1}\n- question: {Q2}\n  answer: {A2}",
+    "list of mappings.yml": f"- {Q1}: {A1}\n- {Q2}: {A2}",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_faq_reads_the_same_however_it_was_saved(form):
+    assert read("faq." + form.rpartition(".")[2], FORMS[form]) == FAQ
+
+
+def test_a_stray_quotation_mark_swallows_no_row():
+    assert read("faq.csv", 'question,answer\nSize?,"15 inches\nColour?,"Red, mostly"\n') == [
+        ("Faq > Size?", '"15 inches'),
+        ("Faq > Colour?", "Red, mostly"),
+    ]
+
+
+def test_a_faq_keeps_its_categories_links_and_other_columns():
+    text = "Category,Question,Answer,URL,Owner\nIT,Why?,Because.,https://example.com/why,Ida\nIT,How?,So.,,"
+    first, second = read_document("faq.csv", text.encode())
+    assert (first.headings, first.text) == (("Faq", "IT", "Why?"), "Because.\n\nOwner: Ida")
+    assert (first.link, second.link) == ("https://example.com/why", "")
+
+
+def test_a_category_holds_until_the_next_as_merged_cells_export():
+    assert read("faq.csv", "Category,Question,Answer\nIT,Why?,Because.\n,How?,So.")[1] == (
+        "Faq > IT > How?",
+        "So.",
+    )
+
+
+def test_any_other_table_stays_a_table_under_its_title_row():
+    table = "| Room | Price |\n| --- | --- |\n| Blue | 4,50 |\n| Red | 5,00 |"
+    assert read("rooms.csv", "Prices for May;\nRoom;Price\nBlue;4,50\nRed;5,00") == [
+        ("Rooms", f"Prices for May\n\n{table}")
+    ]
+
+
+def test_a_workbook_shows_values_as_excel_does_and_hides_hidden_sheets():
+    def adjust(workbook):
+        for cell, style in zip(workbook["Rates"][2], ["0%", '"$"#,##0.00', "00000", "d-mmm"], strict=True):
+            cell.number_format = style
+        workbook["Rates"]["XFD1048576"].number_format = "0%"
+        workbook["Salaries"].sheet_state = "hidden"
+
+    rates = [["Tax", "Fee", "Zip", "From"], [0.07, 4.5, 2134, date(2025, 3, 1)]]
+    data = xlsx(adjust, Rates=rates, Help=ROWS[:2], Salaries=[["Ida", 1], ["Bo", 2]])
+    assert read("a.xlsx", data) == [
+        (
+            "A > Rates",
+            "| Tax | Fee | Zip | From |\n| --- | --- | --- | --- |\n| 7% | $4.50 | 02134 | 2025-03-01 |",
+        ),
+        (f"A > Help > {Q1}", A1),
+    ]
+
+
+def test_nested_facts_keep_their_path_and_spelling():
+    text = "title: Offices\noslo:\n  country: no\n  version: 1.10\n  desks:\n    - {name: A, seats: 2}\n"
+    assert read("a.yaml", text) == [
+        ("Offices > oslo", "- country: no\n- version: 1.10"),
+        ("Offices > oslo > desks", "| name | seats |\n| --- | --- |\n| A | 2 |"),
+    ]

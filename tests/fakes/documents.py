@@ -1,0 +1,85 @@
+"""Small PDF, Word and Excel files, made on the spot."""
+
+import io
+import zipfile
+from xml.sax.saxutils import escape
+
+from openpyxl import Workbook
+
+_FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
+
+
+def line(text, y, x=72, size=11, font="plain"):
+    """`y` counts from the top of a Letter page."""
+    text = text.replace("(", "\\(").replace(")", "\\)")
+    return f"BT /{font} {size} Tf {x} {792 - y} Td ({text}) Tj ET"
+
+
+def pdf(*pages, bookmarks=(), encrypted=False):
+    """Each page is a list of `line`s; a bookmark is a title and the index of its page."""
+    fonts = " ".join(
+        f"/{name} <</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>"
+        for name, font in _FONTS.items()
+    )
+    kids = " ".join(f"{4 + 2 * at} 0 R" for at in range(len(pages)))
+    first_mark = 4 + 2 * len(pages)
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/Outlines 3 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]"
+        f"/Resources<</Font<<{fonts}>>>>>>",
+        f"<</First {first_mark} 0 R>>" if bookmarks else "<<>>",
+    ]
+    for page in pages:
+        content = "\n".join(page)
+        objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
+    for at, (title, page) in enumerate(bookmarks, 1):
+        following = f"/Next {first_mark + at} 0 R" if at < len(bookmarks) else ""
+        objects.append(f"<</Title({title})/Parent 3 0 R/Dest[{4 + 2 * page} 0 R/Fit]{following}>>")
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    key = "ab" * 32
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/O<{key}>/U<{key}>/P -4>>/ID[<00><00>]" if encrypted else ""
+    trailer = f"trailer\n<</Size {len(objects) + 1}/Root 1 0 R{lock}>>\nstartxref\n{len(body)}\n%%EOF"
+    return (body + table + trailer).encode("cp1252")
+
+
+def para(text, style="", bold=False, size=0):
+    looks = ("<w:b/>" if bold else "") + (f'<w:sz w:val="{2 * size}"/>' if size else "")
+    styled = f'<w:pPr><w:pStyle w:val="{style.replace(" ", "")}"/></w:pPr>' if style else ""
+    return f"<w:p>{styled}<w:r><w:rPr>{looks}</w:rPr><w:t>{escape(text)}</w:t></w:r></w:p>"
+
+
+def word_table(*rows):
+    cells = ("".join(f"<w:tc>{para(cell)}</w:tc>" for cell in row) for row in rows)
+    return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
+
+
+def docx(*body):
+    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    styles = "".join(
+        f'<w:style w:type="paragraph" w:styleId="{name.replace(" ", "")}"><w:name w:val="{name}"/></w:style>'
+        for name in ("Title", "heading 1", "heading 2", "toc 1")
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(
+            "word/document.xml", f"<w:document {space}><w:body>{''.join(body)}</w:body></w:document>"
+        )
+        archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
+    return file.getvalue()
+
+
+def xlsx(adjust=lambda workbook: None, **sheets):
+    workbook = Workbook()
+    workbook.remove(workbook.active)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    adjust(workbook)
+    file = io.BytesIO()
+    workbook.save(file)
+    return file.getvalue()
