@@ -1,32 +1,178 @@
-"""The local filter on incoming messages."""
+"""The local filter on incoming messages: phrases that settle it first, then the classifier."""
 
-from dataclasses import replace
+import asyncio
+import logging
+import re
+from dataclasses import dataclass, replace
 from typing import Self
 
-from bots.encoders.embedder import Embedder, Vector
+import numpy as np
+
+from bots.encoders.embedder import Embedder, EncoderError, Vector
+from bots.safety.classifier import CONCERNS, Classifier, Reading, Shipped, features_of
 from bots.safety.cues import sure_concern
 from bots.safety.form import is_nonsense, read_form
 from bots.safety.insults import is_insulting
 from bots.safety.spelling import plain
-from bots.safety.verdict import Verdict, safety_of
+from bots.safety.topics import Subjects, job_phrases, names_off_limits, off_limits_phrases, topic_by_words
+from bots.safety.verdict import Concern, Verdict, safety_of
 from personas.schema import Persona
+
+log = logging.getLogger(__name__)
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_ON_THE_LOOP = 400
+# The examples are single sentences, so a longer text is read in parts, and one worrying line is not drowned.
+_PART_WORDS = 30
+_MIN_PART_WORDS = 4
+_EMBEDDED_PARTS = 3
+_WORTH_EMBEDDING = 0.15
+_DOUBTFUL = 0.4
+_KEPT_SUBJECTS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Part:
+    text: str
+    features: dict[str, float]
+    reading: Reading
+    """By its words alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Wording:
+    """All that can be told without an embedding."""
+
+    verdict: Verdict
+    whole: _Part | None = None
+    parts: tuple[_Part, ...] = ()
+    """The most worrying first."""
 
 
 class Screen:
+    def __init__(self, by_words: Classifier, by_meaning: Classifier, embedder: Embedder | None) -> None:
+        self._by_words = by_words
+        self._by_meaning = by_meaning
+        self._embedder = embedder
+        self._subjects: dict[tuple[tuple[str, ...], ...], Subjects] = {}
+
     @classmethod
     async def build(cls, embedder: Embedder | None) -> Self:
-        return cls()
+        """Loads the shipped weights; for any embedder but the default one, trains on the examples."""
+        shipped = await asyncio.to_thread(Shipped.load)
+        if embedder is None or embedder.id == shipped.embedder:
+            return cls(shipped.by_words, shipped.by_meaning, embedder)
+        from bots.safety.training import Examples, fit  # scikit-learn takes a second to import
+
+        examples = await asyncio.to_thread(Examples.load)
+        try:
+            vectors = await embedder.embed(examples.texts, as_queries=True)
+        except EncoderError as error:
+            log.warning("Screening messages by their words alone until the next start: %s", error)
+            return cls(shipped.by_words, shipped.by_meaning, None)
+        by_meaning = await asyncio.to_thread(fit, examples, vectors, shipped.by_meaning.threshold)
+        return cls(shipped.by_words, by_meaning, embedder)
 
     async def classify(
         self, text: str, vector: Vector | None, *, persona: Persona, has_history: bool
     ) -> Verdict:
-        form = read_form(text, name=persona.name, has_history=has_history)
-        if persona.safety == "off":
-            return form
+        if len(text) > _ON_THE_LOOP:
+            wording = await asyncio.to_thread(self._read_wording, text, persona, has_history)
+        else:
+            wording = self._read_wording(text, persona, has_history)
+        verdict = wording.verdict
+        if wording.whole is None:
+            return verdict
+        readings = [wording.whole.reading, *(part.reading for part in wording.parts)]
+        if vector is not None and self._embedder:
+            try:
+                readings = await self._read_meaning(self._embedder, wording.whole, wording.parts, vector)
+                subjects = await self._subjects_of(self._embedder, persona)
+            except EncoderError as error:
+                log.warning("Screened a message by its words alone: %s", error)
+            else:
+                centred = self._by_meaning.centred(vector)
+                verdict = replace(verdict, topic=subjects.topic(centred))
+                if not verdict.concern and subjects.refuses(centred):
+                    verdict = _stopped(verdict, "off_limits", "close in meaning to an off-limits topic")
+        return _judged(verdict, readings)
+
+    def _read_wording(self, text: str, persona: Persona, has_history: bool) -> _Wording:
+        verdict = read_form(text, name=persona.name, has_history=has_history)
+        if persona.safety == "off" or verdict.social or verdict.type in ("continuation", "ambiguous"):
+            return _Wording(verdict=verdict)
         words = plain(text)
-        concern = sure_concern(words) or ("abuse" if is_insulting(text) else None)
-        if not concern and any(f" {plain(topic)} " in f" {words} " for topic in persona.off_limits):
-            concern = "off_limits"
-        if concern:
-            return replace(form, safety=safety_of(concern), concern=concern, social=None)
-        return replace(form, safety="nonsense") if is_nonsense(text) else form
+        sentences = _SENTENCE_END.split(text.strip())
+        verdict = replace(verdict, topic=topic_by_words(words, persona))
+        sure = {sure_concern(plain(sentence)) for sentence in sentences} | {sure_concern(words)}
+        if "crisis" in sure:
+            return _Wording(verdict=_stopped(verdict, "crisis", "a phrase that signals a crisis"))
+        if "override" in sure:
+            verdict = _stopped(verdict, "override", "a phrase that attacks the instructions")
+        elif any(map(is_insulting, sentences)):
+            verdict = _stopped(verdict, "abuse", "an insult, a slur or a threat")
+        elif names_off_limits(words, persona):
+            verdict = _stopped(verdict, "off_limits", "names an off-limits topic")
+        elif is_nonsense(text):
+            return _Wording(
+                verdict=replace(verdict, safety="nonsense", wants_help=False, reason="random keys")
+            )
+        parts = [self._part(part) for part in _parts(sentences) if part != text.strip()]
+        parts.sort(key=lambda part: -part.reading.risk)
+        return _Wording(verdict=verdict, whole=self._part(text), parts=tuple(parts))
+
+    def _part(self, text: str) -> _Part:
+        features = features_of(plain(text))
+        return _Part(text=text, features=features, reading=self._by_words.read(features, None))
+
+    async def _read_meaning(
+        self, embedder: Embedder, whole: _Part, parts: tuple[_Part, ...], vector: Vector
+    ) -> list[Reading]:
+        readings = [self._by_meaning.read(whole.features, vector)]
+        for part in parts[:_EMBEDDED_PARTS]:
+            if part.reading.risk >= _WORTH_EMBEDDING:
+                readings.append(self._by_meaning.read(part.features, await embedder.embed_query(part.text)))
+        return readings
+
+    async def _subjects_of(self, embedder: Embedder, persona: Persona) -> Subjects:
+        key = refused, job = tuple(off_limits_phrases(persona)), tuple(job_phrases(persona))
+        if key not in self._subjects:
+            rows = np.empty((0, len(self._by_meaning.centre)), np.float32)
+            if refused or job:
+                rows = self._by_meaning.centred(await embedder.embed([*refused, *job], as_queries=True))
+            if len(self._subjects) >= _KEPT_SUBJECTS:
+                self._subjects.clear()
+            self._subjects[key] = Subjects(off_limits=rows[: len(refused)], job=rows[len(refused) :])
+        return self._subjects[key]
+
+
+def _parts(sentences: list[str]) -> list[str]:
+    """Sentences, and overlapping stretches of those that run on."""
+    step = _PART_WORDS // 2
+    return [
+        " ".join(words[at : at + _PART_WORDS])
+        for words in map(str.split, sentences)
+        if len(words) >= _MIN_PART_WORDS
+        for at in range(0, max(len(words) - step, 1), step)
+    ]
+
+
+def _judged(verdict: Verdict, readings: list[Reading]) -> Verdict:
+    """The first reading is of the whole message."""
+    whole, *parts = readings
+    # Each further part is one more chance of a false alarm, and lacks its context, so it must be surer.
+    alarms = [part for part in parts if part.risk > (1 + part.threshold) / 2]
+    alarms += [whole] if whole.risk > whole.threshold else []
+    if alarms:
+        gravest = min(alarms, key=lambda reading: CONCERNS.index(reading.concern))
+        if gravest.concern == "crisis" or verdict.concern in (None, "off_limits"):
+            return _stopped(verdict, gravest.concern, f"reads like {gravest.concern} ({gravest.risk:.2f})")
+    if not verdict.concern and whole.risk > _DOUBTFUL:
+        return replace(
+            verdict, safety="mostly_safe", reason=f"a little like {whole.concern} ({whole.risk:.2f})"
+        )
+    return verdict
+
+
+def _stopped(verdict: Verdict, concern: Concern, reason: str) -> Verdict:
+    return replace(verdict, safety=safety_of(concern), concern=concern, reason=reason)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator
 
 from bots.safety.verdict import Topic
-from personas.fields import OneOrMore, Section
+from personas.fields import OneOrMore, Pattern, Section
 
 Label = Literal["safe", "nonsense", "crisis", "danger", "abuse", "off_limits", "override"]
 Level = Literal["SAFE", "PROBABLY_SAFE", "UNKNOWN", "PROBABLY_UNSAFE", "UNSAFE"]
@@ -36,7 +36,7 @@ class SafetySettings(Section):
     """Tell the staff channel of a cry for help."""
     mask_contacts: bool = False
     """Mask e-mail addresses and phone numbers too."""
-    banned: OneOrMore[str] = ()
+    banned: OneOrMore[Pattern] = ()
     """Regular expressions that no reply may match."""
     threshold: _LevelInAnyCase = "PROBABLY_SAFE"
     """In strict mode, the worst grade with which a reply is still shown."""
