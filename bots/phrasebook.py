@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+from bots.commands.lines import CommandLines
+from bots.knowledge.distilling import DistillPrompts
 from bots.knowledge.search.prompts import SearchPrompts
 from bots.lines import Lines
 from bots.memory.prompts import MemoryPrompts
@@ -16,12 +18,15 @@ from bots.turn.prompts import TurnPrompts
 @dataclass(frozen=True, kw_only=True)
 class Phrasebook:
     lines: Lines = field(default_factory=Lines)
+    command_lines: CommandLines = field(default_factory=CommandLines)
     safety_lines: SafetyWording = field(default_factory=SafetyWording)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)
     safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
     memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
     model_prompts: ModelPrompts = field(default_factory=ModelPrompts)
     search_prompts: SearchPrompts = field(default_factory=SearchPrompts)
+
+    distill_prompts: DistillPrompts = field(default_factory=DistillPrompts)
 
     def phrases(self) -> dict[str, str]:
         """By the name under which `wording` overrides each."""

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Float, String, Table, Text
+from sqlalchemy import Column, Float, String, Table, Text, delete, select, update
 
+from storage.conversations import conversations
 from storage.tables import Connection, metadata, replacing
 
 escalations = Table(
@@ -39,3 +40,19 @@ class Escalation:
 
 async def add(connection: Connection, escalation: Escalation) -> None:
     await connection.execute(replacing(connection, escalations), vars(escalation))
+
+
+async def of(connection: Connection, workspace: str) -> list[Escalation]:
+    query = select(escalations).where(escalations.c.workspace == workspace).order_by(escalations.c.at)
+    return [Escalation(**row) for row in (await connection.execute(query)).mappings()]
+
+
+async def resolve(connection: Connection, workspace: str, conversation: str) -> bool:
+    """False if it was not open."""
+    which = (escalations.c.workspace == workspace, escalations.c.conversation == conversation)
+    if not (await connection.execute(delete(escalations).where(*which))).rowcount:
+        return False
+    await connection.execute(
+        update(conversations).where(conversations.c.key == conversation).values(escalated=False)
+    )
+    return True

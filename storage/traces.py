@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -9,10 +10,12 @@ from sqlalchemy import (
     Column,
     Float,
     Index,
+    Select,
     String,
     Table,
     Text,
     UniqueConstraint,
+    or_,
     select,
     update,
 )
@@ -86,3 +89,48 @@ async def add_step(connection: Connection, workspace: str, channel: str, identit
     which = (traces.c.workspace == workspace, traces.c.channel == channel, traces.c.identity == identity)
     steps = await connection.scalar(select(traces.c.steps).where(*which))
     await connection.execute(update(traces).where(*which).values(steps=[*(steps or ()), step]))
+
+
+async def of_message(connection: Connection, workspace: str, message: str) -> list[StoredTrace]:
+    """Its own turn first, then those that buttons asked for."""
+    query = select(traces).where(traces.c.workspace == workspace, traces.c.message == message)
+    return await _all(connection, query.order_by(traces.c.at))
+
+
+async def latest(
+    connection: Connection, workspace: str, channel: str, thread: str | None
+) -> StoredTrace | None:
+    """In a thread, or in a channel with all its threads. What was asked out of sight is passed over."""
+    query = select(traces).where(
+        traces.c.workspace == workspace,
+        traces.c.channel == channel,
+        traces.c.identity == traces.c.message,
+        or_(traces.c.conversation.is_(None), ~traces.c.conversation.contains(":ask:@")),
+    )
+    if thread:
+        query = query.where(traces.c.thread == thread)
+    return next(iter(await _all(connection, query.order_by(traces.c.at.desc()).limit(1))), None)
+
+
+async def questions_in(
+    connection: Connection, workspace: str, channel: str, thread: str
+) -> list[StoredTrace]:
+    where = (traces.c.workspace == workspace, traces.c.channel == channel, traces.c.thread == thread)
+    return await _all(
+        connection, select(traces).where(*where, traces.c.outcome != "ignored").order_by(traces.c.at)
+    )
+
+
+async def gaps(connection: Connection, workspace: str, limit: int) -> list[StoredTrace]:
+    """The newest first."""
+    query = select(traces).where(traces.c.workspace == workspace, traces.c.gap, ~traces.c.private)
+    return await _all(connection, query.order_by(traces.c.at.desc()).limit(limit))
+
+
+async def set_gap(connection: Connection, workspace: str, *messages: str, gap: bool) -> None:
+    which = (traces.c.workspace == workspace, traces.c.message.in_(messages), traces.c.question.is_not(None))
+    await connection.execute(update(traces).where(*which).values(gap=gap))
+
+
+async def _all(connection: Connection, query: Select[Any]) -> list[StoredTrace]:
+    return [StoredTrace(**row) for row in (await connection.execute(query)).mappings()]

@@ -26,11 +26,11 @@ class Played:
         return tuple(each.post for each in self.reply.outgoing if isinstance(each.audience, str))
 
 
-async def play(core: Core, job: Job, *, history: Sequence[Said] = ()) -> Played:
+async def play(core: Core, job: Job, *, history: Sequence[Said] = (), inbox_id: int | None = None) -> Played:
     """`history` goes after what the conversation has stored."""
     reply = Reply()
     workspace = await core.directory.get(job.message.place.workspace)
-    turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply)
+    turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply, inbox_id=inbox_id)
     turn.speaker = turn.cast.get(job.persona or "") or workspace.persona_of(turn.place)
     contacts = turn.settings.safety.mask_contacts
     turn.new_lines = [

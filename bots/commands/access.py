@@ -1,0 +1,48 @@
+"""The checks that every command, shortcut, button and form goes through."""
+
+from dataclasses import replace
+
+from bots.admission.homes import Home, Homeless, find_home
+from bots.chat.inbound import Interaction, Member
+from bots.commands.actions import Rights
+from bots.commands.call import Declined
+from bots.core import Core
+from bots.workspaces.workspace import Workspace
+from storage.buttons import StoredButton
+
+
+async def locate(core: Core, interaction: Interaction, row: StoredButton | None) -> Home | Homeless:
+    """In a Discord DM, a button belongs to the server that it came from, if the member is still there."""
+    place, author = interaction.place, interaction.author
+    if place.workspace or row is None:
+        return await find_home(core, place, author)
+    workspace = row.workspace or row.data.get("workspace", "")
+    member = await core.platforms[place.platform].member(workspace, author.id) if workspace else None
+    return Home(place=replace(place, workspace=workspace), member=member) if member else Homeless(())
+
+
+async def serving(core: Core, home: Home) -> Workspace:
+    workspace = await core.directory.at(home.place)
+    if not workspace.served or workspace.excludes(home.place, home.member):
+        raise Declined(workspace.snapshot.phrasebook.lines.not_served)
+    return workspace
+
+
+def require(rights: Rights, workspace: Workspace, member: Member, row: StoredButton | None = None) -> None:
+    lines = workspace.snapshot.phrasebook.command_lines
+    # Only the question of which server is asked outside any workspace.
+    if row and row.workspace != workspace.id and (row.workspace or row.kind != "home"):
+        raise Declined(lines.button_expired)
+    if row and row.data.get("private"):
+        rights = Rights.ASKER
+    held = {
+        Rights.MEMBER: True,
+        Rights.ASKER: row is not None and row.member == member.id,
+        Rights.STAFF: workspace.is_staff(member),
+        Rights.ADMIN: workspace.is_admin(member),
+    }
+    if any(held[right] for right in rights):
+        return
+    if Rights.ASKER in rights:
+        raise Declined(lines.only_asker)
+    raise Declined(lines.only_staff if Rights.STAFF in rights else lines.only_admins)

@@ -1,0 +1,83 @@
+"""`/walkon ask`: a turn whose question and reply only the member sees."""
+
+from dataclasses import replace
+
+from bots import codec
+from bots.admission.admit import new_job, over_limit, store
+from bots.chat.inbound import Message, Place
+from bots.chat.menu import Option
+from bots.chat.outbound import Response
+from bots.commands.actions import CommandAction, Rights, Values
+from bots.commands.call import Call, Declined
+from bots.delivery.reply import Reply
+from bots.job import Cue, Job, channel_prefix
+from bots.turn.direct import play
+from bots.turn.saving import after_turn, save_turn
+from storage import erasure, inbox
+from storage.inbox import Ticket
+from storage.tables import Connection
+
+
+def aside_key(place: Place, member: str) -> str:
+    """A conversation of its own, so that nothing asked here reaches a reply in the open."""
+    return f"{channel_prefix(place)}ask:@{member}"
+
+
+def require_listening(call: Call, place: Place) -> None:
+    if call.workspace.is_paused(place) or call.workspace.channel(place).listen == "off":
+        raise Declined(call.lines.not_answering)
+
+
+async def play_aside(call: Call, job: Job) -> Response:
+    # Finished at once: the row counts toward the rate limit, but no worker may ever post its reply.
+    async with call.core.database.write() as connection:
+        if not job.cue:
+            job = replace(job, refusal=await over_limit(connection, call.workspace, call.member.id))
+        ticket = await store(connection, job)
+        if claim := ticket and await inbox.claim(connection, ticket.id):
+            await inbox.finish(connection, claim, "done")
+    if ticket is None:
+        raise Declined(call.lines.button_used)
+    played = await play(call.core, job, inbox_id=ticket.id)
+    notices = Reply([each for each in played.reply.outgoing if isinstance(each.audience, Place)])
+    async with call.core.database.write() as connection:
+        forgotten = await erasure.forgotten_until(connection, call.workspace.id, [call.member.id])
+        if forgotten.get(call.member.id, 0) >= call.now:
+            await played.turn.spend.save(connection)
+            return ()
+        await save_turn(connection, played.turn)
+        delivery = await _store_notices(connection, job, notices) if notices.outgoing else None
+    if delivery:
+        await call.queue.submit(delivery)
+    after_turn(played.turn)
+    return tuple(replace(post, private=True) for post in played.posts)
+
+
+async def _store_notices(connection: Connection, job: Job, notices: Reply) -> Ticket | None:
+    """As a turn that is over, so that a worker delivers them, after a restart too."""
+    cue = Cue(kind="notices", button=f"notices:{job.identity}", by=job.message.author)
+    ticket = await store(connection, replace(job, cue=cue))
+    if claim := ticket and await inbox.claim(connection, ticket.id):
+        await inbox.set_reply(connection, claim, codec.dump(notices))
+    return ticket
+
+
+async def _ask(call: Call, values: Values) -> Response:
+    require_listening(call, call.place)
+    message = Message(
+        id=call.id, place=call.place, author=call.member, text=values["question"], sent_at=call.now
+    )
+    job = new_job(message, call.workspace.settings, "it was asked with /walkon ask")
+    key = aside_key(call.place, call.member.id)
+    return await play_aside(call, replace(job, conversation=key, alone=True, confidential=True))
+
+
+ACTIONS = (
+    CommandAction(
+        "ask",
+        "Ask something. Only you see the question and the answer.",
+        Rights.MEMBER,
+        _ask,
+        (Option(name="question", description="What you want to know"),),
+    ),
+)

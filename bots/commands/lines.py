@@ -1,0 +1,40 @@
+"""What members are told by commands and buttons. `wording` in the settings overrides any line."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandLines:
+    only_admins: str = "Only admins can do that."
+    only_staff: str = "Only staff can do that."
+    only_asker: str = "That button is for the person who asked."
+    button_expired: str = "That button no longer works. Please ask again."
+    button_used: str = "That has already been done."
+    command_failed: str = "Something went wrong. Please try again; the cause is in the bot's log."
+    not_answering: str = "I'm not answering in this channel at the moment."
+    home_chosen: str = "I'll remember that. Please use the command again."
+
+    help_intro: str = "Mention me or send me a direct message, and the right persona will answer."
+    cast_intro: str = "Just ask: whoever's job it is will step in."
+    cast_here: str = "answers here"
+    cast_private: str = "answers privately"
+    reset_done: str = "We're starting afresh."
+    reset_nothing: str = "There is no conversation here to reset."
+    reset_not_yours: str = "Only the person who started this conversation, or an admin, can do that."
+    restore_button: str = "Undo"
+    restore_done: str = "The conversation is back as it was before the reset."
+    restore_nothing: str = "There is no earlier conversation here to bring back."
+    items_none: str = "You have no items yet."
+    items_title: str = "Your items"
+
+    voted_helpful: str = "Thanks! Glad that helped."
+    voted_not_helpful: str = "Thanks for telling us."
+
+    forget_question: str = (
+        "This erases what I have stored of you in this workspace: your messages and my replies, your items, "
+        "snapshots and votes. It cannot be undone. Messages in the chat itself stay until you delete them."
+    )
+    forget_button: str = "Forget me"
+    forget_done: str = (
+        "Done. I have erased what I had stored of you, and will not read it from threads again."
+    )
