@@ -73,6 +73,10 @@ class Staging:
                     )
                 )
 
+    def log_skipped(self) -> None:
+        for skipped in self.changes.skipped:
+            log.warning("Skipped %s: %s", skipped.document, skipped.cause)
+
     async def close(self) -> None:
         await self._to_close.aclose()
 
@@ -105,8 +109,8 @@ class Staging:
             self._to_close.push_async_callback(models.close)
 
         self.changes = await library.refresh(folder.cast)
-        for skipped in self.changes.skipped:
-            log.warning("Skipped %s: %s", skipped.document, skipped.cause)
+        if old:
+            self.log_skipped()
         if old and old.library is library and dict(old.cast) == dict(folder.cast) and not self.changes:
             router = old.router
         else:

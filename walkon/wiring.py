@@ -34,8 +34,14 @@ def database_location(folder: BotFolder, state: Path | None = None) -> Path | st
 
 
 @asynccontextmanager
-async def assemble(folder: BotFolder, *, state: Path | None = None) -> AsyncIterator[Parts]:
-    """`state`: where the database goes, if not into the bot folder. Platforms are added by the caller."""
+async def assemble(
+    folder: BotFolder, *, state: Path | None = None, reports_skipped: bool = False
+) -> AsyncIterator[Parts]:
+    """The caller adds the platforms.
+
+    `state`: where the database goes, if not into the bot folder.
+    `reports_skipped`: the caller lists unreadable documents itself.
+    """
     for warning in folder.warnings:
         log.warning("%s", warning)
     async with AsyncExitStack() as stack:
@@ -47,6 +53,8 @@ async def assemble(folder: BotFolder, *, state: Path | None = None) -> AsyncIter
         stack.push_async_callback(background.close)
         platforms: dict[str, Platform] = {}
         directory = Directory(database, platforms, await staging.load())
+        if not reports_skipped:
+            staging.log_skipped()
         staging.publish = partial(setattr, directory, "snapshot")
 
         async def reload() -> list[str]:

@@ -46,9 +46,9 @@ def attend(
         return Ignored("a person has been called to this thread, so the bot waits to be mentioned")
     if message.mentions_others or message.reply_to:
         return Ignored("it is addressed to someone else")
-    if conversation and conversation.awaiting == message.author.id:
-        if message.place.thread or message.sent_at - conversation.updated_at < patience:
-            return Addressed("a persona had just asked its author something")
+    waiting = conversation and (message.place.thread or message.sent_at - conversation.updated_at < patience)
+    if conversation and waiting and conversation.awaiting == message.author.id:
+        return Addressed("a persona had just asked its author something")
     if message.place.thread and message.place.thread != message.id:
         return _in_thread(message, conversation)
     if listen == "mention":

@@ -58,7 +58,7 @@ def ask(
         prompts=turn.phrasebook.memory_prompts,
     )
     max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
-    request = replace(request, messages=prompt.messages, max_tokens=max_tokens)
+    request = replace(request, messages=prompt.messages, tools=prompt.tools, max_tokens=max_tokens)
     return Asking(request=request, passages=passages[: prompt.passages_kept])
 
 

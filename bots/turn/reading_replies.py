@@ -12,12 +12,13 @@ _CITATION = re.compile(rf"[ \t]*(?:{_NUMBERS})+(?![(\w])|</?passage\b[^>]*>", re
 _EMPTY_SOURCE_LIST = re.compile(r"\n\W*(?:sources?|references?|citations?)\W*\Z", re.IGNORECASE)
 _GIVES_UP = re.compile(
     r"\W*(?:(?:i'm |i am )?(?:sorry|afraid|unfortunately)\W+(?:but )?)?"
-    r"(?:i (?:do not|don't) (?:know|have (?:any |that |enough )?information)|i (?:could not|couldn't|can't|cannot) find"
+    r"(?:i (?:do not|don't) (?:know|have (?:any |that |enough )?information)"
+    r"|i (?:could not|couldn't|can't|cannot) find"
     r"|(?:the|my|these) (?:provided )?(?:documents|passages) (?:do not|don't))[^.!?\n]*[.!]?\s*\Z",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]*\s*")
-_WILL = r"\b(?:let me|i['’]ll|i will|i['’]m going to|i am going to|i['’]m|i am|allow me to)\s+(?:just |now |quickly )?"
+_WILL = r"\b(?:let me|allow me to|i(?:['’]ll| will)|i(?:['’]m| am)(?: going to)?)\s+(?:just |now |quickly )?"
 _PASSES_ON = re.compile(
     _WILL + r"(?:(?:pass|hand|transfer|forward|connect|refer|direct|redirect|put|send)(?:r?ing|ting)? "
     r"(?:you|this|that|it|your \w+) (?:over |on |off |through |along |in touch )?(?:to|with)\b"

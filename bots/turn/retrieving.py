@@ -8,7 +8,7 @@ from bots.knowledge.search.picking import pick
 from bots.turn.turn import Turn
 from personas.schema import Persona
 
-_HISTORY_LINES = 6
+HISTORY_LINES = 6
 _TRACED_HITS = 5
 
 NOTHING = Findings(hits=(), confidence=0.0, answers=False, plausible=False)
@@ -46,7 +46,7 @@ async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: st
 
 
 def said_before(turn: Turn) -> list[Said]:
-    return [Said(role=line.role, text=line.text) for line in turn.history[-_HISTORY_LINES:]]
+    return [Said(role=line.role, text=line.text) for line in turn.history[-HISTORY_LINES:]]
 
 
 def last_passages(turn: Turn) -> Findings:

@@ -12,6 +12,7 @@ from bots.turn.state import Part, State
 from bots.turn.turn import Turn
 from storage import buttons, conversations, history, traces
 from storage.tables import Connection
+from storage.traces import StoredTrace
 
 # With no model, the summary and the history are kept as for one of this size.
 _CONTEXT_TOKENS = 4096
@@ -19,7 +20,8 @@ _CONTEXT_TOKENS = 4096
 
 async def save_turn(connection: Connection, turn: Turn) -> None:
     await save_conversation(connection, turn)
-    await save_accounts(connection, turn)
+    await traces.add(connection, trace_of(turn))
+    await turn.spend.save(connection)
 
 
 async def save_conversation(connection: Connection, turn: Turn) -> None:
@@ -49,12 +51,12 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
         await write(connection)
 
 
-async def save_accounts(connection: Connection, turn: Turn) -> None:
+def trace_of(turn: Turn) -> StoredTrace:
     outcome, spend = turn.trace.outcome, turn.spend
     private = turn.private or turn.job.confidential
     keeps_question = outcome in ("answered", "fallback", *UNANSWERED) and not (private or turn.verdict.social)
     total = {"stage": "total", "calls": spend.calls, "tokens": spend.total.tokens, "cost": spend.total.cost}
-    trace = turn.job.trace(
+    return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
         outcome=outcome,
         private=private,
@@ -63,8 +65,6 @@ async def save_accounts(connection: Connection, turn: Turn) -> None:
         limits=codec.dump(turn.limits) if turn.limits else None,
         steps=[*turn.trace.steps, total],
     )
-    await traces.add(connection, trace)
-    await spend.save(connection)
 
 
 def after_turn(turn: Turn) -> None:

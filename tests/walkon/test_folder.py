@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bots import wording
+from bots.phrasebook import Phrasebook
 from bots.settings import Settings
 from personas.faults import InvalidFiles
 from personas.schema import Persona
@@ -88,7 +88,7 @@ def test_an_unquoted_channel_name_is_noticed(with_settings):
 
 
 def test_wording_names_are_checked(with_settings):
-    name = min(wording.known_lines())
+    name = min(Phrasebook().phrases())
     [warning] = with_settings(f"wording:\n  {name}: Fine\n  {name}x: Ignored").warnings
     assert (warning.line, warning.fix) == (3, f"Did you mean `{name}`?")
 

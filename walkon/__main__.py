@@ -1,0 +1,5 @@
+"""`python -m walkon`."""
+
+from walkon.cli.main import main
+
+main(prog_name="walkon")

@@ -1,0 +1,54 @@
+"""The `walkon` command."""
+
+import importlib
+from pathlib import Path
+
+import click
+
+from walkon.cli.running import Invocation
+
+# In the order of `--help`, each with its module.
+_COMMANDS = {
+    "chat": "chat",
+    "init": "init",
+    "run": "run",
+    "ask": "ask",
+    "search": "ask",
+    "index": "index",
+    "check": "check",
+    "doctor": "doctor",
+    "invite": "platforms",
+    "manifest": "platforms",
+    "distill": "distill",
+    "export": "export",
+    "backup": "backup",
+    "restore": "backup",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"walkon.cli.{_COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The bot folder, instead of the current folder.",
+)
+@click.version_option(package_name="walkon")
+@click.pass_context
+def main(context: click.Context, directory: Path | None) -> None:
+    """A cast of chat personas for Discord and Slack, answering from your documents."""
+    context.obj = Invocation(directory=directory or Path(), named=directory is not None)

@@ -1,0 +1,70 @@
+"""What the commands share: finding the bot folder, and errors without tracebacks."""
+
+import sys
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from walkon.folder import BotFolder
+    from walkon.wiring import Parts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invocation:
+    directory: Path
+    named: bool
+    """By -C."""
+
+    def folder(self) -> "BotFolder":
+        from walkon.folder import load_folder
+
+        with plain_errors():
+            return load_folder(self.directory)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """These errors already name their cause and their fix."""
+    from bots.chat.platform import PlatformError
+    from bots.model.errors import ModelError
+    from personas.faults import InvalidFiles
+    from storage.errors import StorageError
+
+    try:
+        yield
+    except InvalidFiles as invalid:
+        click.echo("\n".join(map(str, invalid.faults)), err=True)
+        sys.exit(1)
+    except (ModelError, PlatformError, StorageError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+def complete(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a command's work, with warnings on standard error."""
+    import asyncio
+
+    from walkon.logs import log_plainly
+
+    log_plainly()
+    with plain_errors():
+        return asyncio.run(work)
+
+
+@asynccontextmanager
+async def indexed(folder: "BotFolder", *, reports_skipped: bool = False) -> AsyncIterator["Parts"]:
+    """The bot, with its index fully up to date."""
+    from walkon.progress import progress_bar
+    from walkon.wiring import assemble
+
+    async with assemble(folder, reports_skipped=reports_skipped) as parts:
+        with progress_bar() as progress:
+            await parts.staging.embed(progress)
+        yield parts
+        await parts.core.background.settled()
