@@ -49,7 +49,7 @@ def code(text: str, language: str = "") -> Block:
     fence = "```"
     while fence in text:
         fence += "`"
-    lines = tuple(text.strip("\n").split("\n"))
+    lines = tuple(line.rstrip() for line in text.strip("\n").split("\n"))
     return Block(kind="code", parts=lines, opening=f"{fence}{language}\n", closing=f"\n{fence}")
 
 

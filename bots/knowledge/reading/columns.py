@@ -25,7 +25,7 @@ _BODY = re.compile(
 )
 _CATEGORY = re.compile(r"category|section|topic|group|kategorie|catégorie|categor[ií]a|thema")
 _LINK = re.compile(r"(.* )?(url|link|source|quelle|more info)")
-_BOOKKEEPING = re.compile(r"|(.* )?id|no|nr|number|index|type|unnamed \d+|metadata")
+_BOOKKEEPING = re.compile(r"|(qna |faq |question )?id|no|nr|index|unnamed \d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,13 +69,14 @@ def faq_columns(header: Row, rows: Sequence[Row]) -> Columns | None:
     question = _find(_QUESTION, header)
     if question is None:
         question = asking_column(rows)
+    if question is None and list(header) == ["", ""]:
+        question = int(_length(rows, 1) < _length(rows, 0))
     answer = _find(_ANSWER, header, [question])
     if question is None:
         question = _find(_SUBJECT, header)
-        if answer is None:
-            answer = _find(_BODY, header)
-            if answer is None or _length(rows, answer) < 30:
-                return None
+        answer = _find(_BODY, header) if answer is None else answer
+        if answer is None or _length(rows, answer) < 30:
+            return None
         if question is None and len(header) == 2:
             question = 1 - answer
     rest = [at for at in range(len(header)) if at != question]
@@ -85,10 +86,11 @@ def faq_columns(header: Row, rows: Sequence[Row]) -> Columns | None:
         answer = max(rest, key=lambda at: _length(rows, at))
     category = _find(_CATEGORY, header, [question, answer])
     link = _find(_LINK, header, [question, answer])
-    others = (
-        at
-        for at in rest
-        if at not in (answer, category)
-        and not (_BOOKKEEPING.fullmatch(_name(header[at])) and (header[at] or _length(rows, at) < 5))
-    )
+    others = (at for at in rest if at not in (answer, category) and not _only_counts(header, rows, at))
     return Columns(question=question, answer=answer, category=category, link=link, others=tuple(others))
+
+
+def _only_counts(header: Row, rows: Sequence[Row], column: int) -> bool:
+    """Row numbers are noise, but an id such as E1042 is what a member would ask about."""
+    numbers = all(re.fullmatch(r"\d{0,3}", row[column]) for row in rows[:100])
+    return numbers and bool(_BOOKKEEPING.fullmatch(_name(header[column])))

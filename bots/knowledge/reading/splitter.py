@@ -160,16 +160,18 @@ def _pack(pieces: Sequence[_Piece], limit: int = PASSAGE_SIZE) -> list[Sequence[
     for end in range(1, len(pieces) + 1):
         last = pieces[end - 1]
         introduces = end < len(pieces) and last.text.rstrip("*_").endswith((":", "："))
-        options, size, longest = [], 0, 0
+        options, size, longest, overleaf = [], 0, 0, 0
         for start in range(end - 1, -1, -1):
+            if start < end - 1 and pieces[start].page != pieces[start + 1].page:
+                overleaf = size
             size += pieces[start].size + 2
             longest = max(longest, pieces[start].size)
             # A short line may join a piece that is full already.
             if size > max(limit, longest + limit // 4):
                 break
             cost = 1 + min(size / limit, 1) ** 2 / 2 + 2 * introduces
-            # A passage is cited by its first page, so it had better stay on it.
-            cost += 1.1 * abs((last.page or 0) - (pieces[start].page or 0))
+            # A passage is cited by its first page, so little of it may be on the next.
+            cost += math.inf if overleaf > size / 4 else 0
             options.append((best[start][0] + cost, start))
         best.append(min(options))
     runs, end = [], len(pieces)

@@ -1,6 +1,7 @@
 """JSON and YAML: FAQs, lists of records, and nested facts."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -17,7 +18,9 @@ from bots.knowledge.reading.tables import records, sheet
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _NAMES = ("title", "name", "category", "section", "topic")
-_WRAPPERS = ("faq", "faqs", "questions", "items", "entries", "data", "records", "results", "mainentity")
+_WRAPPERS = re.compile("faqs?|questions|items|entries|data|records|results|categories|sections|mainentity")
+# The pure Python loader refuses a question mark inside [brackets].
+_YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST_FACT = 200
 _MOST_KEYS = 30
 
@@ -37,7 +40,7 @@ def read_json(text: str) -> Outline:
 
 def read_yaml(text: str) -> Outline:
     try:
-        nodes = list(yaml.compose_all(text, yaml.BaseLoader))
+        nodes = list(yaml.compose_all(text, _YAML))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Unreadable(f"it is not valid YAML (line {line}: {error.problem})") from error
@@ -188,7 +191,7 @@ def _fields(mapping: dict[str, Value], level: int) -> Iterator[Element]:
     if facts:
         yield Block(kind="list", parts=tuple(facts))
     for key, value in sections.items():
-        if len(sections) == 1 and key.lower() in _WRAPPERS:
+        if len(sections) == 1 and _WRAPPERS.fullmatch(key.lower()):
             yield from _elements(value, level)
         else:
             yield Heading(level=level, text=" ".join(key.replace("_", " ").split()))

@@ -70,16 +70,20 @@ def _header_row(rows: Sequence[Row]) -> int:
         return named
     widths = [sum(map(bool, row)) for row in rows]
     usual = Counter(width for width in widths if width > 1).most_common(1)
-    needed = max(2, usual[0][0] * 0.7) if usual else 0
-    return next((at for at, width in enumerate(widths[: len(top)]) if width >= needed), 0)
+    width = usual[0][0] if usual else 1
+    # The corner above a column of names is often left blank.
+    is_full = (
+        widths[at] + (not row[0] and widths[at] > 1) >= max(2, 0.7 * width) for at, row in enumerate(top)
+    )
+    return next((at for at, full in enumerate(is_full) if full), 0)
 
 
 def _is_entry(row: Row, asking: int | None) -> bool:
+    """Whether a first row is already data. A header has neither a question nor a sentence in it."""
+    has_prose = any(len(cell) > 40 or (" " in cell and cell.endswith(".")) for cell in row)
     if asking is None:
-        return False
-    return is_question(row[asking]) or any(
-        len(cell) > 40 or (" " in cell and cell.endswith(".")) for cell in row
-    )
+        return len(row) == 2 and has_prose
+    return is_question(row[asking]) or has_prose
 
 
 def _entries(
@@ -97,17 +101,15 @@ def _entries(
         if columns.category is not None and row[columns.category] not in ("", category):
             category = row[columns.category]
             yield Heading(level=_CATEGORY, text=" ".join(category.split()))
-        if question and not row[columns.answer]:
-            if not is_question(question) and not details:
+        if question and not (row[columns.answer] or details or link):
+            if not is_question(question):
                 yield Heading(level=_CATEGORY, text=question)
                 category = question
-            if link:
-                yield from (Heading(level=_QUESTION, text=question, link=link), paragraph(link))
             continue
         # An answer with no question goes on from the row above.
         if question:
             yield Heading(level=_QUESTION, text=question, link=link)
-        for element in read_answer(row[columns.answer]):
+        for element in read_answer(row[columns.answer] or link):
             yield paragraph(f"**{element.text}**") if isinstance(element, Heading) else element
         if details:
             yield paragraph("\n".join(details))

@@ -100,3 +100,31 @@ def test_nested_facts_keep_their_path_and_spelling():
         ("Offices > oslo", "- country: no\n- version: 1.10"),
         ("Offices > oslo > desks", "| name | seats |\n| --- | --- |\n| A | 2 |"),
     ]
+
+
+def test_an_id_that_members_would_ask_about_is_kept():
+    assert read("faq.csv", "id,question,answer\nE1042,Why?,Because.") == [
+        ("Faq > Why?", "Because.\n\nid: E1042")
+    ]
+
+
+def test_short_values_under_a_name_like_response_keep_their_header():
+    table = "| Priority | Response |\n| --- | --- |\n| P1 | 1 hour |"
+    assert read("sla.csv", "Priority,Response\nP1,1 hour") == [("Sla", table)]
+
+
+def test_a_header_may_have_a_blank_corner():
+    table = "|  | Mon | Tue |\n| --- | --- | --- |\n| Ida | in | out |\n| Bo | in | in |"
+    assert read("rota.csv", ",Mon,Tue\nIda,in,out\nBo,in,in") == [("Rota", table)]
+
+
+def test_topics_with_no_header_and_no_question_mark_are_a_faq():
+    assert read("faq.csv", "Parking,Use the yard.\nBikes,Use the shed.") == [
+        ("Faq > Parking", "Use the yard."),
+        ("Faq > Bikes", "Use the shed."),
+    ]
+
+
+def test_a_faq_in_categories_may_word_a_question_in_several_ways():
+    text = "categories:\n- name: Pay\n  faqs:\n  - questions: [When?, What day?]\n    answer: Friday."
+    assert read("faq.yaml", text) == [("Pay > When? What day?", "Friday.")]
