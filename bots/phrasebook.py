@@ -12,6 +12,7 @@ from bots.memory.prompts import MemoryPrompts
 from bots.model.prompts import ModelPrompts
 from bots.safety.prompts import SafetyPrompts
 from bots.safety.wording import SafetyWording
+from bots.tools.prompts import ToolPrompts
 from bots.turn.prompts import TurnPrompts
 
 
@@ -24,6 +25,7 @@ class Phrasebook:
     safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
     memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
     model_prompts: ModelPrompts = field(default_factory=ModelPrompts)
+    tool_prompts: ToolPrompts = field(default_factory=ToolPrompts)
     search_prompts: SearchPrompts = field(default_factory=SearchPrompts)
 
     distill_prompts: DistillPrompts = field(default_factory=DistillPrompts)

@@ -16,6 +16,7 @@ from bots.knowledge.limits import Limits
 from bots.model.chat import ChatModel
 from bots.safety.verdict import Verdict
 from bots.spend import Spend
+from bots.tools.backstage import Backstage
 from bots.turn.state import Part, State
 from bots.turn.trace import Trace
 from bots.workspaces.workspace import Workspace
@@ -52,6 +53,7 @@ class Turn:
         self.phrasebook = self.snapshot.phrasebook
         self.reader = workspace.reader(self.place, self.member)
         self.trace = Trace()
+        self.backstage = Backstage()
         self.spend = Spend(core.database, workspace, self.member.id)
 
         # Set by `recall`.
@@ -113,6 +115,14 @@ class Turn:
     @property
     def has_documents(self) -> bool:
         return self.shelf.has_documents(self.speaker.id, self.workspace.id)
+
+    def take_on(self, stored_limits: Json | None, *, private: bool) -> bool:
+        """The reply is to rest on a stored text. False if the asker may not see that here."""
+        limits = codec.load(Limits, stored_limits or {})
+        if allowed := limits.allows(self.reader):
+            self.limits |= limits
+            self.confided |= private
+        return allowed
 
     def model(self, persona: Persona, name: str | None = None) -> ChatModel | None:
         """The persona's model, or the named one, with each call counted against the budgets."""

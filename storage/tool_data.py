@@ -1,0 +1,33 @@
+"""Erasing and expiring items, snapshots, specialists' conversations and the tool journal."""
+
+from sqlalchemy import delete
+
+from storage import snapshots
+from storage.consultations import specialist_lines
+from storage.history import lines
+from storage.items import items
+from storage.journal import journal
+from storage.tables import Connection
+
+
+async def erase_member(connection: Connection, workspace: str, member: str) -> None:
+    await snapshots.erase_member(connection, workspace, member)
+    for table in (items, specialist_lines, journal):
+        await connection.execute(
+            delete(table).where(table.c.workspace == workspace, table.c.member == member)
+        )
+
+
+async def erase_message(connection: Connection, message: str) -> None:
+    """Items stay: they are the member's records, not copies of a message."""
+    set_aside = lines.c.conversation.endswith(snapshots.SET_ASIDE)
+    await connection.execute(delete(lines).where(lines.c.message == message, set_aside))
+    for table in (specialist_lines, journal):
+        await connection.execute(delete(table).where(table.c.message == message))
+
+
+async def prune(connection: Connection, before: float) -> None:
+    """Items are kept until their member is forgotten."""
+    await snapshots.discard(connection, snapshots.snapshots.c.at < before)
+    for table in (specialist_lines, journal):
+        await connection.execute(delete(table).where(table.c.at < before))
