@@ -7,10 +7,11 @@ from statistics import fmean
 from bots.knowledge.search.query import Query
 
 _ANSWERS = 0.5
-_PLAUSIBLE = 0.15
+_PLAUSIBLE = 0.12
 # "How long does it take?" matches nothing by itself, and a chat model can see what it means.
 _PLAUSIBLE_IF_LEANING = 0.03
 _RELATED_COSINE = 0.2
+_LACKING_CODE = 3.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,14 +22,15 @@ class Evidence:
     subject_words: int
     coverage: float
     cosine: float | None
+    """With the passage or, after a closer look, with its closest sentence."""
     judgements: tuple[float, ...] = ()
     """The reranker's log-odds for the passage, one for each reading of the query."""
-    best_sentence: float | None = None
-    """Its log-odds for the best sentence alone. A passage that is only on the subject has no good one."""
+    lacks_code: bool = False
+    """The question names an error code or a flag, and the passage does not."""
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-max(self._log_odds(), -30)))
+        return 1 / (1 + math.exp(-self._log_odds() + _LACKING_CODE * self.lacks_code))
 
     @property
     def answers(self) -> bool:
@@ -50,13 +52,13 @@ class Evidence:
         if not self.judgements and self.cosine is None:
             # Half of a long question's words say more than half of a short one's.
             amount = self.coverage * math.sqrt(min(self.subject_words, 20))
-            return -1.6 + 2.5 * self.coverage + 1.5 * amount - 0.7 * size + 0.4 * query.leans
-        cosine = 0.1 + self.coverage / 2 if self.cosine is None else self.cosine
-        # Both models learned from web searches, and score talk lower than a query that means the same.
-        talk = 0.9 * query.personal + 0.6 * bool(query.context) + 1.0 * query.leans
+            return -1.6 + 2.4 * self.coverage + 1.6 * amount - 0.8 * size + 0.2 * query.leans
+        cosine = 0.15 + self.coverage / 2 if self.cosine is None else self.cosine
+        # Both models learned from web searches. They score talk, and a word or two, lower than a full query.
+        detail = math.log(min(self.subject_words, 6) + 1)
+        allowance = 1.0 * query.leans - 1.3 * detail - 1.05 * size
         if not self.judgements:
-            return -3.3 + 9.9 * cosine + 2.6 * self.coverage - 1.3 * size + talk
+            return -3.5 + 13.3 * cosine + 1.15 * self.coverage + 0.6 * query.personal + allowance
         # After a change of subject, the reading with the earlier message would vouch for the old one.
-        passage = self.judgements[0] if query.context and not query.leans else fmean(self.judgements)
-        sentence = passage if self.best_sentence is None else self.best_sentence
-        return 0.5 + 0.18 * passage + 0.12 * sentence + 5.5 * cosine - 1.3 * size + talk
+        judgement = self.judgements[0] if query.context and not query.leans else fmean(self.judgements)
+        return 0.26 * judgement + 7.7 * cosine + 1.0 * query.personal + 0.5 * bool(query.context) + allowance

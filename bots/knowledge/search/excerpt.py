@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from bots.knowledge.search.parts import Part
 
 # In characters. The sizes and the margin were settled by reading answers from two real handbooks.
-_ENOUGH = 220
+_ENOUGH = 260
 _OPENING = 450
 _LONG = 900
 _LONGEST = 1900
-# A part that scores this close to the best answers too. Scores are on the reranker's scale.
-_MARGIN = 1.5
+# A part that scores this close to the best answers too. A neighbour need only be on the subject.
+_MARGIN = 2.5
+_NEIGHBOUR_MARGIN = 9
+_MOST_PARTS = 4
 _CONTINUES = re.compile(
     r"\W*(it|its|they|their|this|that|these|those|such|he|she|his|her|but|however|otherwise|also|then|instead"
-    r"|so|and|or|except|the exception|unless|note|alternatively|for (example|instance)|if (not|so)|in (that|this) case)\b",
+    r"|so|and|or|except|the exception|unless|note|alternatively|for (example|instance)|if (not|so)|in (that|this|these) cases?|furthermore|additionally|in addition)\b",
     re.IGNORECASE,
 )
 
@@ -30,19 +32,27 @@ class Excerpt:
             if self._size(self.chosen) < _OPENING or self._parts[place].kind == "step":
                 self._add(self._with_context(place, whole_list=True), _LONGEST)
 
+    def take_all(self, places: Sequence[int]) -> None:
+        for place in places:
+            self._add(self._with_context(place), _LONG)
+
     def take_best(self, scores: Sequence[float]) -> None:
         best, *others = sorted(range(len(scores)), key=lambda place: -scores[place])
-        self.chosen |= self._with_context(best)
-        for place in others:
-            if scores[place] >= scores[best] - _MARGIN:
-                self._add(
-                    self._with_context(place), _LONG if self._parts[place].kind != "sentence" else _OPENING
-                )
-        # A bare sentence reads as curt, and its conditions tend to follow it.
-        place = best + 1
-        while self._is_next_sentence(place) and self._size(self.chosen) < _ENOUGH:
-            self._add(self._with_context(place), _LONG)
-            place += 1
+        self.take_all(
+            [best, *(place for place in others if scores[place] >= scores[best] - _MARGIN)][:_MOST_PARTS]
+        )
+        # A bare sentence reads as curt, and its conditions are next to it, unless the paragraph is a mixed bag.
+        for place in (best - 1, best + 1, best + 2):
+            is_neighbour = (
+                self._is_next_sentence(place if place > best else best)
+                and {place - 1, place + 1} & self.chosen
+            )
+            if (
+                is_neighbour
+                and self._size(self.chosen) < _ENOUGH
+                and scores[place] >= scores[best] - _NEIGHBOUR_MARGIN
+            ):
+                self._add(self._with_context(place), _LONG)
 
     def _add(self, places: set[int], limit: int) -> None:
         if not self.chosen or self._size(self.chosen | places) <= limit:
@@ -92,7 +102,7 @@ class Excerpt:
 
     def _is_next_sentence(self, place: int) -> bool:
         return (
-            place < len(self._parts)
+            0 < place < len(self._parts)
             and self._parts[place].kind == "sentence"
             and self._parts[place].block == self._parts[place - 1].block
         )

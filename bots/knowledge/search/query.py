@@ -22,6 +22,9 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(i|me|my|we|us|our|you|your)\b", re.IGNORECASE)
+_WANTS_NUMBER = re.compile(r"\bhow (much|many|long|old|far)\b", re.IGNORECASE)
+# Among the results of `words_of`: --flags, and letters together with three digits or more.
+_CODE = re.compile(r"--[a-z].*|(?=.*\d{3})(?:[a-z]|0x)[a-z\d_-]+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +60,23 @@ class Query:
     @property
     def personal(self) -> bool:
         return bool(_PERSONAL.search(self.text))
+
+    @property
+    def wants_number(self) -> bool:
+        return bool(_WANTS_NUMBER.search(self.focus or self.text))
+
+    @property
+    def codes(self) -> set[str]:
+        """Strings that only an exact match can answer."""
+        return {word for word in words_of(self.text) if _CODE.fullmatch(word)}
+
+    def lacks_code(self, text: str) -> bool:
+        """E-4021 looks just like E-4012 to both models. Its digits alone will do, as in "error 4021"."""
+        codes = self.codes
+        return bool(codes) and not any(
+            max(re.split("[-_]", code), key=len) in text.lower() if code[0] != "-" else code in text.lower()
+            for code in codes
+        )
 
     def readings(self) -> list[str]:
         """What a reranker is asked: the message, and one other way to take it, if there is one."""

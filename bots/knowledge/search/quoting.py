@@ -13,14 +13,20 @@ from bots.knowledge.search.findings import Findings, Said
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.parts import Part, joined, parts_of
 from bots.knowledge.search.query import Query
+from bots.knowledge.search.words import words_of
 
 _MAX_SOURCES = 3
 # In ranking scores, where a cosine of 0.1 and a few points from the reranker come to about this.
 _ANSWERS_TOO = 0.15
 _SHORT = 260
-_JUDGED_PARTS = 24
-# Having all of the question's words counts for as much as this many of the reranker's log-odds.
-_COVERAGE_WEIGHT = 5
+_STUB = 120
+_JUDGED_PARTS = 16
+# What each sign that a part answers is worth. Settled by reading answers from two real handbooks.
+_JUDGEMENT_WEIGHT = 0.6
+_COSINE_WEIGHT = 10
+_COVERAGE_WEIGHT = 4
+_LEAD_BONUS = 2
+_NUMBER_BONUS = 2
 _HEADING_MATCHES = 0.75
 
 
@@ -40,6 +46,8 @@ class _Reading:
     parts: list[Part]
     coverage: list[float]
     heading_matches: bool
+    coded: list[int]
+    """The parts that have an error code or a flag from the question."""
 
 
 async def quote(
@@ -48,25 +56,32 @@ async def quote(
     """`findings` must have a hit."""
     best, *others = findings.hits
     passage = best.passage
-    also = [hit.passage for hit in others if hit.score >= best.score - _ANSWERS_TOO]
-    sources = (passage, *also)[:_MAX_SOURCES]
+    by_title = {(passage.document, passage.title): passage}
+    for hit in others:
+        if hit.score >= best.score - _ANSWERS_TOO:
+            by_title.setdefault((hit.passage.document, hit.passage.title), hit.passage)
+    sources = tuple(by_title.values())[:_MAX_SOURCES]
     parts = await asyncio.to_thread(parts_of, passage.text)
     if not parts:
         return Quotation(text=passage.text or passage.title, passages=sources, whole=True)
 
     reading = await asyncio.to_thread(_read, finder, passage, parts, question, history)
     excerpt = Excerpt(parts)
-    is_short = sum(len(part.plain) for part in parts) <= _SHORT and not any(part.header for part in parts)
-    scores = [] if is_short or reading.heading_matches else await _scores(finder, reading)
-    if any(scores):
+    if reading.coded:
+        excerpt.take_all(reading.coded)
+    elif (
+        not reading.heading_matches and not _is_short(parts) and any(scores := await _scores(finder, reading))
+    ):
         excerpt.take_best(scores)
     else:
         excerpt.take_opening()
 
     text = joined(parts, excerpt.chosen)
-    if len(parts) - 1 in excerpt.chosen and leads_on(parts[-1]):
-        text += _what_follows(index, passage)
-    return Quotation(text=text, passages=sources, whole=len(excerpt.chosen) == len(parts))
+    whole = len(excerpt.chosen) == len(parts)
+    following = index.after(passage)
+    if following and len(parts) - 1 in excerpt.chosen and _only_introduces(passage, reading, following):
+        text += await asyncio.to_thread(_opening, following, titled=following.headings != passage.headings)
+    return Quotation(text=text, passages=sources, whole=whole)
 
 
 def _read(
@@ -77,28 +92,56 @@ def _read(
     index = SearchIndex([replace(passage, headings=(), text=text) for text in texts])
     query, match = finder.read(index, np.ones(len(texts), bool), question, history)
     heading, *coverage = (match.coverage / (match.known or 1)).tolist()
+    coded = [place for place, part in enumerate(parts) if not query.codes.isdisjoint(words_of(part.plain))]
     return _Reading(
         query=query,
         parts=parts,
         coverage=coverage,
         heading_matches=heading >= _HEADING_MATCHES and match.known >= 0.5,
+        coded=coded if query.codes.isdisjoint(words_of(texts[0])) else [],
     )
 
 
+def _is_short(parts: Sequence[Part]) -> bool:
+    return sum(len(part.plain) for part in parts) <= _SHORT and not any(part.header for part in parts)
+
+
 async def _scores(finder: Finder, reading: _Reading) -> list[float]:
+    """All zero if nothing tells the parts apart."""
     query, scores = reading.query, [_COVERAGE_WEIGHT * share for share in reading.coverage]
+    question = query.focus or query.text
     likeliest = sorted(range(len(scores)), key=lambda place: -scores[place])[:_JUDGED_PARTS]
     texts = [reading.parts[place].plain for place in likeliest]
-    judgements = await finder.judge(query.focus or query.text, texts, query.language)
-    for place, judgement in zip(likeliest, judgements, strict=False):
-        scores[place] += judgement - min(judgements)
-    return scores
+    for weight, opinions in (
+        (_JUDGEMENT_WEIGHT, await finder.models.judge(question, texts, query.language)),
+        (_COSINE_WEIGHT, await finder.models.cosines(question, texts, query.language)),
+    ):
+        for place, opinion in zip(likeliest, opinions, strict=False):
+            scores[place] += weight * (opinion - min(opinions))
+    if not any(scores):
+        return scores
+    # Writers put the rule first and the exceptions after it.
+    return [
+        score + _LEAD_BONUS / (place + 1) + _NUMBER_BONUS * (query.wants_number and part.has_number)
+        for place, (score, part) in enumerate(zip(scores, reading.parts, strict=True))
+    ]
 
 
-def _what_follows(index: SearchIndex, passage: Passage) -> str:
-    """The start of the next passage, where a long list or code block was parted from its introduction."""
-    following = index.after(passage)
-    if following is None or following.headings != passage.headings:
-        return ""
-    parts = parts_of(following.text)
-    return "\n\n" + joined(parts, [place for place, part in enumerate(parts) if part.block == parts[0].block])
+def _only_introduces(passage: Passage, reading: _Reading, following: Passage) -> bool:
+    """A long list was parted from its introduction, or one line stands above the real sections."""
+    last = reading.parts[-1]
+    if following.headings == passage.headings:
+        return leads_on(last)
+    is_stub = len(reading.parts) == 1 and last.kind == "sentence" and len(last.plain) <= _STUB
+    return (
+        following.headings[:-1] == passage.headings
+        and is_stub
+        and (reading.heading_matches or leads_on(last))
+    )
+
+
+def _opening(passage: Passage, *, titled: bool) -> str:
+    parts = parts_of(passage.text)
+    excerpt = Excerpt(parts)
+    excerpt.take_opening()
+    return (f"\n\n**{passage.headings[-1]}**" if titled else "") + f"\n\n{joined(parts, excerpt.chosen)}"

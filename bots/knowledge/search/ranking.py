@@ -1,18 +1,20 @@
 """The first, fast ranking: keywords and embeddings, of the message and of the conversation."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from bots.encoders.embedder import Vector
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.keywords import KeywordMatch, Mask, Scores
+from bots.knowledge.search.models import Meanings
 from bots.knowledge.search.query import Query
+from bots.knowledge.search.subject import Subject
 from bots.knowledge.search.words import words_of
 
 # Scores are in cosines. All weights were tuned on the sets in docs/search.md together.
 _KEYWORD_WEIGHT = 0.3
+_COVERAGE_WEIGHT = 0.15
+_HEADING_BONUS = 0.25
 _FOCUS_SHARE = 0.35
 _CONTEXT_WEIGHT = 0.6
 _CONTEXT_WEIGHT_IF_LEANING = 1.2
@@ -21,14 +23,6 @@ _CONTEXT_WEIGHT_IF_LEANING = 1.2
 _CONTEXT_CEILING = 0.8
 # Stands in for the cosine of a passage without a vector: about that of a good match, if its keywords are best.
 _ASSUMED_COSINE = 0.5
-
-
-@dataclass(frozen=True, kw_only=True)
-class Meanings:
-    """A query's vectors, by text."""
-
-    vectors: Mapping[str, Vector]
-    unrelated_cosine: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +45,7 @@ def rank(
     def cosines_with(text: str) -> Scores:
         if meanings is None:
             return np.full(len(visible), np.nan, np.float32)
-        # Unlike `@`, einsum starts no threads, which would spin between searches.
-        raw = np.einsum("ij,j->i", index.vectors, meanings.vectors[text])
-        scaled = (raw - meanings.unrelated_cosine) / max(1 - meanings.unrelated_cosine, 0.01)
-        return np.where(index.embedded, scaled, np.float32(np.nan))
+        return np.where(index.embedded, meanings.cosines(text, index.vectors), np.float32(np.nan))
 
     def relevance_to(text: str, *, loosely: bool) -> Scores:
         keywords = index.keywords.match(words_of(text), query.language, visible, loosely=loosely)
@@ -64,6 +55,7 @@ def rank(
     scores = _blend(match, cosines)
     if query.focus:
         scores += _FOCUS_SHARE * (relevance_to(query.focus, loosely=True) - scores)
+    scores += _COVERAGE_WEIGHT * match.coverage
     if query.context:
         context = relevance_to(query.context, loosely=False)
         weight = _CONTEXT_WEIGHT_IF_LEANING if query.leans else _CONTEXT_WEIGHT
@@ -71,6 +63,9 @@ def rank(
     rows = np.flatnonzero(visible & ((scores > 0) | ~np.isnan(cosines)))
     if len(rows) > limit:
         rows = np.sort(rows[np.argpartition(-scores[rows], limit)[:limit]])
+    if not query.personal:
+        subject = Subject(query)
+        scores[[row for row in rows if subject.is_heading_of(index.passages[row])]] += _HEADING_BONUS
     return Ranking(
         rows=rows[np.argsort(-scores[rows], kind="stable")].tolist(), scores=scores, cosines=cosines
     )
