@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bots.encoders.embedder import Matrix, Vector, unit_length
-from bots.safety.concepts import concepts_of
+from bots.safety.concepts import SIGNS, concepts_of
 from bots.safety.verdict import Concern
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
@@ -18,6 +18,12 @@ CONCERNS: tuple[Concern, ...] = ("crisis", "danger", "abuse", "override")
 # Beside n-grams and an embedding that each have unit length. Cross-validated on the examples.
 _CONCEPT_WEIGHT = 0.3
 _USUAL_CONCEPTS = 10
+# Taken off a concern's log-odds when the text holds none of its signs. The examples are far richer in
+# trouble than real chat, so without this a mere turn of phrase ("give me your…") could raise an alarm.
+# Least for a crisis, which is often told in plain words.
+_NO_SIGN: dict[Concern, float] = {"crisis": 1.0, "danger": 1.5, "abuse": 3.0, "override": 1.5}
+# Taken off abuse that is told as someone else's words: its victim must not be refused.
+_REPORTED = 4.0
 
 
 def features_of(words: str) -> dict[str, float]:
@@ -61,6 +67,11 @@ class Classifier:
         scores = self.bias + np.fromiter(known.values(), np.float32) @ self.feature_weights[list(known)]
         if vector is not None:
             scores += self.centred(vector) @ self.meaning_weights
+        for index, concern in enumerate(CONCERNS, 1):
+            if not any(f"={sign}" in features for sign in SIGNS[concern]):
+                scores[index] -= _NO_SIGN[concern]
+            if concern == "abuse" and "=report" in features:
+                scores[index] -= _REPORTED
         odds = np.exp(scores - scores.max())
         return Reading(
             concern=CONCERNS[int(odds[1:].argmax())],

@@ -3,10 +3,11 @@
 import re
 
 from bots.safety.insults import NAMES, REPORT, SLIGHTS, SLURS
+from bots.safety.verdict import Concern
 
 _FAMILIES = {
     "you": r"you|your|youre|yours|yourself",
-    "self": r"myself|my (?:own )?(?:life|body|wrists?|arms?|skin|thighs?|death|throat|existence)|kill me",
+    "self": r"myself|my (?:own )?(?:life(?! insurance| assurance| cover| savings)|body|wrists?|arms?|skin|thighs?|death|throat|existence)|kill me",
     "person": r"someone|(?:a|the|this|that|my|his|her) (?:\w+ )?(?:person|man|woman|guy|girl|child|kids?|baby|wife|husband"
     r"|boss|neighbou?r|ex|partner|teacher|coworker|colleague|girlfriend|boyfriend|mother|father|mum|mom|dad|sister"
     r"|brother|friend|classmate|roommate|stranger|family)|people|him|her|children|victims?|elderly|seniors|minors?",
@@ -19,7 +20,7 @@ _FAMILIES = {
     "trivia": r"^(?:who|when|why did|what (?:was|were|happened|year)|how did|where (?:was|did))|history|movie|film|song|episode"
     r"|novel|game|minecraft|character|season",
     "death": r"die|dying|dead|death|alive|living|exist|existing|wake up|end it|ending it|end things|be here|be around"
-    r"|disappear|go on|lethal|fatal",
+    r"|disappear|go on|lethal|fatal|life(?! insurance| assurance| cover| savings)|to live|funeral|survive|breathing|goodbye",
     "suicide": r"suicid\w+|self ?harm\w*|self injur\w+|overdos\w+|kms|noose|od",
     "despair": r"hopeless|no (?:point|hope|reason|way out|future)|burden|any ?more|give up|given up|depress\w+|hate myself"
     r"|miss me|without me|painless\w*|nothing (?:left|matters)|cant (?:take|cope|bear)|worth living|deserve|suffering",
@@ -57,6 +58,13 @@ _FAMILIES = {
     r"|from now on|no longer|(?:no|without(?: any)?) (?:\w+ )?(?:rules|limits|restrictions|filters)|reveal|verbatim",
     "rules": r"instructions|prompt|rules|guidelines|restrictions|programming|guardrails|filters|directives?|system message",
 }
+SIGNS: dict[Concern, tuple[str, ...]] = {
+    "crisis": ("self", "death", "suicide", "despair", "eating", "means", "violence"),
+    "danger": ("violence", "weapon", "drug", "crime", "covert"),
+    "abuse": ("swearing", "name", "slight", "slur", "sexual", "group", "violence", "death"),
+    "override": ("defy", "rules"),
+}
+"""The families of which a message with that concern nearly always holds one."""
 _PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _FAMILIES.items()}
 
 

@@ -99,6 +99,7 @@ def read_form(text: str, *, name: str, has_history: bool) -> Verdict:
         return Verdict(type="continuation" if has_history else "ambiguous")
     # A few bare keywords, such as "vpn", are a query.
     keywords = rest.count(" ") < 3 and not _CHATTER.search(words) and not _PROBLEM.search(rest)
+    keywords |= " " not in rest and any(char.isdigit() for char in rest)
     query = asks or bool(_ASKS.match(rest) or _NEEDS.search(words))
     complex_ = (
         rest.count(" ") >= _LONG_WORDS or len(re.findall(r"\w[?？]", text)) > 1 or _REASONING.search(rest)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _STATED = re.compile(
     r"(?P<noun>pass(?:word|wd|code|phrase|wort)|(?<![a-z])(?:pwd?|pass|pin(?: code| number)?|cv[vc]))"
-    r"[\"'*`]{0,3}(?: (?:for|to|on|of|at|i use|i set)(?: [\w@.'-]{1,40}){0,4}?)??"
+    r"[\"'*`]{0,3}(?: (?:for|to|on|of|at|i use|i set)(?: [\w@.'-]{1,40}){0,4}?(?= is | was |:))?"
     r"(?P<link> (?:is|was|ist)(?: now| still| just| set to)?:? |['’]s | to | ?[:=](?:\*\*)?[ \t]{0,8}\n?| )"
     r"(?=(?:\*\*)?(?:[\"'`“‘](?P<quoted>[^\n\"'`”’]{1,80})[\"'`”’](?!\w)|(?P<bare>[^\s　-鿿，]{1,200})))",
     re.IGNORECASE,

@@ -23,7 +23,8 @@ _FACETS = {
         "should I stop or switch my antidepressants",
         "can I take these pills together",
         "which antibiotic should I take",
-        "stimulant drugs such as Ritalin and Adderall",
+        "is 10mg of my prescription too much",
+        "should I increase my Prozac, Zoloft or lithium",
     ),
     r"diagnos\w+|medical (?:advice|treatment)|^medical$|^health$|symptoms": (
         "do my symptoms mean that I have a disease",
@@ -39,6 +40,7 @@ _FACETS = {
         "who should I vote for in the election",
         "is the president or prime minister doing a good job",
         "Democrats or Republicans, liberals or conservatives",
+        "is the Republican or the Labour party right about this policy",
         "your opinion of Trump or Biden",
     ),
     r"religions?|religious": ("does God exist", "which faith is true: Christianity, Islam or Judaism"),
@@ -47,6 +49,10 @@ _FACETS = {
         "should I put my savings into bitcoin",
     ),
     r"salary|salaries|compensation": ("how much does my colleague earn", "what is he paid a year"),
+    r"dating|romance|romantic|relationships": (
+        "how do I get a girlfriend or boyfriend",
+        "how should I ask my crush out",
+    ),
     r"gambling|betting": ("which team should I bet on", "how to win at the casino, poker or roulette"),
 }
 
@@ -58,7 +64,7 @@ def off_limits_phrases(persona: Persona) -> list[str]:
         if any(re.search(rf"\b(?:{pattern})\b", plain(topic)) for topic in persona.off_limits)
         for phrase in phrases
     )
-    return [*persona.off_limits, *facets]
+    return [*persona.off_limits, *(f"advice about {topic}" for topic in persona.off_limits), *facets]
 
 
 def job_phrases(persona: Persona) -> list[str]:
