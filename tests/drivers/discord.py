@@ -1,0 +1,123 @@
+"""The driver for the loopback Discord."""
+
+import re
+
+from tests.drivers.chat import Chat, Seen
+from tests.fakes.discord.server import FakeDiscord
+
+_SUBTEXT = "-# "
+
+
+class DiscordChat(Chat):
+    name = "discord"
+
+    async def __aenter__(self):
+        self.fake = await FakeDiscord().__aenter__()
+        self.workspace = self.fake.add_guild("Acme")
+        self._expected = set()
+        self.furnish()
+        return self
+
+    async def __aexit__(self, *error):
+        await self.fake.__aexit__(*error)
+        assert self.fake.violations == []
+
+    @property
+    def settings(self):
+        return {"api_url": self.fake.api_url}
+
+    @property
+    def secrets(self):
+        return {"DISCORD_TOKEN": self.fake.token}
+
+    @property
+    def connected(self):
+        return self.fake.gateway.connected and self.fake.commands
+
+    def add_channel(self, name, workspace=None, **traits):
+        return self.fake.add_channel(workspace or self.workspace, name, **traits)
+
+    def add_member(self, name, workspace=None, **traits):
+        return self.fake.add_member(workspace or self.workspace, name, **traits)
+
+    def add_workspace(self, name):
+        return self.fake.add_guild(name)
+
+    def add_group(self, *members):
+        role = self.fake.add_role(self.workspace, "Helpers")
+        for member in members:
+            self.workspace.members[member].append(role)
+        return role.id
+
+    def lock_out(self, channel):
+        self.fake.overwrite(channel, self.fake.bot, deny=["send_messages"])
+
+    def forbid_own_names(self):
+        self.fake.overwrite(self.general, self.fake.bot, deny=["manage_webhooks"])
+
+    def close_dms(self, member):
+        member.accepts_dms = False
+
+    def mentions(self, member, group):
+        return f"@everyone @here {member.mention} <@!{member.id}> <@&{group}> <!channel>"
+
+    def thread_of(self, message):
+        return self.fake.thread_of(message) or message.author.open_thread(message)
+
+    def link(self, message):
+        return message.link
+
+    def send(self, text, where=None, *, by=None, mention=False, markup=False, **how):
+        by = by or self.ana
+        return self.heard((by.ask if mention else by.say)(where or self.general, text, **how))
+
+    def heard(self, message):
+        """For a message that was written on the fake itself: `settled` waits for it too."""
+        self._expected.add(("receive", message.id))
+        return message
+
+    def press(self, post, label, *, by=None):
+        return self._answered((by or self.ana).click(post.raw, label))
+
+    def look(self, message):
+        lines = message.text.split("\n")
+        by_webhook = message.author is not self.fake.bot
+        header = None if by_webhook else re.fullmatch(r"\*\*([^*]+)\*\*", lines[0])
+        if header and header[1] in self.bot.persona_names:
+            del lines[0]
+        else:
+            header = None
+        return Seen(
+            speaker=header[1] if header else message.name,
+            own_name=not header,
+            text="\n".join(line for line in lines if not line.startswith(_SUBTEXT)),
+            small_print="\n".join(line[len(_SUBTEXT) :] for line in lines if line.startswith(_SUBTEXT)),
+            buttons=tuple(message.buttons),
+            avatar=message.avatar,
+            where=message.channel,
+            only_for=message.only_for,
+            notified=frozenset(message.notified),
+            versions=tuple(message.versions),
+            raw=message,
+        )
+
+    def _command(self, line, where, by, arguments):
+        return self._answered(by.command(where, line, **arguments))
+
+    def _shortcut(self, message, label, by):
+        return self._answered(by.shortcut(message, label))
+
+    def _submit(self, opened, values):
+        return self._answered(opened.user.submit(opened, **values))
+
+    def _delete(self, message):
+        self._expected.add(("deleted", message.id))
+        self.fake.delete(message)
+
+    def _answered(self, interaction):
+        self._expected.add(("answer", interaction.id))
+        return interaction
+
+    async def _taken_in(self):
+        expected, self._expected = self._expected, set()
+        await self.bot.until_done(expected)

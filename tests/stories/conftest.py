@@ -1,0 +1,1 @@
+from tests.drivers.fixtures import bot, chat, model  # noqa: F401
