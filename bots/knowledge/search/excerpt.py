@@ -54,6 +54,11 @@ class Excerpt:
             ):
                 self._add(self._with_context(place), _LONG)
 
+        # Leaving out a single sentence saves little, and it is often the condition.
+        for place in sorted(self.chosen):
+            if place + 2 in self.chosen and all(map(self._is_next_sentence, (place + 1, place + 2))):
+                self._add({place + 1}, _LONG)
+
     def _add(self, places: set[int], limit: int) -> None:
         if not self.chosen or self._size(self.chosen | places) <= limit:
             self.chosen |= places

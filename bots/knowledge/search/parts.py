@@ -18,6 +18,7 @@ _MARKS = re.compile(r"[*`]+|^\s*(?:[-+>]|\d+[.)])\s", re.MULTILINE)
 _NUMBER = re.compile(
     r"\d|\b(two|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|twenty|thirty)\b", re.I
 )
+_DENIAL = re.compile(r"\b(never|cannot|(is|are|will) not)\b", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,10 @@ class Part:
     @property
     def has_number(self) -> bool:
         return bool(_NUMBER.search(self.plain))
+
+    @property
+    def denies(self) -> bool:
+        return bool(_DENIAL.search(self.plain))
 
 
 def parts_of(markdown: str) -> list[Part]:

@@ -22,6 +22,7 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(i|me|my|we|us|our|you|your)\b", re.IGNORECASE)
+_WANTS_METHOD = re.compile(r"\bhow (do|can|should|to)\b", re.IGNORECASE)
 _WANTS_NUMBER = re.compile(r"\bhow (much|many|long|old|far)\b", re.IGNORECASE)
 # Among the results of `words_of`: --flags, and letters together with three digits or more.
 _CODE = re.compile(r"--[a-z].*|(?=.*\d{3})(?:[a-z]|0x)[a-z\d_-]+")
@@ -64,6 +65,10 @@ class Query:
     @property
     def wants_number(self) -> bool:
         return bool(_WANTS_NUMBER.search(self.focus or self.text))
+
+    @property
+    def wants_method(self) -> bool:
+        return bool(_WANTS_METHOD.search(self.focus or self.text))
 
     @property
     def codes(self) -> set[str]:

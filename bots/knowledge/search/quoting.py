@@ -27,6 +27,7 @@ _COSINE_WEIGHT = 10
 _COVERAGE_WEIGHT = 4
 _LEAD_BONUS = 2
 _NUMBER_BONUS = 2
+_DENIAL_PENALTY = 5
 _HEADING_MATCHES = 0.75
 
 
@@ -45,6 +46,8 @@ class _Reading:
     query: Query
     parts: list[Part]
     coverage: list[float]
+    in_heading: float
+    """The headings' share of those words of the question that the passage has."""
     heading_matches: bool
     coded: list[int]
     """The parts that have an error code or a flag from the question."""
@@ -97,6 +100,7 @@ def _read(
         query=query,
         parts=parts,
         coverage=coverage,
+        in_heading=heading,
         heading_matches=heading >= _HEADING_MATCHES and match.known >= 0.5,
         coded=coded if query.codes.isdisjoint(words_of(texts[0])) else [],
     )
@@ -120,11 +124,12 @@ async def _scores(finder: Finder, reading: _Reading) -> list[float]:
             scores[place] += weight * (opinion - min(opinions))
     if not any(scores):
         return scores
-    # Writers put the rule first and the exceptions after it.
-    return [
-        score + _LEAD_BONUS / (place + 1) + _NUMBER_BONUS * (query.wants_number and part.has_number)
-        for place, (score, part) in enumerate(zip(scores, reading.parts, strict=True))
-    ]
+    for place, part in enumerate(reading.parts):
+        # Writers put the rule first and the exceptions after it.
+        scores[place] += _LEAD_BONUS / (place + 1)
+        scores[place] += _NUMBER_BONUS * (query.wants_number and part.has_number)
+        scores[place] -= _DENIAL_PENALTY * (query.wants_method and part.denies)
+    return scores
 
 
 def _only_introduces(passage: Passage, reading: _Reading, following: Passage) -> bool:
@@ -134,9 +139,7 @@ def _only_introduces(passage: Passage, reading: _Reading, following: Passage) ->
         return leads_on(last)
     is_stub = len(reading.parts) == 1 and last.kind == "sentence" and len(last.plain) <= _STUB
     return (
-        following.headings[:-1] == passage.headings
-        and is_stub
-        and (reading.heading_matches or leads_on(last))
+        following.headings[:-1] == passage.headings and is_stub and (reading.in_heading > 0 or leads_on(last))
     )
 
 
