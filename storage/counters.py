@@ -43,3 +43,16 @@ async def totals(connection: Connection, workspace: str, day: str, subjects: set
         )
     )
     return {(subject, name): value for subject, name, value in rows}
+
+
+async def by_persona(
+    connection: Connection, workspace: str, since: str
+) -> dict[tuple[str, str], dict[str, float]]:
+    """Each name's value, by day and persona, from that day on."""
+    query = select(counters).where(
+        counters.c.workspace == workspace, counters.c.day >= since, counters.c.subject.startswith("persona:")
+    )
+    found: dict[tuple[str, str], dict[str, float]] = {}
+    for row in await connection.execute(query):
+        found.setdefault((row.day, row.subject.removeprefix("persona:")), {})[row.name] = row.value
+    return dict(sorted(found.items()))

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Column, ColumnElement, Float, String, Table, delete, select, update
+from sqlalchemy import Column, ColumnElement, Float, String, Table, Text, cast, delete, or_, select, update
 
 from storage import outbox as outbox_queries
+from storage.audit import audit
 from storage.buttons import buttons
 from storage.conversations import conversations
+from storage.escalations import escalations
+from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.outbox import outbox
-from storage.tables import Connection, metadata
+from storage.tables import Connection, Json, metadata, replacing
 from storage.traces import traces
+from storage.votes import votes
+from storage.workspaces import homes
+
+FORM = "form:"
+"""How the kind of a form's row starts. An open form may quote anyone."""
 
 forgotten = Table(
     "forgotten",
@@ -37,12 +45,49 @@ async def erase_message(connection: Connection, platform: str, message: str) -> 
         )
         await connection.execute(update(outbox).where(outbox.c.message == message).values(shown=None))
         return
+    await _withdraw_briefings(connection, message)
     await _erase_lines(connection, on_platform, lines.c.message == message)
+    await connection.execute(update(escalations).where(escalations.c.message == message).values(question=""))
     await _erase_deliveries(connection, inbox.c.platform == platform, inbox.c.message == message)
     await connection.execute(delete(buttons).where(buttons.c.message == message))
+    for row in (await connection.execute(select(traces).where(traces.c.message == message))).all():
+        # A reply that was withheld may repeat the message.
+        steps = [{name: said for name, said in step.items() if name != "withheld"} for step in row.steps]
+        await connection.execute(
+            update(traces).where(traces.c.id == row.id).values(question=None, gap=False, steps=steps)
+        )
+
+
+async def erase_member(connection: Connection, workspace: str, member: str, now: float) -> list[int]:
+    """Returns the approved answers that went with them. Their counters stay, and so their budget."""
+    theirs = (lines.c.workspace == workspace, lines.c.member == member)
+    await _erase_quotations(connection, workspace, member)
+    await _leave_conversations(connection, workspace, member)
+    await _erase_lines(connection, *theirs)
+    # A Discord DM has no workspace until its author has chosen one.
+    here = (workspace, "")
+    await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
+    for statement in (
+        delete(buttons).where(
+            buttons.c.workspace.in_(here), or_(buttons.c.member == member, buttons.c.kind.startswith(FORM))
+        ),
+        delete(conversations).where(
+            conversations.c.workspace.in_(here), conversations.c.key.endswith(f":@{member}", autoescape=True)
+        ),
+        delete(traces).where(traces.c.workspace.in_(here), traces.c.author == member),
+        delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
+        delete(votes).where(votes.c.workspace == workspace, votes.c.member == member),
+        delete(homes).where(homes.c.workspace == workspace, homes.c.member == member),
+        update(audit).where(audit.c.workspace == workspace, audit.c.member == member).values(name=""),
+    ):
+        await connection.execute(statement)
     await connection.execute(
-        update(traces).where(traces.c.message == message).values(question=None, gap=False)
+        replacing(connection, forgotten), {"workspace": workspace, "member": member, "at": now}
     )
+    quoting = delete(faq).where(
+        faq.c.workspace == workspace, or_(faq.c.asker == member, faq.c.writer == member)
+    )
+    return sorted(await connection.scalars(quoting.returning(faq.c.id)))
 
 
 async def erase_conversation(connection: Connection, key: str, now: float) -> None:
@@ -52,6 +97,72 @@ async def erase_conversation(connection: Connection, key: str, now: float) -> No
         .where(conversations.c.key == key)
         .values(state={}, awaiting=None, read_to=now, **_no_summary())
     )
+
+
+async def _erase_quotations(connection: Connection, workspace: str, member: str) -> None:
+    """What other people's turns hold of them, in the conversations that they shared."""
+    theirs = lines.alias()
+    own = (theirs.c.workspace == workspace, theirs.c.member == member)
+    shared = select(theirs.c.conversation).where(*own)
+    # A bare mention in a thread takes the message before it for its question.
+    words = select(theirs.c.text).where(*own, theirs.c.role == "user")
+    repeats = list(
+        await connection.scalars(
+            select(lines.c.message).where(
+                lines.c.conversation.in_(shared), lines.c.member != member, lines.c.text.in_(words)
+            )
+        )
+    )
+    deliveries = select(inbox.c.id).where(inbox.c.conversation.in_(shared), inbox.c.state != "waiting")
+    for statement in (
+        # A call for a person goes to the staff with the last lines of all who spoke.
+        update(outbox).where(outbox.c.inbox_id.in_(deliveries)).values(shown=None),
+        update(traces)
+        .where(traces.c.conversation.in_(shared), traces.c.question.in_(words))
+        .values(question=None, gap=False),
+        update(escalations)
+        .where(escalations.c.conversation.in_(shared), escalations.c.message.in_(repeats))
+        .values(question=""),
+        delete(lines).where(lines.c.conversation.in_(shared), lines.c.message.in_(repeats)),
+    ):
+        await connection.execute(statement)
+
+
+async def _leave_conversations(connection: Connection, workspace: str, member: str) -> None:
+    spoke = select(lines.c.conversation).where(lines.c.workspace == workspace, lines.c.member == member)
+    present = or_(
+        conversations.c.key.in_(spoke),
+        conversations.c.asker == member,
+        cast(conversations.c.state, Text).contains(f'"{member}"', autoescape=True),
+    )
+    query = select(conversations).where(conversations.c.workspace == workspace, present)
+    for row in (await connection.execute(query)).all():
+        # A guest's briefing for someone else may repeat what this member said.
+        parts = {key: _unbriefed(part) for key, part in row.state.get("members", {}).items() if key != member}
+        gone = {name: None for name in ("asker", "awaiting") if getattr(row, name) == member}
+        await connection.execute(
+            update(conversations)
+            .where(conversations.c.key == row.key)
+            .values(state=row.state | {"members": parts}, **gone)
+        )
+
+
+async def _withdraw_briefings(connection: Connection, message: str) -> None:
+    holding = conversations.c.key.in_(select(lines.c.conversation).where(lines.c.message == message))
+    for row in (await connection.execute(select(conversations).where(holding))).all():
+        parts = {
+            member: _unbriefed(part) if part.get("cameo", {}).get("message") == message else part
+            for member, part in row.state.get("members", {}).items()
+        }
+        await connection.execute(
+            update(conversations)
+            .where(conversations.c.key == row.key)
+            .values(state=row.state | {"members": parts})
+        )
+
+
+def _unbriefed(part: Json) -> Json:
+    return part | {"cameo": part["cameo"] | {"briefing": None}} if part.get("cameo") else part
 
 
 def _no_summary() -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Column, Float, String, Table, Text, select
+from sqlalchemy import JSON, Column, Float, String, Table, Text, delete, insert, select, update
 
 from storage.tables import Connection, Json, RowId, metadata
 
@@ -17,6 +17,8 @@ faq = Table(
     Column("limits", JSON(none_as_null=True)),
     Column("expires_at", Float),
     Column("author", String, nullable=False),
+    Column("asker", String, nullable=False),
+    Column("writer", String, nullable=False),
     Column("at", Float, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -33,9 +35,30 @@ class FaqEntry:
     """Who may see the documents that it rests on."""
     expires_at: float | None = None
     author: str
+    asker: str = ""
+    """The member whose own words the question still is. It is erased with their data."""
+    writer: str = ""
+    """The same, for the answer."""
     at: float
+
+    def expired(self, now: float) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
 
 
 async def of(connection: Connection, workspace: str) -> list[FaqEntry]:
     rows = await connection.execute(select(faq).where(faq.c.workspace == workspace).order_by(faq.c.id))
     return [FaqEntry(**row) for row in rows.mappings()]
+
+
+async def save(connection: Connection, entry: FaqEntry) -> int | None:
+    """Adds an entry that has no id yet. Returns its id, or None if it has been removed meanwhile."""
+    row = {name: value for name, value in vars(entry).items() if name != "id"}
+    existing = update(faq).where(faq.c.workspace == entry.workspace, faq.c.id == entry.id)
+    saved: int | None = await connection.scalar(
+        (existing if entry.id else insert(faq)).values(row).returning(faq.c.id)
+    )
+    return saved
+
+
+async def remove(connection: Connection, entry: FaqEntry) -> None:
+    await connection.execute(delete(faq).where(faq.c.workspace == entry.workspace, faq.c.id == entry.id))

@@ -48,7 +48,7 @@ class CommandAction:
         words = [f"/{ADMIN_COMMAND if self.admin else MEMBER_COMMAND}", self.name]
         for option in self.options:
             if option.kind == "text":
-                shown = "|".join(option.choices) or option.name.upper()
+                shown = "|".join(option.choices) if 0 < len(option.choices) <= 4 else option.name.upper()
                 words.append(shown if option.required else f"[{shown}]")
         return " ".join(words)
 

@@ -22,10 +22,9 @@ from personas.schema import Persona
 from storage import audit
 from storage.audit import AuditEntry
 from storage.buttons import StoredButton
+from storage.erasure import FORM
 from storage.tables import Connection, Json
 
-FORM = "form:"
-"""How the kind of a form's row starts."""
 FIELD_LENGTH = 3000
 
 
@@ -65,10 +64,19 @@ class Call:
             yield connection
             await self.record(connection, what)
 
-    async def record(self, connection: Connection, what: str) -> None:
+    async def changed(self, what: str) -> None:
+        """For a change that was made elsewhere."""
+        async with self.core.directory.change(self.workspace.id) as connection:
+            await self.record(connection, what)
+
+    async def record(self, connection: Connection, what: str, *, named: bool = True) -> None:
         """`what` holds nothing that a member asked, so that erasing one need not search the log."""
         entry = AuditEntry(
-            workspace=self.workspace.id, member=self.member.id, name=self.member.name, what=what, at=self.now
+            workspace=self.workspace.id,
+            member=self.member.id,
+            name=self.member.name if named else "",
+            what=what,
+            at=self.now,
         )
         await audit.add(connection, entry)
 

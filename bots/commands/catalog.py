@@ -1,7 +1,22 @@
 """Everything that can be done from chat."""
 
 from bots.chat.menu import Menu
-from bots.commands import asking, channels, clicks, conversations
+from bots.commands import (
+    answers,
+    asking,
+    backlog,
+    channels,
+    clicks,
+    conversations,
+    documents,
+    forgetting,
+    personas,
+    reports,
+    setup,
+    status,
+    teaching,
+    why,
+)
 from bots.commands.actions import (
     Action,
     ButtonAction,
@@ -11,8 +26,9 @@ from bots.commands.actions import (
     ShortcutAction,
     Values,
 )
-from bots.commands.call import FORM, Call
+from bots.commands.call import Call
 from bots.commands.text import bullets, paragraphs
+from storage.erasure import FORM
 
 
 async def _member_help(call: Call, _: Values) -> str:
@@ -38,7 +54,17 @@ def _listing(rights: Rights) -> str:
 ACTIONS: tuple[Action, ...] = (
     *asking.ACTIONS,
     *conversations.ACTIONS,
+    *status.ACTIONS,
+    *setup.ACTIONS,
     *channels.ACTIONS,
+    *documents.ACTIONS,
+    *personas.ACTIONS,
+    *reports.ACTIONS,
+    *forgetting.ACTIONS,
+    *why.ACTIONS,
+    *backlog.ACTIONS,
+    *teaching.ACTIONS,
+    *answers.ACTIONS,
     *clicks.ACTIONS,
     CommandAction("help", "List the commands.", Rights.MEMBER, _member_help),
     CommandAction("help", "List the commands for staff and admins.", Rights.STAFF, _admin_help),

@@ -102,6 +102,8 @@ def upgrade() -> None:
         sa.Column("limits", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("expires_at", sa.Float(), nullable=True),
         sa.Column("author", sa.String(), nullable=False),
+        sa.Column("asker", sa.String(), nullable=False),
+        sa.Column("writer", sa.String(), nullable=False),
         sa.Column("at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -133,6 +135,7 @@ def upgrade() -> None:
         sa.Column("conversation", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("counts", sa.Boolean(), nullable=False),
         sa.Column("job", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
@@ -183,6 +186,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_lines_conversation_id"), "lines", ["conversation", "id"], unique=False)
     op.create_index(op.f("ix_lines_message"), "lines", ["message"], unique=False)
+    op.create_table(
+        "marks",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
     op.create_table(
         "outbox",
         sa.Column(
@@ -266,9 +275,8 @@ def upgrade() -> None:
     op.create_index(op.f("ix_specialist_lines_message"), "specialist_lines", ["message"], unique=False)
     op.create_table(
         "tool_journal",
-        sa.Column("occasion", sa.String(), nullable=False),
+        sa.Column("inbox_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("inbox_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("workspace", sa.String(), nullable=False),
         sa.Column("member", sa.String(), nullable=False),
         sa.Column("message", sa.String(), nullable=False),
@@ -276,7 +284,7 @@ def upgrade() -> None:
         sa.Column("arguments", sa.JSON(), nullable=False),
         sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("at", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("occasion", "number"),
+        sa.PrimaryKeyConstraint("inbox_id", "number"),
     )
     op.create_index(op.f("ix_tool_journal_message"), "tool_journal", ["message"], unique=False)
     op.create_table(

@@ -1,0 +1,43 @@
+"""Removing what has been kept long enough."""
+
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import delete, select, update
+
+from storage.buttons import buttons
+from storage.conversations import conversations
+from storage.counters import counters
+from storage.escalations import escalations
+from storage.faq import faq
+from storage.history import lines
+from storage.inbox import inbox
+from storage.outbox import outbox
+from storage.tables import Connection
+from storage.traces import traces
+from storage.votes import votes
+
+# Catching up after an outage must still recognise the messages that were answered.
+_RECOGNISED_SECONDS = 7 * 86400
+
+
+async def prune(connection: Connection, *, traces_before: float, history_before: float | None) -> None:
+    day = datetime.fromtimestamp(max(traces_before, 0), UTC).date().isoformat()
+    finished = (inbox.c.state != "waiting", inbox.c.received_at < traces_before)
+    for statement in (
+        delete(traces).where(traces.c.at < traces_before),
+        delete(buttons).where(buttons.c.created_at < traces_before),
+        delete(votes).where(votes.c.day < day),
+        delete(counters).where(counters.c.day < day, counters.c.subject.startswith("user:")),
+        delete(faq).where(faq.c.expires_at < traces_before),
+        update(escalations).where(escalations.c.at < traces_before).values(question=""),
+        delete(outbox).where(outbox.c.inbox_id.in_(select(inbox.c.id).where(*finished))),
+        delete(inbox).where(*finished, inbox.c.received_at < time.time() - _RECOGNISED_SECONDS),
+    ):
+        await connection.execute(statement)
+    if history_before is not None:
+        idle = conversations.c.updated_at < history_before
+        await connection.execute(
+            delete(lines).where(lines.c.conversation.in_(select(conversations.c.key).where(idle)))
+        )
+        await connection.execute(delete(conversations).where(idle))
