@@ -17,7 +17,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def dump(value: object) -> Json:
-    dumped: Json = _adapter(type(value)).dump_python((value,), mode="json", exclude_defaults=True)[0]
+    kind: Any = type(value)
+    dumped: Json = _adapter(kind).dump_python((value,), mode="json", exclude_defaults=True)[0]
     return dumped
 
 

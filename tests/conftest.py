@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from storage.database import Database
+from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
 from walkon.scaffold import cast_path
 
@@ -65,3 +66,10 @@ async def start_bot(tmp_path):
     yield start
     for bot in started:
         await bot.stop()
+
+
+@pytest.fixture
+async def model():
+    """A model server with an empty script, which must have been used up when the test ends."""
+    async with FakeModel() as fake:
+        yield fake

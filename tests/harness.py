@@ -138,3 +138,49 @@ class RunningBot:
 
     def stored_bytes(self):
         return b"".join(file.read_bytes() for file in (self.path / ".walkon").glob("walkon.db*"))
+
+
+VPN_PAGE = """\
+# VPN
+
+## Setting up the VPN
+
+Install the Tunnelwerk client from the software portal, then sign in with your work account.
+The guide is at https://example.com/vpn. The client starts by itself after that.
+
+## Error E4012
+
+Error E4012 means that your VPN certificate has expired. Renew it in the portal.
+"""
+
+LEAVE_PAGE = """\
+# Leave
+
+## Annual leave
+
+Everyone gets 20 days of annual leave a year.
+
+## Sick days
+
+Tell your manager before 10:00 when you are sick. Sick days are paid in full.
+"""
+
+
+def helpdesk(model=None, *, persona=None, **settings):
+    """The files of a bot with one persona, Ida, who has a page on the VPN and searches by keyword."""
+    if model:
+        settings["model"] = model_settings(model)
+    return {
+        "walkon.yaml": {"search": KEYWORDS_ONLY, **settings},
+        "personas/it.yaml": {"name": "Ida", "knowledge": ["knowledge"], **(persona or {})},
+        "knowledge/vpn.md": VPN_PAGE,
+    }
+
+
+def companion(model=None, *, persona=None, **settings):
+    """The files of a bot with one persona who has no documents."""
+    return helpdesk(model, persona={"knowledge": [], **(persona or {})}, **settings)
+
+
+def model_settings(fake, **more):
+    return {"base_url": fake.url, "name": "fake", **more}

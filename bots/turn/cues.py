@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from bots import codec
 from bots.chat.outbound import Source
 from bots.job import Cue
+from bots.tools.confirming import confirm, decline
 from bots.turn.cameos import leave
 from bots.turn.moves import SILENCE, Answer, Move, notice
 from bots.turn.routing import hand_to
@@ -67,4 +68,6 @@ _CUES: dict[str, Callable[[Turn, Cue], Awaitable[Move | None]]] = {
     "escalate": _escalate,
     "post_draft": _post_draft,
     "home": _home,
+    "confirm": confirm,
+    "decline": decline,
 }

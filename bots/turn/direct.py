@@ -1,6 +1,7 @@
 """A turn whose reply goes back to the caller instead of to a platform."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from bots.chat.outbound import Post
@@ -9,6 +10,7 @@ from bots.delivery.reply import Reply
 from bots.job import Job
 from bots.knowledge.search.findings import Said
 from bots.safety.masking import mask
+from bots.specialists.tree import keeping_tree
 from bots.turn.moves import Answer
 from bots.turn.run import take_turn
 from bots.turn.turn import Turn
@@ -26,7 +28,14 @@ class Played:
         return tuple(each.post for each in self.reply.outgoing if isinstance(each.audience, str))
 
 
-async def play(core: Core, job: Job, *, history: Sequence[Said] = (), inbox_id: int | None = None) -> Played:
+async def play(
+    core: Core,
+    job: Job,
+    *,
+    history: Sequence[Said] = (),
+    inbox_id: int | None = None,
+    keeps_tree: bool = True,
+) -> Played:
     """`history` goes after what the conversation has stored."""
     reply = Reply()
     workspace = await core.directory.get(job.message.place.workspace)
@@ -36,5 +45,6 @@ async def play(core: Core, job: Job, *, history: Sequence[Said] = (), inbox_id: 
     turn.new_lines = [
         replace(turn.line(said.role, mask(said.text, contacts=contacts).text), message="") for said in history
     ]
-    answer = await take_turn(turn)
+    async with keeping_tree(turn) if keeps_tree else nullcontext():
+        answer = await take_turn(turn)
     return Played(turn=turn, answer=answer, reply=reply)

@@ -12,14 +12,15 @@ from bots.knowledge.search.findings import Findings
 from bots.model.chat import ChatModel
 from bots.model.errors import ContextOverflow, EmptyReply
 from bots.model.types import ChatMessage, ToolCall, ToolSpec
+from bots.specialists.consulting import seat_speaker
 from bots.tools.toolbox import Toolbox
 from bots.turn.cameos import candidates
 from bots.turn.canned import with_cast
 from bots.turn.grounding import is_grounded, is_strict, passages_used
 from bots.turn.moves import Answer, Handoff, Move
-from bots.turn.prompting import Asking, ask, facts_for, is_complex
+from bots.turn.prompting import SHRINKING, Asking, ask, facts_for, is_complex
 from bots.turn.reading_replies import names_in
-from bots.turn.retrieving import remember, rest_on
+from bots.turn.retrieving import passages_to_send, remember, rest_on
 from bots.turn.routing import CallAvatar, call_avatar, hand_to, pick_colleague
 from bots.turn.screening_out import Withheld, withhold
 from bots.turn.turn import Turn, speaker_of
@@ -29,35 +30,34 @@ CALL_AVATAR = "callAvatar"
 _ROUNDS = 8
 _PASSAGES = 4
 _COMPLEX_PASSAGES = 7
-# When the server finds a prompt too long, the next try plans for this share of the context.
-_SHRINKING = (1.0, 0.7, 0.4)
 
 
-async def generate(turn: Turn, model: ChatModel, findings: Findings) -> Move | None:
-    """None: the model has no answer. Raises ModelError if it fails."""
+async def generate(turn: Turn, model: ChatModel, findings: Findings, *, reporting: str = "") -> Move | None:
+    """None: the model has no answer. Raises ModelError if it fails.
+
+    `reporting`: the result of a confirmed call, which it is only to tell of.
+    """
+    passages = passages_to_send(
+        turn, turn.speaker, findings, _COMPLEX_PASSAGES if is_complex(turn) else _PASSAGES
+    )
+    facts = await facts_for(turn)
+    toolbox = Toolbox(turn, ()) if reporting else (await seat_speaker(turn)).toolbox
+    if reporting:
+        toolbox.results.append(reporting)
     try:
-        return await _Generation(turn, model, _passages_for(turn, findings), await facts_for(turn)).run()
+        return await _Generation(turn, model, passages, facts, toolbox).run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
 
 
-def _passages_for(turn: Turn, findings: Findings) -> list[Passage]:
-    hits = findings.hits[: _COMPLEX_PASSAGES if is_complex(turn) else _PASSAGES] if findings.plausible else ()
-    passages = [hit.passage for hit in hits]
-    # A limited passage makes the reply private, so one that merely fills the list is left out.
-    limited = [bool(turn.shelf.limits(turn.speaker.id, passage).roles) for passage in passages]
-    if not (turn.private or any(limited[:1])):
-        return [passage for passage, is_limited in zip(passages, limited, strict=True) if not is_limited]
-    return passages
-
-
 class _Generation:
-    def __init__(self, turn: Turn, model: ChatModel, passages: list[Passage], facts: list[str]) -> None:
+    def __init__(
+        self, turn: Turn, model: ChatModel, passages: list[Passage], facts: list[str], toolbox: Toolbox
+    ) -> None:
         self._turn, self._model, self._passages, self._facts = turn, model, passages, facts
-        self._toolbox = Toolbox(turn, turn.speaker)
+        self._toolbox, self._results = toolbox, toolbox.results
         self._tail: list[ChatMessage] = []
-        self._results: list[str] = []
-        self._may_hand_off = bool(candidates(turn))
+        self._may_hand_off = bool(candidates(turn)) and not toolbox.results
         rest_on(turn, turn.speaker, passages)
 
     async def run(self) -> Move | None:
@@ -81,7 +81,7 @@ class _Generation:
     async def _write(self, *, last: bool) -> tuple[Writer, Asking, Written]:
         turn, model = self._turn, self._model
         unsupported = is_strict(turn) and not (self._passages or self._results)
-        for share in _SHRINKING:
+        for share in SHRINKING:
             asking = ask(
                 turn,
                 model,
@@ -97,7 +97,7 @@ class _Generation:
             try:
                 written = await writer.write(model)
             except ContextOverflow:
-                if share == _SHRINKING[-1]:
+                if share == SHRINKING[-1]:
                     raise
                 continue
             reply = written.reply
@@ -128,9 +128,9 @@ class _Generation:
 
     async def _call(self, call: ToolCall) -> str | Handoff:
         if call.name != CALL_AVATAR:
-            self._results.append(await self._toolbox.call(call))
-            self._passages += [found for found in self._toolbox.passages if found not in self._passages]
-            return self._results[-1]
+            result = await self._toolbox.call(call)
+            self._passages = list(dict.fromkeys((*self._toolbox.passages, *self._passages)))
+            return result
         try:
             arguments = CallAvatar.model_validate(json_repair.loads(call.arguments))
         except ValidationError:
@@ -166,7 +166,7 @@ class _Generation:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
         used = passages_used(reading.text, reading.cited, asking.passages)
-        remember(turn, used)
+        remember(turn, used or (asking.passages if reading.asks else ()))
         if turn.nobodys_job and not (used or self._results or unsupported):
             return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)
         notes = []

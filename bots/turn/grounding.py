@@ -9,6 +9,7 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings
 from bots.model.chat import ChatModel
 from bots.turn.cameos import candidates
+from bots.turn.reading_replies import asks_back, statements
 from bots.turn.turn import Turn
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")
@@ -33,15 +34,19 @@ def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
         return True
     has_tools = turn.speaker.tools or turn.speaker.specialists or (candidates(turn) and not turn.nobodys_job)
     may_know = _words(turn.text) & _words(_own_knowledge(turn))
-    return bool((has_tools and model.takes_tools) or may_know or turn.was_asked or turn.part.active_item)
+    in_the_middle = turn.was_asked or turn.part.active_item or len(turn.heard_by) > 1
+    return bool((has_tools and model.takes_tools) or may_know or in_the_middle)
 
 
 def is_grounded(turn: Turn, reply: str) -> bool:
     """For a reply that was given no passage: its words come from the persona or the conversation."""
     asked = _words(turn.text)
-    claimed = _words(reply) - asked
+    claimed = _words(statements(reply)) - asked
     known = _words(_own_knowledge(turn))
-    return len(claimed & known) >= _SUPPORTED * len(claimed) and bool(claimed or asked & known)
+    # A bare "yes" claims whatever was asked.
+    return len(claimed & known) >= _SUPPORTED * len(claimed) and bool(
+        claimed or asked & known or asks_back(reply)
+    )
 
 
 def passages_used(reply: str, cited: Sequence[int], given: Sequence[Passage]) -> tuple[Passage, ...]:

@@ -12,12 +12,14 @@ from bots.memory.prompt import compose
 from bots.model.chat import ChatModel
 from bots.model.types import ChatMessage, ChatRequest, ToolSpec
 from bots.spend import reply_limit
+from bots.tools.items import open_item
 from bots.turn.turn import Turn
 from bots.wording import fill
-from storage import items
 from storage.history import StoredLine
 
-_REPLY_TOKENS = 700
+# When the server finds a prompt too long, the next try plans for this share of the context.
+SHRINKING = (1.0, 0.7, 0.4)
+REPLY_TOKENS = 700
 _COMPLEX_REPLY_TOKENS = 1400
 
 
@@ -54,7 +56,7 @@ def ask(
         tail=tail,
         tools=tools,
         context_tokens=context_tokens,
-        reply_tokens=own_limit or (_COMPLEX_REPLY_TOKENS if is_complex(turn) else _REPLY_TOKENS),
+        reply_tokens=own_limit or (_COMPLEX_REPLY_TOKENS if is_complex(turn) else REPLY_TOKENS),
         prompts=turn.phrasebook.memory_prompts,
     )
     max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
@@ -75,9 +77,7 @@ async def facts_for(turn: Turn) -> list[str]:
         told.pop("item", None)
         facts.append(fill(prompts.briefing_prompt, host=turn.host.name, briefing=_as_data(told)))
     if part.active_item:
-        async with turn.core.database.read() as connection:
-            item = await items.get(connection, turn.workspace.id, turn.member.id, part.active_item)
-        if item:
+        if item := await open_item(turn, part.active_item):
             shown = {"id": item.id, "kind": item.kind, "title": item.title, "content": item.content}
             facts.append(fill(prompts.active_item_prompt, item=_as_data(shown)))
         else:

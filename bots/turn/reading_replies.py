@@ -8,7 +8,12 @@ from bots.turn.prompts import DONE, NO_ANSWER
 
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]*`)", re.DOTALL)
 _NUMBERS = r"\[\^?(?:passage )?\d{1,2}(?:\s*,\s*\d{1,2})*\]"
-_CITATION = re.compile(rf"[ \t]*(?:{_NUMBERS})+(?![(\w])|</?passage\b[^>]*>", re.IGNORECASE)
+# Joined to a word and followed by more, as in "argv[1] is", it is an index.
+_CITATION = re.compile(
+    rf"[ \t]*(?<![\w\]])(?:{_NUMBERS})+(?![(\w])|(?:{_NUMBERS})+(?=[.,;:!?。，]?(?:\n|\Z)|[.,;:!?] |[。，])"
+    r"|</?passage\b[^>]*>",
+    re.IGNORECASE,
+)
 _EMPTY_SOURCE_LIST = re.compile(r"\n\W*(?:sources?|references?|citations?)\W*\Z", re.IGNORECASE)
 _GIVES_UP = re.compile(
     r"\W*(?:(?:i'm |i am )?(?:sorry|afraid|unfortunately)\W+(?:but )?)?"
@@ -20,12 +25,18 @@ _GIVES_UP = re.compile(
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]*\s*")
 _WILL = r"\b(?:let me|allow me to|i(?:['’]ll| will)|i(?:['’]m| am)(?: going to)?)\s+(?:just |now |quickly )?"
 _PASSES_ON = re.compile(
-    _WILL + r"(?:(?:pass|hand|transfer|forward|connect|refer|direct|redirect|put|send)(?:r?ing|ting)? "
-    r"(?:you|this|that|it|your \w+) (?:over |on |off |through |along |in touch )?(?:to|with)\b"
-    r"|(?:bring|call|loop|pull)(?:ing)? in (?:my colleague|a colleague|someone))",
+    _WILL + r"(?:pass|hand|transfer|forward|connect|refer|direct|redirect|put|send)(?:r?ing|ting)? "
+    r"(?:you|this|that|it|your \w+) (?:over |on |off |through |along |in touch )?(?:to|with) ",
     re.IGNORECASE,
 )
-_FETCHES = re.compile(_WILL + r"(?:get|bring|call|loop|pull|fetch|grab|ask)(?:t?ing)?\b", re.IGNORECASE)
+_FETCHES = re.compile(
+    _WILL + r"(?:get|bring|call|loop|pull|fetch|grab|ask)(?:t?ing)? (?:in )?", re.IGNORECASE
+)
+_SOMEBODY = re.compile(r"\b(?:colleague|team|someone|department|specialist|person|expert|agent|human)\b")
+_PROPER_NAME = re.compile(r"(?:the |our )?(?:[A-Z]\w+ ?){1,2}(?:[.!,]|\Z)")
+_REQUEST = re.compile(
+    r"\W*(?:please (?:tell me|confirm|share|specify)|tell me|let me know (?:which|wh|how))", re.I
+)
 _COURTESY = re.compile(
     r"anything else|something else|what else|else (?:can|may) i|(?:did|does) (?:that|this) help"
     r"|any (?:other|more|further) questions",
@@ -62,9 +73,22 @@ def read_reply(raw: str, *, cites: bool, colleagues: Iterable[str]) -> Reading:
 
 
 def asks_back(text: str) -> bool:
-    """ "Anything else?" is a courtesy, and keeps nobody on stage."""
-    sentences = _SENTENCE.findall(re.sub(r"\?(?=\w)", "", _CODE.sub("", text).replace("？", "? ")))
-    return any("?" in sentence and not _COURTESY.search(sentence) for sentence in sentences[-4:])
+    """A courtesy such as "Anything else?" keeps nobody on stage."""
+    return any(_asks(sentence) and not _COURTESY.search(sentence) for sentence in _sentences(text)[-4:])
+
+
+def statements(text: str) -> str:
+    return " ".join(sentence for sentence in _sentences(text) if not _asks(sentence))
+
+
+def _sentences(text: str) -> list[str]:
+    return _SENTENCE.findall(
+        re.sub(r"\?(?=\w)", "", _CODE.sub("", text).replace("？", "? ").replace("。", ". "))
+    )
+
+
+def _asks(sentence: str) -> bool:
+    return "?" in sentence or bool(_REQUEST.match(sentence))
 
 
 def names_in(sentence: str, name: str) -> bool:
@@ -74,13 +98,14 @@ def names_in(sentence: str, name: str) -> bool:
 
 
 def _promises(sentence: str, names: list[str]) -> bool:
-    if _PASSES_ON.search(sentence):
-        return True
-    fetches = _FETCHES.search(sentence)
-    following = " ".join(sentence[fetches.end() :].split()[:3]) if fetches else ""
-    return any(
-        names_in(following, name) and f"your {name}".lower() not in following.lower() for name in names
-    )
+    """Only towards somebody: "let me refer you to the guide" promises nothing."""
+    passes = _PASSES_ON.search(sentence)
+    found = passes or _FETCHES.search(sentence)
+    whom = " ".join(sentence[found.end() :].split()[:4]) if found else ""
+    if whom.lower().startswith("you"):
+        return False
+    named = any(names_in(whom, name) for name in names)
+    return named or bool(_SOMEBODY.search(whom) or (passes and _PROPER_NAME.match(whom)))
 
 
 def _without_citations(raw: str) -> tuple[str, list[int]]:

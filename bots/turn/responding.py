@@ -39,7 +39,16 @@ async def _find(turn: Turn, *, thorough: bool) -> Findings:
         return NOTHING
     if turn.verdict.type == "continuation" and turn.part.passages:
         return last_passages(turn)
-    return await retrieve(turn, turn.speaker, thorough=thorough)
+    cameo = turn.part.cameo
+    request = cameo.briefing.request if turn.entrance and cameo and cameo.briefing else turn.text
+    if request != turn.text:
+        # The host's model has put the request so that it stands alone.
+        findings = await retrieve(turn, turn.speaker, thorough=thorough, question=request)
+        if findings.plausible:
+            return findings
+    findings = await retrieve(turn, turn.speaker, thorough=thorough)
+    # An answer to the model's own question, such as "the second", finds nothing by itself.
+    return last_passages(turn) if turn.was_asked and not (thorough or findings.plausible) else findings
 
 
 async def _colleague_who_knows(turn: Turn, own: Findings) -> str | None:

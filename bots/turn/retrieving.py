@@ -69,6 +69,15 @@ def last_passages(turn: Turn) -> Findings:
     return Findings(hits=hits, confidence=1.0, answers=True, plausible=True) if hits else NOTHING
 
 
+def passages_to_send(turn: Turn, persona: Persona, findings: Findings, most: int) -> list[Passage]:
+    passages = [hit.passage for hit in findings.hits[:most]] if findings.plausible else []
+    # A limited passage makes the reply private, so one that merely fills the list is left out.
+    limited = [bool(turn.shelf.limits(persona.id, passage).roles) for passage in passages]
+    if not (turn.private or any(limited[:1])):
+        return [passage for passage, is_limited in zip(passages, limited, strict=True) if not is_limited]
+    return passages
+
+
 def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:
     """The reply takes on the limits of all that its writer has seen."""
     for passage in passages:

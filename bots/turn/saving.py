@@ -36,7 +36,7 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
             exchange = [replace(line, conversation=key) for line in exchange]
             await _continue_in_dms(connection, turn, key, part, awaiting)
         awaiting = None
-    if exchange:
+    if exchange and (awaiting or turn.was_asked):
         changes.setdefault("awaiting", awaiting)
     if not turn.job.cue:
         changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)

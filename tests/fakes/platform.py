@@ -1,5 +1,6 @@
 """A platform in memory, for tests of the core. The real adapters have their own suites."""
 
+import asyncio
 import itertools
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -45,6 +46,11 @@ class MemoryPlatform:
         self.closed_dms = set()
         self.unreadable = set()
         self._ids = itertools.count(1)
+        self._unseen = asyncio.Queue()
+
+    async def next_post(self):
+        """Each post once, in order, waiting for it if need be."""
+        return await self._unseen.get()
 
     @property
     def shown(self):
@@ -57,6 +63,7 @@ class MemoryPlatform:
         if envelope.place.channel in {f"D{member}" for member in self.closed_dms}:
             raise Refused("Their DMs are closed.")
         self.posts.append(Shown(f"p{next(self._ids)}", envelope.place, envelope.key, [part]))
+        self._unseen.put_nowait(self.posts[-1])
         return Sent(id=self.posts[-1].id, place=envelope.place)
 
     async def edit(self, sent, part):

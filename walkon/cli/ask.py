@@ -36,7 +36,7 @@ def _question_options(command: Function) -> Function:
 @click.option("--conversation", metavar="NAME", help="Continue the conversation of that name.")
 @click.option("--why", is_flag=True, help="Explain the answer, stage by stage.")
 @click.pass_obj
-def ask(invocation: Invocation, text: tuple[str, ...], jsonl: bool, why: bool, **given: object) -> None:
+def ask(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool, **given: object) -> None:
     """Put a question through the whole core."""
 
     async def answer(core: "Core", question: "Question") -> Result:
@@ -53,7 +53,7 @@ def ask(invocation: Invocation, text: tuple[str, ...], jsonl: bool, why: bool, *
 @click.command()
 @_question_options
 @click.pass_obj
-def search(invocation: Invocation, text: tuple[str, ...], jsonl: bool, **given: object) -> None:
+def search(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, **given: object) -> None:
     """Show a persona's ten best passages for a question."""
 
     async def answer(core: "Core", question: "Question") -> Result:

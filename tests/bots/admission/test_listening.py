@@ -1,0 +1,118 @@
+import pytest
+
+from tests.harness import helpdesk, member
+
+ERROR = "What does error E4012 mean?"
+
+
+async def test_a_mention_is_answered_once_in_a_new_thread(start_bot):
+    bot = await start_bot(helpdesk())
+
+    post = await bot.ask(ERROR)
+
+    assert post.place.thread == bot.last.id
+    assert await bot.posts_after(bot.reception.receive(bot.last)) == []
+
+
+@pytest.mark.parametrize("facts", [{"mention": False}, {"from_bot": True}])
+async def test_other_messages_are_ignored_and_their_text_is_not_stored(start_bot, facts):
+    bot = await start_bot(helpdesk())
+
+    assert await bot.say("Is the zeppelin hangar open?", **facts) == []
+    assert b"zeppelin" not in bot.stored_bytes()
+
+
+async def test_follow_ups_need_no_mention_until_another_person_joins(start_bot):
+    bot = await start_bot(helpdesk())
+    thread = (await bot.ask(ERROR)).place
+
+    assert len(await bot.say(ERROR, place=thread, mention=False)) == 1
+    assert await bot.say(ERROR, place=thread, mention=False, mentions_others=True) == []
+    assert await bot.say("Same here", by="bob", place=thread, mention=False) == []
+    assert await bot.say(ERROR, place=thread, mention=False) == []
+    assert len(await bot.say(ERROR, place=thread)) == 1
+
+
+async def test_a_reply_to_the_bot_continues_that_conversation_inline(start_bot, model):
+    bot = await start_bot(helpdesk(model, reply="inline"))
+    model.script("It has expired [1].", "In the portal [1].")
+    post = await bot.ask(ERROR)
+
+    answer = await bot.ask("Where do I renew the VPN certificate?", by="bob", mention=False, reply_to=post.id)
+
+    assert (post.place.thread, answer.place.thread) == (None, None)
+    assert "It has expired." in model.prompt(1)
+
+
+@pytest.mark.parametrize(
+    ("listen", "text", "mention", "replies"),
+    [
+        ("all", ERROR, False, 1),
+        ("all", "VPN shows error E4012", False, 1),
+        ("all", "thanks everyone, have a nice weekend", False, 0),
+        ("off", ERROR, True, 0),
+    ],
+)
+async def test_listen_modes(start_bot, listen, text, mention, replies):
+    bot = await start_bot(helpdesk(channels={"#general": {"listen": listen}}))
+
+    assert len(await bot.say(text, mention=mention)) == replies
+
+
+async def test_a_thread_takes_its_parents_persona(start_bot):
+    bot = await start_bot(helpdesk(default_persona="it", channels={"C2": "hr"}) | {"personas/hr.yaml": ""})
+
+    assert (await bot.ask("hello", place=bot.place("C2", thread="t1"))).persona == "hr"
+
+
+async def test_a_workspace_joined_later_is_not_served_even_after_a_restart(start_bot):
+    bot = await start_bot(helpdesk())
+    await bot.reception.connected("memory", {"W1": "Acme", "W2": "Stranger"})
+    await bot.restart()
+
+    assert await bot.say(ERROR, place=bot.place("C9", workspace="W2")) == []
+
+
+@pytest.mark.parametrize(
+    ("author", "place", "setting"),
+    [
+        ({"is_guest": True}, {}, "allow_guests"),
+        ({"is_outsider": True}, {}, "allow_outsiders"),
+        ({}, {"is_shared": True}, "allow_shared_channels"),
+    ],
+)
+@pytest.mark.parametrize("allowed", [False, True])
+async def test_outsiders_are_served_only_where_allowed(start_bot, author, place, setting, allowed):
+    bot = await start_bot(helpdesk(slack={setting: allowed}))
+
+    assert len(await bot.say(ERROR, by=member("ann", **author), place=bot.place(**place))) == allowed
+
+
+async def test_a_dm_from_someone_in_no_served_workspace_is_refused(start_bot):
+    bot = await start_bot(helpdesk())
+
+    assert "only answer members" in (await bot.dm(ERROR, workspace="")).text
+
+
+async def test_a_dm_from_someone_in_several_workspaces_asks_once(start_bot):
+    bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
+    await bot.reception.connected("memory", {"W2": "Other"})
+    bot.platform.members = {(workspace, "ann"): member("ann") for workspace in ("W1", "W2")}
+
+    question = await bot.dm(ERROR, workspace="")
+    _, [answer] = await bot.click(question, "Other")
+
+    assert "expired" in answer.text
+    assert "expired" in (await bot.dm(ERROR, workspace="")).text
+
+
+async def test_the_rate_limit_is_for_each_member_and_spares_chatter(start_bot):
+    bot = await start_bot(
+        helpdesk(limits={"messages_per_user_per_minute": 2}, channels={"C1": {"listen": "all"}})
+    )
+    for _ in range(3):
+        await bot.say("haha nice", mention=False)
+
+    texts = [(await bot.ask(ERROR, by=name)).text for name in ("ann", "ann", "ann", "bob")]
+
+    assert ["expired" in text for text in texts] == [True, True, False, True]

@@ -1,0 +1,104 @@
+import asyncio
+
+import pytest
+
+from tests.fakes.model import FakeModel, Say
+from tests.harness import helpdesk, member
+
+STAFF = {"channel": "#staff", "notify": "helpers"}
+ERROR = "What does error E4012 mean?"
+UNKNOWN = "Where do I find a standing desk?"
+
+
+async def test_with_no_staff_there_is_no_button_to_ask_a_person(start_bot):
+    bot = await start_bot(helpdesk())
+
+    assert (await bot.ask(UNKNOWN)).labels == []
+
+
+async def test_asking_a_person_notifies_staff_once_and_the_bot_stays_out(start_bot):
+    bot = await start_bot(helpdesk(staff=STAFF))
+    post = await bot.ask(UNKNOWN)
+
+    _, [_, call] = await bot.click(post, "Ask a person")
+    _, again = await bot.click(post, "Ask a person")
+
+    assert (call.place.channel, call.notify, again) == ("STAFF", ("helpers",), [])
+    assert UNKNOWN in call.text
+    assert "https://chat.example.com/C1/m1" in call.text
+    assert await bot.say(ERROR, place=post.place, mention=False) == []
+    assert "expired" in (await bot.ask(ERROR, place=post.place)).text
+
+
+async def test_staff_see_nothing_of_a_private_conversation(start_bot):
+    bot = await start_bot(helpdesk(staff=STAFF))
+
+    _, [_, call] = await bot.click(await bot.dm(UNKNOWN), "Ask a person")
+
+    assert "Ann" in call.text
+    assert "desk" not in call.text
+
+
+async def test_another_workspaces_staff_channel_is_never_used(start_bot):
+    bot = await start_bot(helpdesk(staff={"channel": "STAFF"}, workspaces=["W1", "W2"]))
+    await bot.reception.connected("memory", {"W2": "Other"})
+
+    assert (await bot.ask(UNKNOWN, place=bot.place("C9", workspace="W2"))).labels == []
+
+
+@pytest.mark.parametrize(
+    ("on_unknown", "places", "labels"),
+    [
+        ("quiet", [], []),
+        ("offer", ["C1"], ["Ask a person"]),
+        ("escalate", ["C1", "STAFF"], ["Mark resolved"]),
+    ],
+)
+async def test_an_overheard_question_with_no_answer(start_bot, on_unknown, places, labels):
+    bot = await start_bot(helpdesk(staff=STAFF, channels={"C1": {"listen": "all", "on_unknown": on_unknown}}))
+
+    posts = await bot.say(UNKNOWN, mention=False)
+
+    assert [post.place.channel for post in posts] == places
+    assert [label for post in posts for label in post.labels] == labels
+
+
+async def test_in_a_trial_staff_post_the_draft_with_one_click(start_bot):
+    bot = await start_bot(helpdesk(staff=STAFF, channels={"C1": {"listen": "trial"}}))
+
+    draft = await bot.ask(ERROR, mention=False)
+    _, refused = await bot.click(draft, "Post it", by="ann")
+    _, [posted] = await bot.click(draft, "Post it", by=member("sam", roles=("helpers",)))
+
+    assert (draft.place.channel, refused) == ("STAFF", [])
+    assert (posted.persona, posted.place.thread, posted.sources[0].document) == (
+        "it",
+        "m1",
+        "knowledge/vpn.md",
+    )
+
+
+@pytest.mark.parametrize("scope", ["user", "persona", "workspace"])
+async def test_a_budget_holds_under_concurrent_turns_and_staff_are_told_once(start_bot, scope):
+    async with FakeModel(answer=lambda body: Say("From the model [1].", usage=(900, 100))) as server:
+        budgets = {f"tokens_per_{scope}_per_day": 3500}
+        bot = await start_bot(helpdesk(server, staff=STAFF, budgets=budgets))
+
+        posts = await bot.posts_after(
+            asyncio.gather(*(bot.reception.receive(bot.message(ERROR)) for _ in range(9)))
+        )
+
+        assert 1 <= len(server.requests) <= 3
+        assert sum("expired" in post.text for post in posts) == 9 - len(server.requests)
+        assert sum(post.place.channel == "STAFF" for post in posts) == 1
+
+
+async def test_a_cost_budget_counts_by_the_models_price(start_bot, model):
+    files = helpdesk(model, budgets={"cost_per_workspace_per_day": 1.0})
+    files["walkon.yaml"]["model"]["price"] = {"input": 1, "output": 2}
+    bot = await start_bot(files)
+    model.script(Say("From the model [1].", usage=(400_000, 300_000)))
+
+    assert (await bot.ask(ERROR)).text == "From the model."
+    await bot.restart()
+    assert "expired" in (await bot.ask(ERROR)).text
