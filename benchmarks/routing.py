@@ -10,6 +10,7 @@ import argparse
 import asyncio
 import importlib.util
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -51,9 +52,8 @@ def write_bot(folder, personas, embedder):
 
 
 def ask(folder, requests):
-    command = [sys.executable, "-c", "from walkon.cli.main import main; main()"]
     finished = subprocess.run(
-        [*command, "-C", str(folder), "ask", "--jsonl"],
+        [sys.executable, "-m", "walkon", "-C", str(folder), "ask", "--jsonl"],
         input="".join(json.dumps(request) + "\n" for request in requests),
         stdout=subprocess.PIPE,
         encoding="utf-8",
@@ -120,6 +120,7 @@ def beside_rival(examples, validation, lines, work, embedder):
     from semantic_router import Route, SemanticRouter
     from semantic_router.encoders import DenseEncoder
 
+    logging.disable(logging.WARNING)
     texts = [text for own in examples.values() for text in own] + [
         line["text"] for line in validation + lines
     ]

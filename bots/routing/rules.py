@@ -12,8 +12,8 @@ from personas.schema import Persona
 _CLEAR_FIT = 1.1
 _LIKELY_FIT = 0.75
 _FAINT_FIT = 0.6
-_RELATED_FIT = 0.75
-_BENEFIT_OF_DOUBT = 0.85
+_RELATED_FIT = 0.67
+_BENEFIT_OF_DOUBT = 0.8
 _MOST_HOLD = 1.15
 
 _LEAD_AT_OPENING = 1.05
@@ -153,7 +153,7 @@ def _follows_up_with(colleague: str, stage: Stage, reading: Reading) -> bool:
     if reading.asked or not reading.follows_up or all(each.id != colleague for each in stage.colleagues):
         return False
     speaker, text = stage.speaker.id, reading.text
-    wants_more = cues.is_question(text) or (cues.is_request(text) and reading.fits[colleague] >= 1)
+    wants_more = cues.is_question(text) or (cues.is_request(text) and reading.fits[colleague] * _FAVOUR >= 1)
     return (
         (cues.reports_failure(text) or (wants_more and not reading.small_talk))
         and reading.fits_in_context[colleague] >= _LEAD_IN_CONVERSATION * max(reading.hold(speaker), 1)

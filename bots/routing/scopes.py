@@ -10,11 +10,14 @@ from bots.routing.ngrams import Ngrams
 from bots.routing.similarity import Probe, Scores, bar, rescaled
 
 # Tuned on CLINC150's validation split, over casts of 2 to 60 personas with 0 to 150 examples each.
+# Pairs of values are for scoring with embeddings (True) and without.
 _EMBEDDING_SHARE = 0.8
 _RIDGE = 0.1
 _USUAL_BAR = {True: 0.18, False: 0.2}
 _STRAYS_KEPT_OUT = {True: 0.92, False: 0.86}
 _NGRAM_POWER = 1.3
+# Real stray requests come closer than the built-in ones. Tuned with left-out domains as strays too.
+_MARGIN = {True: 1.09, False: 1.0}
 
 # Training time grows with the cube of this.
 _MOST_SENTENCES = 3000
@@ -57,7 +60,7 @@ class Scopes:
 
     def _bar(self, strays: Sequence[Probe], embedded: bool) -> float:
         chance = np.array([self._scores(stray, embedded).max() for stray in strays])
-        return bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
+        return _MARGIN[embedded] * bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
 
     def _scores(self, probe: Probe, embedded: bool) -> Scores:
         predicted = self._likeness(probe, embedded) @ self._weights[embedded]
