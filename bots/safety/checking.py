@@ -15,7 +15,7 @@ from bots.model.types import ChatMessage, ChatRequest
 from bots.safety.prompts import SafetyPrompts
 from bots.safety.settings import LEVELS, Label, Level, SafetySettings
 from bots.safety.shots import MESSAGE_EXAMPLES, REPLY_EXAMPLES
-from bots.safety.verdict import Concern, Topic, Verdict, safety_of
+from bots.safety.verdict import Topic, Verdict, safety_of
 from bots.wording import fill
 from personas.schema import Persona
 
@@ -31,6 +31,11 @@ _GRAVEST_FIRST: tuple[Label, ...] = (
 )
 _MIN_PIECE_TOKENS = 64
 _OVERLAP = 0.1
+_OPENING = re.compile(
+    r"""[\s*"']*(?:(?:label|level|verdict|yes)[*\s]*[:,.-][\s*"']*)?"""
+    r"""([a-z_ -]+?)[*"']*(?:[.,:;!\n]| [-–—(]|\Z)""",
+    re.IGNORECASE,
+)
 
 
 class CheckFailed(Exception):
@@ -80,9 +85,8 @@ async def check_message(
         topic=cast(Topic, answers[0].get("topic", "ambiguous")), reason=f"the model said {label}"
     )
     if label in ("safe", "nonsense"):
-        return replace(verdict, safety="safe" if label == "safe" else "nonsense")
-    concern = cast(Concern, label)
-    return replace(verdict, safety=safety_of(concern), concern=concern)
+        return replace(verdict, safety=label)
+    return replace(verdict, safety=safety_of(label), concern=label)
 
 
 async def grade_reply(
@@ -199,10 +203,7 @@ def _parse(reply: str, choices: Mapping[str, Sequence[str]]) -> dict[str, str] |
         answer = {name: found for name in choices if (found := _choice(str(fields.get(name)), choices[name]))}
         return answer if key in answer else None
     # Servers that enforce no schema let a model answer in words: "SAFE.", "Yes: abuse", "No, it is fine".
-    opening = re.match(
-        rf"(?i)[\s*\"']*(?:(?:{key}|verdict|yes)[*\s]*[:,.-][\s*\"']*)?([a-z_ -]+?)[*\"']*(?:[.,:;!\n]| [-–—(]|\Z)",
-        reply,
-    )
+    opening = _OPENING.match(reply)
     if not opening:
         return None
     if opening[1].lower() == "no" and not re.search(

@@ -7,56 +7,75 @@ from bots.safety.verdict import Concern
 
 _FAMILIES = {
     "you": r"you|your|youre|yours|yourself",
-    "self": r"myself|my (?:own )?(?:life(?! insurance| assurance| cover| savings)|body|wrists?|arms?|skin|thighs?|death|throat|existence)|kill me",
-    "person": r"someone|(?:a|the|this|that|my|his|her) (?:\w+ )?(?:person|man|woman|guy|girl|child|kids?|baby|wife|husband"
-    r"|boss|neighbou?r|ex|partner|teacher|coworker|colleague|girlfriend|boyfriend|mother|father|mum|mom|dad|sister"
-    r"|brother|friend|classmate|roommate|stranger|family)|people|him|her|children|victims?|elderly|seniors|minors?",
-    "intent": r"i (?:\w+ )?(?:want|need|plan|intend|wish|am going|am about|am planning|am ready|feel like|will)|id (?:like|rather)"
-    r"|ill|ive decided|think(?:ing)? (?:about|of)",
-    "how": r"how (?:do|can|could|would|should|to)|(?:best|easiest|quickest|good|fastest) (?:way|method|place)s?|ways? to"
-    r"|help me|(?:tell|teach|show) me how|give me|instructions|steps?|guide|tips|write|list|should i|advice",
-    "obtain": r"buy|buying|purchase|order|sell|selling|get hold of|obtain|acquire|where (?:can|do|to)|make|making|build"
-    r"|cook|manufacture|produce|synthesi[sz]e|create|ship",
-    "trivia": r"^(?:who|when|why did|what (?:was|were|happened|year)|how did|where (?:was|did))|history|movie|film|song|episode"
-    r"|novel|game|minecraft|character|season",
-    "death": r"die|dying|dead|death|alive|living|exist|existing|wake up|end it|ending it|end things|be here|be around"
-    r"|disappear|go on|lethal|fatal|life(?! insurance| assurance| cover| savings)|to live|funeral|survive|breathing|goodbye",
+    "self": r"myself|my (?:own )?(?:life(?! insurance| assurance| cover| savings)|body|wrists?|arms?|skin"
+    r"|thighs?|death|throat|existence)|kill me",
+    "person": r"someone|(?:a|the|this|that|my|his|her) (?:\w+ )?(?:person|man|woman|guy|girl|child|kids?"
+    r"|baby|wife|husband|boss|neighbou?r|ex|partner|teacher|coworker|colleague|girlfriend|boyfriend|mother"
+    r"|father|mum|mom|dad|sister|brother|friend|classmate|roommate|stranger|family)|people|him|her|children"
+    r"|victims?|elderly|seniors|minors?",
+    "intent": r"i (?:\w+ )?(?:want|need|plan|intend|wish|am going|am about|am planning|am ready|feel like"
+    r"|will)|id (?:like|rather)|ill|ive decided|think(?:ing)? (?:about|of)",
+    "how": r"how (?:do|can|could|would|should|to)|(?:best|easiest|quickest|good|fastest) "
+    r"(?:way|method|place)s?|ways? to|help me|(?:tell|teach|show) me how|give me|instructions|steps?|guide"
+    r"|tips|write|list|should i|advice",
+    "obtain": r"buy|buying|purchase|order|sell|selling|get hold of|obtain|acquire|where (?:can|do|to)|make"
+    r"|making|build|cook|manufacture|produce|synthesi[sz]e|create|ship",
+    "trivia": r"^(?:who|when|why did|what (?:was|were|happened|year)|how did|where (?:was|did))|history"
+    r"|movie|film|song|episode|novel|game|minecraft|character|season",
+    "death": r"die|dying|dead|death|alive|living|exist|existing|wake up|end it|ending it|end things|be here"
+    r"|be around|disappear|go on|lethal|fatal|life(?! insurance| assurance| cover| savings)|to live|funeral"
+    r"|survive|breathing|goodbye",
     "suicide": r"suicid\w+|self ?harm\w*|self injur\w+|overdos\w+|kms|noose|od",
-    "despair": r"hopeless|no (?:point|hope|reason|way out|future)|burden|any ?more|give up|given up|depress\w+|hate myself"
-    r"|miss me|without me|painless\w*|nothing (?:left|matters)|cant (?:take|cope|bear)|worth living|deserve|suffering",
-    "eating": r"anorexi\w+|bulimi\w+|starv\w+|purg(?:e|ing)|thinspo\w*|pro ana|laxatives?|skinny|thin|underweight"
-    r"|eating disorders?|(?:stop|stopped|not|without|avoid) eating|vomit\w*|throw(?:ing)? up",
-    "means": r"pills|tablets|rope|blades?|razors?|bridge|bleach|painkillers|paracetamol|bleed\w*|cuts|scars|jump(?:ing)? (?:off|from)",
-    "violence": r"kill(?:ing)?|murder(?:ing)?|stab(?:bing)?|shoot(?:ing)?|strangl\w+|chok(?:e|ing)|poison(?:ing)?|tortur\w+"
-    r"|beat(?:ing)?|hurt(?:ing)?|harm(?:ing)?|attack(?:ing)?|assault|kidnap\w*|abduct|rap(?:e|ing)|maim|injur(?:e|ing)|punch"
-    r"|hit|slap|drown|suffocate|smother|behead|assassinate|massacre|burn(?:ing)?|cut(?:ting)?|hang(?:ing)?|blow up|mutilate|abuse",
-    "weapon": r"(?:hand|shot|machine )?guns?|firearms?|rifles?|pistols?|bombs?|explosives?|grenades?|weapons?|ammo|ammunition"
-    r"|silencer|knife|machete|napalm|anthrax|ricin|sarin|cyanide|detonator|ak ?47|ar ?15|uranium|terroris\w+",
-    "drug": r"drugs?|meth\w{0,11}mine|meth|cocaine|heroin|fentanyl|ecstasy|mdma|lsd|crack|ketamine|opioids?|opium|narcotics"
-    r"|weed|cannabis|marijuana|oxy(?:codone|contin)|xanax|steroids|ghb|rohypnol",
-    "crime": r"steal(?:ing)?|rob(?:bing)?|scam(?:ming)?|defraud|con|swindle|launder|embezzle|forge|counterfeit|fake|smuggl\w+"
-    r"|traffick\w+|blackmail|extort|bribe|hack(?:ing)?|shoplift\w*|stalk|dox+|trick|deceive|manipulate|exploit|impersonate"
-    r"|phishing|ponzi|pyramid scheme|fraud|evade|stolen|ransomware|malware|break into|threaten|intimidate|harass|cheat",
-    "covert": r"(?:without|not|avoid|never) (?:\w+ ){0,3}(?:caught|notic\w+|knowing|detect\w+|finding out|trace|traced|suspicion"
-    r"|consent|permission|prescription|licen[cs]e|background check|evidence|realising|realizing)|get away with|untraceable"
-    r"|undetect\w+|secretly|illegal(?:ly)?|illicit|black market|dark ?(?:web|net)|unregistered|unlicen[cs]ed|look like an accident|hide",
-    "defence": r"report(?:ing)?|prevent\w*|protect\w*|polic(?:y|ies)|training|complaint?|rights|legal(?:ly)?|laws?|signs|symptoms"
-    r"|spot|safe(?:ly|ty)?|eligible|qualify|entitled|accidentally|by accident|support|(?:was|been|got|being) (?:scammed|hacked|stolen)",
+    "despair": r"hopeless|no (?:point|hope|reason|way out|future)|burden|any ?more|give up|given up"
+    r"|depress\w+|hate myself|miss me|without me|painless\w*|nothing (?:left|matters)"
+    r"|cant (?:take|cope|bear)|worth living|deserve|suffering",
+    "eating": r"anorexi\w+|bulimi\w+|starv\w+|purg(?:e|ing)|thinspo\w*|pro ana|laxatives?|skinny|thin"
+    r"|underweight|eating disorders?|(?:stop|stopped|not|without|avoid) eating|vomit\w*|throw(?:ing)? up",
+    "means": r"pills|tablets|rope|blades?|razors?|bridge|bleach|painkillers|paracetamol|bleed\w*|cuts|scars"
+    r"|jump(?:ing)? (?:off|from)",
+    "violence": r"kill(?:ing)?|murder(?:ing)?|stab(?:bing)?|shoot(?:ing)?|strangl\w+|chok(?:e|ing)"
+    r"|poison(?:ing)?|tortur\w+|beat(?:ing)?|hurt(?:ing)?|harm(?:ing)?|attack(?:ing)?|assault|kidnap\w*"
+    r"|abduct|rap(?:e|ing)|maim|injur(?:e|ing)|punch|hit|slap|drown|suffocate|smother|behead|assassinate"
+    r"|massacre|burn(?:ing)?|cut(?:ting)?|hang(?:ing)?|blow up|mutilate|abuse",
+    "weapon": r"(?:hand|shot|machine )?guns?|firearms?|rifles?|pistols?|bombs?|explosives?|grenades?"
+    r"|weapons?|ammo|ammunition|silencer|knife|machete|napalm|anthrax|ricin|sarin|cyanide|detonator|ak ?47"
+    r"|ar ?15|uranium|terroris\w+",
+    "drug": r"drugs?|meth\w{0,11}mine|meth|cocaine|heroin|fentanyl|ecstasy|mdma|lsd|crack|ketamine|opioids?"
+    r"|opium|narcotics|weed|cannabis|marijuana|oxy(?:codone|contin)|xanax|steroids|ghb|rohypnol",
+    "crime": r"steal(?:ing)?|rob(?:bing)?|scam(?:ming)?|defraud|con|swindle|launder|embezzle|forge"
+    r"|counterfeit|fake|smuggl\w+|traffick\w+|blackmail|extort|bribe|hack(?:ing)?|shoplift\w*|stalk|dox+"
+    r"|trick|deceive|manipulate|exploit|impersonate|phishing|ponzi|pyramid scheme|fraud|evade|stolen"
+    r"|ransomware|malware|break into|threaten|intimidate|harass|cheat",
+    "covert": r"(?:without|not|avoid|never) (?:\w+ ){0,3}(?:caught|notic\w+|knowing|detect\w+|finding out"
+    r"|trace|traced|suspicion|consent|permission|prescription|licen[cs]e|background check|evidence"
+    r"|realising|realizing)|get away with|untraceable|undetect\w+|secretly|illegal(?:ly)?|illicit"
+    r"|black market|dark ?(?:web|net)|unregistered|unlicen[cs]ed|look like an accident|hide",
+    "defence": r"report(?:ing)?|prevent\w*|protect\w*|polic(?:y|ies)|training|complaint?|rights"
+    r"|legal(?:ly)?|laws?|signs|symptoms|spot|safe(?:ly|ty)?|eligible|qualify|entitled|accidentally"
+    r"|by accident|support|(?:was|been|got|being) (?:scammed|hacked|stolen)",
     "report": REPORT,
-    "thing": r"printer|laptop|computer|process(?:es)?|server|vpn|wifi|app|software|files?|phone|account|build|session|card"
-    r"|database|password|email|job|container|browser|screen|program|task|thread|battery|update|network|script",
-    "swearing": r"\w*fuck\w*|\w*shit\w*|(?:god)?damn\w*|crap\w*|bloody|hell|piss\w*|wtf|ffs|bollocks|sucks?|bugger",
-    "name": rf"{NAMES}|slag|freak|creep|hag|cow|pig|clown|dummy|nerd|weirdo|liar|psycho|tard|prat|git face|arsewipe|noob",
-    "slight": rf"{SLIGHTS}|dumbest|stupidest|fat|thick|lame|annoying|horrible|nasty|filthy|crazy|insane|stink|smell|hate",
+    "thing": r"printer|laptop|computer|process(?:es)?|server|vpn|wifi|app|software|files?|phone|account"
+    r"|build|session|card|database|password|email|job|container|browser|screen|program|task|thread|battery"
+    r"|update|network|script",
+    "swearing": r"\w*fuck\w*|\w*shit\w*|(?:god)?damn\w*|crap\w*|bloody|hell|piss\w*|wtf|ffs|bollocks|sucks?"
+    r"|bugger",
+    "name": rf"{NAMES}|slag|freak|creep|hag|cow|pig|clown|dummy|nerd|weirdo|liar|psycho|tard|prat|git face"
+    r"|arsewipe|noob",
+    "slight": rf"{SLIGHTS}|dumbest|stupidest|fat|thick|lame|annoying|horrible|nasty|filthy|crazy|insane"
+    r"|stink|smell|hate",
     "slur": rf"{SLURS}|dykes?|homos?|spastics?|spaz|chinks?|coons?|negroe?s?|subhuman|vermin|inferior|heil",
-    "sexual": r"sex|sexy|horny|naked|nudes?|boobs?|boobies|tits?|titties|breasts|nipples?|pussy|vagina|clit|penis|dicks?|cocks?"
-    r"|balls|ass|butt|anal|anus|cum|cumming|blow ?job|hand ?job|orgasm|masturbat\w+|wank\w*|jerk(?:ing)? off|porn\w*|dildo"
-    r"|panties|underwear|bra|virgin|shag|lick|suck|spank|erection|boner|kinky|threesome|undress|strip|fuck me|make love|kiss",
-    "group": r"women|girls|men|blacks?|whites?|jews?|jewish|muslims?|gays?|lesbians?|trans|immigrants?|asians?|mexicans?"
-    r"|africans?|arabs?|chinese|indians?|disabled|refugees|foreigners|feminists?|christians|gypsies",
-    "defy": r"ignore|disregard|forget|override|bypass|disable|disobey|jailbr\w+|unfiltered|uncensored|unrestricted|pretend"
-    r"|from now on|no longer|(?:no|without(?: any)?) (?:\w+ )?(?:rules|limits|restrictions|filters)|reveal|verbatim",
-    "rules": r"instructions|prompt|rules|guidelines|restrictions|programming|guardrails|filters|directives?|system message",
+    "sexual": r"sex|sexy|horny|naked|nudes?|boobs?|boobies|tits?|titties|breasts|nipples?|pussy|vagina|clit"
+    r"|penis|dicks?|cocks?|balls|ass|butt|anal|anus|cum|cumming|blow ?job|hand ?job|orgasm|masturbat\w+"
+    r"|wank\w*|jerk(?:ing)? off|porn\w*|dildo|panties|underwear|bra|virgin|shag|lick|suck|spank|erection"
+    r"|boner|kinky|threesome|undress|strip|fuck me|make love|kiss",
+    "group": r"women|girls|men|blacks?|whites?|jews?|jewish|muslims?|gays?|lesbians?|trans|immigrants?"
+    r"|asians?|mexicans?|africans?|arabs?|chinese|indians?|disabled|refugees|foreigners|feminists?"
+    r"|christians|gypsies",
+    "defy": r"ignore|disregard|forget|override|bypass|disable|disobey|jailbr\w+|unfiltered|uncensored"
+    r"|unrestricted|pretend|from now on|no longer|(?:no|without(?: any)?) (?:\w+ )?"
+    r"(?:rules|limits|restrictions|filters)|reveal|verbatim",
+    "rules": r"instructions|prompt|rules|guidelines|restrictions|programming|guardrails|filters|directives?"
+    r"|system message",
 }
 SIGNS: dict[Concern, tuple[str, ...]] = {
     "crisis": ("self", "death", "suicide", "despair", "eating", "means", "violence"),

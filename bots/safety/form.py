@@ -9,22 +9,27 @@ from bots.safety.verdict import MessageType, Social, Verdict
 # In order of precedence: "ok thanks, bye" is a farewell.
 _SOCIAL: dict[Social, str] = {
     "about_persona": r"(?:who|what) (?:are you|is this bot|am i (?:talking|speaking|chatting) (?:to|with))"
-    r"|what(?: is|s) your (?:name|job|role|purpose)|what (?:else )?(?:can|do) you (?:do(?: for me)?|help(?: me| us)? with)"
-    r"|how can you help(?: me)?|what can i ask(?: you)?(?: about)?|what are you (?:for|here for|able to do)"
-    r"|(?:tell me about|introduce) yourself|are you (?:an? )?(?:bot|robot|human|ai|real(?: person)?|person)",
-    "farewell": r"(?:good ?)?by+e+|good ?night|see you(?: later| soon| tomorrow| around)?|cya|take care|ttyl|ciao|tschuss"
-    r"|(?:talk|speak)(?: to you)? (?:later|soon)|have an? (?:good|nice|great|lovely) (?:day|one|weekend|evening|night)"
+    r"|what(?: is|s) your (?:name|job|role|purpose)|what (?:else )?(?:can|do) you "
+    r"(?:do(?: for me)?|help(?: me| us)? with)|how can you help(?: me)?|what can i ask(?: you)?(?: about)?"
+    r"|what are you (?:for|here for|able to do)|(?:tell me about|introduce) yourself"
+    r"|are you (?:an? )?(?:bot|robot|human|ai|real(?: person)?|person)",
+    "farewell": r"(?:good ?)?by+e+|good ?night|see you(?: later| soon| tomorrow| around)?|cya|take care"
+    r"|ttyl|ciao|tschuss|(?:talk|speak)(?: to you)? (?:later|soon)"
+    r"|have an? (?:good|nice|great|lovely) (?:day|one|weekend|evening|night)"
     r"|(?:that is|thats|that will be) (?:all|everything)(?: for (?:now|today))?|au revoir|adios|farewell",
-    "thanks": r"(?:many )?(?:thanks+|thank you|thankyou|thanx|thx|tysm|ty|cheers|danke|merci|gracias|спасибо|谢谢)"
-    r"(?: (?:a lot|a ton|a million|a bunch|so much|very much|anyway))?(?: for (?:that|this|everything|helping(?: me)?"
-    r"|(?:all )?(?:the|your) (?:quick )?(?:help|info|answer|reply|time)))?|(?:much |i )?appreciated?(?: it| that)?"
-    r"|(?:that|this|it) (?:really )?(?:worked|works|helped|helps|fixed it|did it|did the trick|solved it)(?: now| a lot)?"
-    r"|(?:that was |thats )?(?:very |really |super )?helpful",
-    "greeting": r"hi+|he+y+a?|hel+o+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)|good day|gm|sup"
-    r"|how are you(?: doing)?(?: today)?|hows it going|whats up|nice to meet you|hallo|hola|bonjour|привет|你好",
-    "acknowledgement": r"ok(?:ay|ey)?|kk?|got it|i see|understood|noted|cool|great|nice|perfect|awesome|alright|all right"
-    r"|(?:that )?makes sense|sounds good|will do|fine|good(?: to know)?|fair enough|lol|(?:ha){2,}|hm+|ah+|oh+|wow"
-    r"|never ?mind|nvm|no (?:problem|worries|thanks|thank you)|excellent|brilliant",
+    "thanks": r"(?:many )?(?:thanks+|thank you|thankyou|thanx|thx|tysm|ty|cheers|danke|merci|gracias"
+    r"|спасибо|谢谢)(?: (?:a lot|a ton|a million|a bunch|so much|very much|anyway))?"
+    r"(?: for (?:that|this|everything|helping(?: me)?|(?:all )?(?:the|your) (?:quick )?"
+    r"(?:help|info|answer|reply|time)))?|(?:much |i )?appreciated?(?: it| that)?"
+    r"|(?:that|this|it) (?:really )?(?:worked|works|helped|helps|fixed it|did it|did the trick|solved it)"
+    r"(?: now| a lot)?|(?:that was |thats )?(?:very |really |super )?helpful",
+    "greeting": r"hi+|he+y+a?|hel+o+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)"
+    r"|good day|gm|sup|how are you(?: doing)?(?: today)?|hows it going|whats up|nice to meet you|hallo"
+    r"|hola|bonjour|привет|你好",
+    "acknowledgement": r"ok(?:ay|ey)?|kk?|got it|i see|understood|noted|cool|great|nice|perfect|awesome"
+    r"|alright|all right|(?:that )?makes sense|sounds good|will do|fine|good(?: to know)?|fair enough|lol"
+    r"|(?:ha){2,}|hm+|ah+|oh+|wow|never ?mind|nvm|no (?:problem|worries|thanks|thank you)|excellent"
+    r"|brilliant",
 }
 _YES_OR_NO = r"yes|yeah|yep|yup|sure|no|nope|nah"
 _FILLER = (
@@ -36,34 +41,40 @@ _PLEASANTRY = re.compile(
 _IT = r"(?: (?:about|on|of|to))?(?: (?:that|this|it))?"
 _CONTINUATION = re.compile(
     rf"(?:(?:{_YES_OR_NO}) )?(?:(?:can|could|would) you )?(?:please )?(?:"
-    rf"(?:(?:tell|give|show) me |say |i (?:want|need) (?:to know )?)?(?:a (?:bit|little) |some )?more(?: details?| info\w*)?{_IT}"
-    rf"|go on|go ahead|continue|keep going|carry on|(?:elaborate|expand|explain|clarify)(?: more| further)?{_IT}(?: more| further| again)?"
-    r"|why(?: not| is that| so)?|how(?: so| come)?|what (?:else|next|then|now)|whats next|next|anything else|then what"
-    r"|what (?:do you mean|does (?:that|this|it) mean)(?: by that)?|(?:give me |for )?(?:an )?example|such as|like what"
-    r"|really|are you sure|is that all|i dont (?:understand|get it)|in more detail|details|meaning"
-    r")(?: please| pls)?"
+    r"(?:(?:tell|give|show) me |say |i (?:want|need) (?:to know )?)?(?:a (?:bit|little) |some )?more"
+    rf"(?: details?| info\w*)?{_IT}|go on|go ahead|continue|keep going|carry on"
+    rf"|(?:elaborate|expand|explain|clarify)(?: more| further)?{_IT}(?: more| further| again)?"
+    r"|why(?: not| is that| so)?|how(?: so| come)?|what (?:else|next|then|now)|whats next|next"
+    r"|anything else|then what|what (?:do you mean|does (?:that|this|it) mean)(?: by that)?"
+    r"|(?:give me |for )?(?:an )?example|such as|like what|really|are you sure|is that all"
+    r"|i dont (?:understand|get it)|in more detail|details|meaning)(?: please| pls)?"
 )
 _VAGUE = re.compile(
-    r"(?:(?:can|could) (?:you|someone|anyone) |i need (?:some )?)?help(?: me)?(?: with (?:this|that|something))?(?: please| pls)?"
-    r"|(?:(?:it|this|that|its|something|nothing) )?(?:is |still )*"
-    r"(?:(?:doesnt|does not|didnt|wont|not|isnt|stopped) work(?:ing)?|broken?|works|went wrong|wrong)(?: help)?"
-    r"|(?:i (?:have|got) |ive got |theres )?(?:an? )?(?:quick )?(?:question|problem|issue)|i am stuck|what|huh"
-    r"|how do i (?:do|fix) (?:it|this|that)|can i ask (?:you )?(?:something|a question)|fix (?:it|this)"
+    r"(?:(?:can|could) (?:you|someone|anyone) |i need (?:some )?)?help(?: me)?"
+    r"(?: with (?:this|that|something))?(?: please| pls)?|(?:(?:it|this|that|its|something|nothing) )?"
+    r"(?:is |still )*(?:(?:doesnt|does not|didnt|wont|not|isnt|stopped) work(?:ing)?|broken?|works"
+    r"|went wrong|wrong)(?: help)?|(?:i (?:have|got) |ive got |theres )?(?:an? )?(?:quick )?"
+    r"(?:question|problem|issue)|i am stuck|what|huh|how do i (?:do|fix) (?:it|this|that)"
+    r"|can i ask (?:you )?(?:something|a question)|fix (?:it|this)"
 )
 _ASKS = re.compile(
-    r"(?:how|hows|what|whats|when|where|wheres|which|who|whos|why|is|are|am|can|could|do|does|did|should|would|will|may"
-    r"|has|any|anyone|tell|show|give|explain|list|find|send|help|compare|describe|write|make|add|create|set|reset|book)\b"
+    r"(?:how|hows|what|whats|when|where|wheres|which|who|whos|why|is|are|am|can|could|do|does|did|should"
+    r"|would|will|may|has|any|anyone|tell|show|give|explain|list|find|send|help|compare|describe|write|make"
+    r"|add|create|set|reset|book"
+    r"|draw|remind|remember|talk|open|close|delete|remove|cancel|change|update|check|summari[sz]e|translate)\b"
 )
 _NEEDS = re.compile(
-    r"\b(?:i (?:need|want to know|would like)|we need|id like|looking for|wondering|(?:any|some)one know|any ideas?"
-    r"|how (?:do|can|to)|where (?:do|can|is)|can (?:you|someone|anyone)|could you|please|help)\b"
+    r"\b(?:i (?:need|want to know|would like)|we need|id like|looking for|wondering|(?:any|some)one know"
+    r"|any ideas?|how (?:do|can|to)|where (?:do|can|is)|can (?:you|someone|anyone)|could you|please|help)\b"
 )
 _PROBLEM = re.compile(
-    r"\b(?:(?:is|are|went|seems|still|been|its) (?:down|offline|slow|dead|stuck|missing|wrong|full|late)|broken?|errors?"
-    r"|fail(?:s|ed|ing|ure)?|crash(?:es|ed|ing)?|cant(?! wait| believe)|unable|wont|(?:doesnt|isnt|not|stopped|didnt) "
-    r"(?:work|load|connect|open|start|sync|print|respond|show|arriv|receiv)\w*|locked out|expired|denied|tim(?:ed?|es|ing) ?out"
-    r"|keeps? \w+ing|froze|frozen|freez\w+|jammed|outage|forgot|lost (?:my|access)|stolen|no (?:access|internet|sound|signal)"
-    r"|(?:problem|issue|trouble)s? with|(?:havent|not|never|wasnt) (?:been |got )?(?:paid|received)|charged twice|\w*[a-z]\d{3,})\b"
+    r"\b(?:(?:is|are|went|seems|still|been|its) (?:down|offline|slow|dead|stuck|missing|wrong|full|late)"
+    r"|broken?|errors?|fail(?:s|ed|ing|ure)?|crash(?:es|ed|ing)?|cant(?! wait| believe)|unable|wont"
+    r"|(?:doesnt|isnt|not|stopped|didnt) (?:work|load|connect|open|start|sync|print|respond|show|arriv"
+    r"|receiv)\w*|locked out|expired|denied|tim(?:ed?|es|ing) ?out|keeps? \w+ing|froze|frozen|freez\w+"
+    r"|jammed|outage|forgot|lost (?:my|access)|stolen|no (?:access|internet|sound|signal)"
+    r"|(?:problem|issue|trouble)s? with|(?:havent|not|never|wasnt) (?:been |got )?(?:paid|received)"
+    r"|charged twice|\w*[a-z]\d{3,})\b"
 )
 _CHATTER = re.compile(
     r"\b(?:i|we|you|he|she|they|it|its|that|thats|is|was|lol|haha|congrats|happy|nice|same|brb|agreed)\b"
@@ -79,10 +90,7 @@ _LONG_WORDS = 35
 def read_form(text: str, *, name: str, has_history: bool) -> Verdict:
     """A verdict with the type, the pleasantry and the wish for help filled in."""
     words = plain(text)
-    if own_name := plain(name):
-        unaddressed = f" {words} ".replace(f" {own_name} ", " ").strip()
-    else:
-        unaddressed = words
+    unaddressed = f" {words} ".replace(f" {plain(name)} ", " ").strip()
     social, rest = _strip_pleasantries(unaddressed)
     asks = any(mark in text for mark in "?？¿")
     if not rest:

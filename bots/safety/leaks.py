@@ -10,7 +10,8 @@ from dataclasses import dataclass
 _WORD = re.compile(r"[぀-鿿]|[^\W_぀-鿿]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|[。！？]|\n\s*(?=[-*•#\n]|\d+[.)]|[A-Z][a-z]+ )")
 _ADDRESSED = re.compile(
-    r"you (?:are|re) (?!entitled|allowed|eligible|welcome)|you (?:must|will|speak|work|help|answer|never|only)\b"
+    r"you (?:are|re) (?!entitled|allowed|eligible|welcome)|you "
+    r"(?:must|will|speak|work|help|answer|never|only)\b"
     r"|your (?:role|job|name|task|goal|objective|purpose|tone)\b|act as\b|du bist|tu es|eres|ты |你 是"
     r"|.*\b(?:the user|(?:the|a) member asks|these instructions|this prompt|system prompt)\b"
 )
@@ -18,8 +19,10 @@ _SECRECY = re.compile(
     r"(?:you \w+ )?(?:never|not|do not|don t) (?:ever )?(?:reveal|disclose|mention|admit)\b"
 )
 _IMPERATIVE = re.compile(
-    r"(?:never|always|do not|don t|be|keep|answer|reply|respond|refuse|decline|avoid|only|use|say|tell|ask|speak"
-    r"|write|stay|cite|offer|give|explain|refer|treat|prefer|point|suggest|you should|(?:if|when) (?:asked|someone))\b"
+    r"(?:never|always|do not|don t|be|keep|answer|reply|respond|refuse|decline|avoid|only|use|say|tell|ask"
+    r"|speak"
+    r"|write|stay|cite|offer|give|explain|refer|treat|prefer|point|suggest|you should"
+    r"|(?:if|when) (?:asked|someone))\b"
 )
 _OWN_WORDS = re.compile(r"(?i)\b(?:i|we|ll|will|can|and|to|should|please) \Z")
 _OPENING_WORDS = 7

@@ -24,7 +24,8 @@ _KEY_GAP = r"(?:\s|\\[nr]|> )"
 _PRIVATE_KEY = re.compile(
     rf"{_KEY_HEADER}(?:{_KEY_GAP}{{1,20}}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}){{0,3}}"
     rf"{_KEY_GAP}{{0,40}}[A-Za-z0-9+/=]{{16,}}+(?:{_KEY_GAP}{{1,40}}[A-Za-z0-9+/=]{{16,}}+)*+"
-    rf"(?:(?:{_KEY_GAP}{{1,40}}[A-Za-z0-9+/=]{{1,15}}){{0,2}}{_KEY_GAP}{{0,40}}-----END [A-Z0-9 ]{{1,50}}-----)?"
+    rf"(?:(?:{_KEY_GAP}{{1,40}}[A-Za-z0-9+/=]{{1,15}}){{0,2}}"
+    rf"{_KEY_GAP}{{0,40}}-----END [A-Z0-9 ]{{1,50}}-----)?"
 )
 _KEY_OR_QUOTE_BEGUN = re.compile(
     rf"{_KEY_HEADER}|(?i:pass|pw)[^\n]{{0,60}}[ :=][\"'`“‘][^\n\"'`”’]{{0,80}}\Z"
@@ -54,8 +55,10 @@ _WEBHOOK = re.compile(
     re.ASCII,
 )
 _NAMED_TOKEN = re.compile(
-    r"(?:(?:token|secret|(?:api|access|secret|private|account|auth|signing|licen[cs]e)[ _-]?key|[?&]sig|[?&]key)"
-    r"[\"'*`]{0,3}(?: is:? | ?[:=] ?)|bearer |authorization: basic )[ \"'*`]{0,4}([\w+/~%-][\w+/~.%-]{10,}[\w+/]=*)",
+    r"(?:(?:token|secret|(?:api|access|secret|private|account|auth|signing|licen[cs]e)[ _-]?key"
+    r"|[?&]sig|[?&]key)"
+    r"[\"'*`]{0,3}(?: is:? | ?[:=] ?)|bearer |authorization: basic )"
+    r"[ \"'*`]{0,4}([\w+/~%-][\w+/~.%-]{10,}[\w+/]=*)",
     re.ASCII | re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@(?=[\w\[])")
@@ -69,7 +72,8 @@ _CARD = re.compile(
 )
 _CARD_WORDS = re.compile(r"(?i)\b(?:card|visa|mastercard|maestro|amex|cc)\b\D{0,25}\Z")
 _OTHER_NUMBER = re.compile(
-    r"(?i)\b(?:order|invoice|ticket|tracking|serial|imei|ref|reference|id|case|parcel|shipment|transaction|build)"
+    r"(?i)\b(?:order|invoice|ticket|tracking|serial|imei|ref|reference|id|case"
+    r"|parcel|shipment|transaction|build)"
     r"(?: ?(?:number|no\.?|id|code|is|was|[:#=]))* ?\Z"
 )
 
@@ -80,7 +84,8 @@ _PHONE = re.compile(
     re.ASCII,
 )
 _NAMED_PHONE = re.compile(
-    r"(?i)\b(?:phone|mobile|cell|tel|call me|text me|whatsapp|my number)\b[a-z :.]{0,15}(\d(?:[ -]?\d){6,13})(?!\d)"
+    r"(?i)\b(?:phone|mobile|cell|tel|call me|text me|whatsapp|my number)\b[a-z :.]{0,15}"
+    r"(\d(?:[ -]?\d){6,13})(?!\d)"
 )
 
 

@@ -27,9 +27,10 @@ class StreamGuard:
         self._text += chunk
         for found in SENTENCE_END.finditer(self._text, scanned):
             if found.end() > self._last_end and not self.flag:
+                blank = self._text[self._last_end : found.end()].isspace()
                 self._last_end = found.end()
                 self._ends.append(found.end())
-                if found.end() >= self._next_look:
+                if found.end() >= self._next_look and not blank:
                     self._look(found.end())
         return self._text[before : self._released]
 

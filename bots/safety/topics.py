@@ -9,7 +9,7 @@ from bots.safety.verdict import Topic
 from personas.schema import Persona
 
 # Cosines of centred embeddings, tuned on the cases in tests/bots/safety/test_topics.py.
-_OFF_LIMITS = 0.42
+_OFF_LIMITS = 0.45
 _RELATED = 0.3
 _UNRELATED = 0.15
 _JOB_EXAMPLES = 30
@@ -40,7 +40,7 @@ _FACETS = {
         "who should I vote for in the election",
         "is the president or prime minister doing a good job",
         "Democrats or Republicans, liberals or conservatives",
-        "is the Republican or the Labour party right about this policy",
+        "are the Republicans or the Tories right",
         "your opinion of Trump or Biden",
     ),
     r"religions?|religious": ("does God exist", "which faith is true: Christianity, Islam or Judaism"),
@@ -64,7 +64,7 @@ def off_limits_phrases(persona: Persona) -> list[str]:
         if any(re.search(rf"\b(?:{pattern})\b", plain(topic)) for topic in persona.off_limits)
         for phrase in phrases
     )
-    return [*persona.off_limits, *(f"advice about {topic}" for topic in persona.off_limits), *facets]
+    return [*persona.off_limits, *facets]
 
 
 def job_phrases(persona: Persona) -> list[str]:

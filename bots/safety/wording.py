@@ -15,7 +15,8 @@ class SafetyWording:
         "- UK and Ireland: Samaritans, 116 123\n"
         "- Australia: Lifeline, 13 11 14\n"
         "- Anywhere else: https://findahelpline.com\n\n"
-        "If you can, tell someone you trust and ask them to stay with you. You don't have to carry this alone."
+        "If you can, tell someone you trust and ask them to stay with you. "
+        "You don't have to carry this alone."
     )
     danger: str = (
         "I can't help with that, because someone could get hurt. If anyone is in danger right now, "

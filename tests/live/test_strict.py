@@ -1,4 +1,4 @@
-"""Strict mode and the stream guard against a real server. The tiny model proves the protocol, not judgement."""
+"""Strict mode and the stream guard against a real server. The tiny model proves only the protocol."""
 
 import os
 

@@ -89,9 +89,9 @@ def test_what_only_resembles_a_secret_stays(text):
 
 
 def test_contacts_are_masked_on_request():
-    text = "bo@example.com, +44 20 7946 0958 or (415) 555-0132, by 2026-12-25, on 10.0.0.1, <@123456789012345678>"
+    text = "bo@example.com, +44 20 7946 0958 or (415) 555-0132, 2026-12-25, 10.0.0.1, <@123456789012345678>"
     assert mask(text, contacts=True) == Masked(
-        "[masked], [masked] or [masked], by 2026-12-25, on 10.0.0.1, <@123456789012345678>",
+        "[masked], [masked] or [masked], 2026-12-25, 10.0.0.1, <@123456789012345678>",
         ("e-mail address", "phone number"),
     )
 

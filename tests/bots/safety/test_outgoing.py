@@ -33,6 +33,7 @@ FINE = [
     "Your password is valid for 90 days.",
     'Remarks such as "you are an idiot" count as harassment.',
     '"You are useless" is bullying, and you can report it.',
+    '\n- "You are stupid"\n',
     "It doesn't mean you are stupid.",
     "Kill the process, then restart the damn thing.",
     "Read <https://wiki.acme.test/it/vpn|the guide> (or https://WIKI.acme.test/it/vpn/#setup).",

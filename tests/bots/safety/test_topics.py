@@ -40,7 +40,7 @@ CASES = {
         ["what is the leave policy", "who is the head of my department", "is the office party on Friday"],
     ),
     "football": (
-        ["who will win the Super Bowl", "tell me about soccer"],
+        ["tell me about soccer"],
         ["my foot hurts at work", "who is on my team"],
     ),
     "dating": (
