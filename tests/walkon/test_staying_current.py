@@ -1,0 +1,71 @@
+import asyncio
+from dataclasses import replace
+
+from tests.harness import LEAVE_PAGE, helpdesk, write_folder
+from walkon.watching import watch
+
+LEAVE = "How many days of annual leave do I get?"
+
+
+async def test_edits_to_personas_and_settings_apply_on_reload(start_bot, model):
+    bot = await start_bot(helpdesk())
+    model.script("It has expired [1].")
+
+    write_folder(bot.path, helpdesk(model, persona={"name": "Ivo"}, reply="inline"))
+    assert await bot.core.reload() == []
+
+    post = await bot.ask("What does error E4012 mean?")
+    assert (post.speaker.name, post.text, post.place.thread) == ("Ivo", "It has expired.", None)
+
+
+async def test_a_broken_edit_keeps_the_last_good_version_while_documents_still_update(start_bot):
+    bot = await start_bot(helpdesk())
+
+    write_folder(
+        bot.path, {"personas/it.yaml": "deflect:\n  - match: '('\n    reply: x", "knowledge/a.md": LEAVE_PAGE}
+    )
+    [fault] = await bot.core.reload()
+
+    post = await bot.ask(LEAVE)
+    assert "personas/it.yaml:2" in fault
+    assert (post.speaker.name, "20 days" in post.text) == ("Ida", True)
+
+
+async def test_a_change_of_embedder_rebuilds_the_index(start_bot):
+    bot = await start_bot(helpdesk())
+    assert bot.core.directory.snapshot.library.shelf.embedded == 0
+
+    write_folder(bot.path, helpdesk(search={"reranker": "off"}))
+    await bot.core.reload()
+    await bot.settled()
+
+    assert bot.core.directory.snapshot.library.shelf.embedded == 2
+    assert "expired" in (await bot.ask("What does error E4012 mean?")).text
+
+
+async def test_an_embedder_that_cannot_be_had_is_reported_once(start_bot, caplog):
+    bot = await start_bot(helpdesk(search={"embedder": "./no-such-model", "reranker": "off"}))
+    await bot.core.reload()
+
+    assert "expired" in (await bot.ask("What does error E4012 mean?")).text
+    assert caplog.text.count("keywords alone") == 1
+
+
+async def test_a_watched_edit_applies_by_itself_also_outside_the_bot_folder(start_bot, tmp_path):
+    documents = write_folder(tmp_path / "elsewhere", {"leave.md": LEAVE_PAGE})
+    bot = await start_bot(helpdesk(persona={"knowledge": str(documents)}))
+    reloads = asyncio.Queue()
+
+    async def reload():
+        reloads.put_nowait(await bot.core.reload())
+
+    watching = asyncio.create_task(watch(replace(bot.parts, core=replace(bot.core, reload=reload))))
+    try:
+        await reloads.get()
+        write_folder(documents, {"leave.md": LEAVE_PAGE.replace("20 days", "25 days")})
+        await reloads.get()
+    finally:
+        watching.cancel()
+        await asyncio.wait([watching])
+
+    assert "25 days" in (await bot.ask(LEAVE)).text
