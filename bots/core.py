@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bots.background import Background
 from bots.chat.platform import Platform
+from bots.tools.functions import Functions
 from bots.turn.trace import Trace
 from bots.workspaces.directory import Directory
 from storage.database import Database
@@ -18,5 +19,6 @@ class Core:
     reload: Callable[[], Awaitable[list[str]]]
     """Reads the bot folder again, and returns the faults found in it."""
     background: Background = field(default_factory=Background)
+    functions: Functions = field(default_factory=Functions)
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
     """Told of each finished turn."""

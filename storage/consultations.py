@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import JSON, Boolean, Column, Float, Index, String, Table, Text, delete, insert, select
+from sqlalchemy import JSON, Boolean, Column, Float, Index, String, Table, Text, delete, func, insert, select
 
 from storage.tables import Connection, Json, RowId, metadata
 
@@ -75,3 +75,14 @@ async def read(connection: Connection, conversation: str, path: str | None = Non
         query = query.where(specialist_lines.c.path == path)
     rows = await connection.execute(query.order_by(specialist_lines.c.id))
     return [SpecialistLine(**row) for row in rows.mappings()]
+
+
+async def paths(connection: Connection, conversation: str) -> list[str]:
+    """In the order in which they were started."""
+    query = select(specialist_lines.c.path).where(specialist_lines.c.conversation == conversation)
+    query = query.group_by(specialist_lines.c.path).order_by(func.min(specialist_lines.c.id))
+    return list(await connection.scalars(query))
+
+
+async def erase(connection: Connection, conversation: str) -> None:
+    await connection.execute(delete(specialist_lines).where(specialist_lines.c.conversation == conversation))

@@ -10,9 +10,8 @@ from storage.tables import Connection, Json, RowId, metadata, upsert
 journal = Table(
     "tool_journal",
     metadata,
-    Column("occasion", String, primary_key=True),
+    Column("inbox_id", RowId, primary_key=True),
     Column("number", Integer, primary_key=True),
-    Column("inbox_id", RowId),
     Column("workspace", String, nullable=False),
     Column("member", String, nullable=False),
     Column("message", String, nullable=False, index=True),
@@ -25,10 +24,8 @@ journal = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    occasion: str
-    """A turn, or a call that waited for its confirmation."""
+    inbox_id: int
     number: int
-    inbox_id: int | None
     workspace: str
     member: str
     message: str
@@ -39,30 +36,36 @@ class Entry:
     at: float
 
 
-async def read(connection: Connection, occasion: str) -> list[Entry]:
-    query = select(journal).where(journal.c.occasion == occasion).order_by(journal.c.number)
+async def read(connection: Connection, inbox_id: int) -> list[Entry]:
+    query = select(journal).where(journal.c.inbox_id == inbox_id).order_by(journal.c.number)
     return [Entry(**row) for row in (await connection.execute(query)).mappings()]
 
 
-async def begin(connection: Connection, entry: Entry) -> bool:
-    """False if its place is taken."""
+async def begin(connection: Connection, entry: Entry) -> None:
+    """Raises Superseded if another worker has got there first."""
+    await require_unanswered(connection, entry.inbox_id)
     statement = upsert(connection, journal).on_conflict_do_nothing().returning(journal.c.number)
-    return await connection.scalar(statement, vars(entry)) is not None
+    if await connection.scalar(statement, vars(entry)) is None:
+        raise Superseded
 
 
 async def end(connection: Connection, entry: Entry, result: Json) -> None:
-    which = journal.c.occasion == entry.occasion, journal.c.number == entry.number
+    which = journal.c.inbox_id == entry.inbox_id, journal.c.number == entry.number
     await connection.execute(update(journal).where(*which).values(result=result))
 
 
-async def clear(connection: Connection, occasion: str) -> None:
-    await connection.execute(delete(journal).where(journal.c.occasion == occasion))
+async def clear(connection: Connection, inbox_id: int) -> None:
+    await connection.execute(delete(journal).where(journal.c.inbox_id == inbox_id))
 
 
 async def require_unanswered(connection: Connection, inbox_id: int | None) -> None:
     """Raises Superseded once the message has been erased, or answered by another worker."""
     if inbox_id is None:
         return
-    unanswered = inbox.c.id == inbox_id, inbox.c.state == "waiting", inbox.c.reply.is_(None)
-    if await connection.scalar(select(inbox.c.id).where(*unanswered).with_for_update()) is None:
+    query = select(inbox.c.state, inbox.c.attempts, inbox.c.reply.is_not(None).label("has_reply"))
+    row = (await connection.execute(query.where(inbox.c.id == inbox_id).with_for_update())).first()
+    if row is None or row.state == "erased":
+        raise Superseded
+    # `/walkon ask` finishes its row before the turn, at the first attempt, which nobody can have taken over.
+    if row.attempts > 1 and (row.has_reply or row.state != "waiting"):
         raise Superseded

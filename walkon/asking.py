@@ -77,7 +77,7 @@ async def ask(core: Core, question: Question) -> Played:
     job = replace(
         new_job(message, workspace.settings, "a script asked"), persona=_persona(workspace, question).id
     )
-    played = await play(core, job, history=question.said)
+    played = await play(core, job, history=question.said, keeps_tree=bool(question.conversation))
     if question.conversation:
         played.turn.buttons.clear()  # Nobody could press them.
         async with core.database.write() as connection:

@@ -1,5 +1,6 @@
 """Trying a cast before it goes live."""
 
+import asyncio
 import textwrap
 import uuid
 from collections.abc import AsyncIterator, Iterator
@@ -8,6 +9,7 @@ from typing import Literal
 
 from bots.core import Core
 from bots.job import conversation_key
+from bots.tools.functions import problems
 from bots.turn.direct import Played
 from personas.schema import Expectation, Persona, PersonaTest
 from storage import erasure
@@ -32,6 +34,8 @@ async def run_checks(core: Core) -> AsyncIterator[Check]:
     snapshot = core.directory.snapshot
     for skipped in snapshot.library.shelf.skipped:
         yield Check("warning", f"{skipped.document} is skipped: {skipped.cause}")
+    for problem in await asyncio.to_thread(problems, snapshot.cast):
+        yield Check("FAILED", problem)
     for first, second, _ in snapshot.router.overlaps():
         advice = "Members may reach either. Sharpen their descriptions and scope.examples."
         yield Check("warning", f"The scopes of {first} and {second} overlap.", (advice,))

@@ -1,6 +1,6 @@
 """The models that the settings name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Self
 
 from bots.model.backup import BackedUpModel
@@ -36,6 +36,9 @@ class Models:
     def get(self, name: str | None) -> ChatModel | None:
         """The model of that name, or the default one, with its backups behind it."""
         return self._models.get(name)
+
+    def wrap(self, wrapper: Callable[[ChatModel], ChatModel]) -> None:
+        self._models = {name: wrapper(model) for name, model in self._models.items()}
 
     async def draw(self, name: str | None, prompt: str) -> bytes:
         """Uses that model's `image_model`, else the first one among its backups or the default's."""

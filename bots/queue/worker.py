@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from bots import codec
 from bots.core import Core
@@ -12,39 +12,58 @@ from bots.delivery.events import Begin, Finish, Text
 from bots.delivery.patience import pauses
 from bots.delivery.reply import Reply
 from bots.job import Job
+from bots.specialists.tree import keeping_tree
 from bots.turn.run import take_turn
 from bots.turn.saving import after_turn, save_turn
+from bots.turn.trace import Trace
 from bots.turn.turn import Turn
 from storage import inbox, traces
-from storage.errors import StorageError
+from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
 from storage.tables import Connection
 
 log = logging.getLogger(__name__)
+turns_log = logging.getLogger("bots.turns")
 
 TRIES = 3
+# Models and tools have time limits of their own. This one is for whatever has none.
+_LONGEST_TURN_SECONDS = 1800
 
 
-async def work(core: Core, inbox_id: int) -> None:
-    """Returns when the message needs nothing more. Raises only if cancelled."""
-    for pause in pauses():
+async def work(core: Core, inbox_id: int) -> bool:
+    """True once the message needs nothing more, False if it was taken from us. Raises only if cancelled."""
+    waits, counted = pauses(), True
+    while True:
+        claim = None
         try:
             async with core.database.write() as connection:
-                claim = await inbox.claim(connection, inbox_id)
+                claim = await inbox.claim(connection, inbox_id, counted=counted)
             if claim:
                 await _attempt(core, claim)
-            return
+            return True
         except Superseded:
-            return
-        except StorageError as error:
+            return False
+        except Outage as error:
             log.error("Message %d has to wait. %s", inbox_id, error)
-            await asyncio.sleep(pause)
+            counted = counted and not claim
         except Exception:
             log.exception("The turn for message %d failed.", inbox_id)
+            counted = True
+        except asyncio.CancelledError:
+            if claim:
+                await _excuse(core, claim)
+            raise
+        await asyncio.sleep(next(waits))
+
+
+async def _excuse(core: Core, claim: Claim) -> None:
+    with suppress(StorageError, Superseded):
+        async with core.database.write() as connection:
+            await inbox.excuse(connection, claim)
 
 
 async def _attempt(core: Core, claim: Claim) -> None:
-    if claim.attempt > 2 * TRIES:
+    if claim.tries > 2 * TRIES:
         log.error("Not even an apology could be delivered for message %d; giving it up.", claim.id)
         async with core.database.write() as connection:
             await inbox.finish(connection, claim, "failed")
@@ -54,10 +73,12 @@ async def _attempt(core: Core, claim: Claim) -> None:
     lines, stale_seconds = snapshot.phrasebook.lines, snapshot.settings.limits.stale_minutes * 60
     asked_at = claim.received_at if job.cue else min(claim.received_at, job.message.sent_at)
     async with Courier(core, claim, job, patience=stale_seconds) as courier:
-        if claim.reply is not None and claim.attempt < 2 * TRIES:
+        if claim.reply is not None and claim.tries < 2 * TRIES:
             await courier.deliver(codec.load(Reply, claim.reply))
-        elif claim.attempt > TRIES:
+        elif claim.tries > TRIES:
             await _apologise(courier, job, lines.gave_up, f"it was given up after {TRIES} tries")
+            for observe in core.observers:
+                observe(Trace(outcome="failed"))
         else:
             await _answer(core, courier, claim, job, stale=time.time() - asked_at > stale_seconds)
 
@@ -66,10 +87,25 @@ async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale
     workspace = await core.directory.get(job.message.place.workspace, revision=job.revision)
     live = courier.shows_drafts and workspace.settings.stream and not (job.overheard or job.trial)
     turn = Turn(core, workspace, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
-    async with _working(core, job):
+    async with keeping_tree(turn), _working(core, job), asyncio.timeout(_LONGEST_TURN_SECONDS):
         await take_turn(turn)
     await courier.deliver(courier.reply, save=lambda connection: save_turn(connection, turn))
     after_turn(turn)
+    _log_turn(claim, turn)
+
+
+def _log_turn(claim: Claim, turn: Turn) -> None:
+    facts = {
+        "inbox_id": claim.id,
+        "platform": turn.place.platform,
+        "workspace": turn.workspace.id,
+        "seconds": round(time.time() - claim.received_at, 3),
+        "tokens": turn.trace.tokens,
+    }
+    # The id leads to the member, and who answered them in private would tell what it was about.
+    if not turn.private:
+        facts |= {"persona": turn.speaker.id, "outcome": turn.trace.outcome}
+    turns_log.debug("A turn is over.", extra={"facts": facts})
 
 
 async def _apologise(courier: Courier, job: Job, apology: str, why: str) -> None:

@@ -16,8 +16,8 @@ class Backstage:
     """New in the tree."""
     personal: bool = False
     """A tool has worked with the member's own records."""
-    offered: list[str] = field(default_factory=list)
-    """The calls that wait for a confirmation."""
+    offered: str = ""
+    """The call that waits for a confirmation."""
     interrupted: list[Entry] | None = None
     """The journal of this turn's earlier tries, once read, less the entries that have been matched."""
     next_entry: int = 0

@@ -8,7 +8,6 @@ from bots.tools.tool import Result, as_json, failure
 from bots.turn.turn import Turn
 from bots.wording import fill
 from storage import journal
-from storage.inbox import Superseded
 from storage.journal import Entry
 from storage.tables import Json
 
@@ -16,27 +15,12 @@ from storage.tables import Json
 async def once(turn: Turn, tool: str, arguments: Json, run: Callable[[], Awaitable[Result]]) -> Result:
     if turn.inbox_id is None:
         return await run()
-    occasion, backstage = f"turn:{turn.inbox_id}", turn.backstage
-    if backstage.interrupted is None:
-        async with turn.core.database.read() as connection:
-            backstage.interrupted = await journal.read(connection, occasion)
-        backstage.next_entry = len(backstage.interrupted)
-        # Once its reply is stored, a turn is never run again.
-        turn.writes.append(lambda connection: journal.clear(connection, occasion))
-    if earlier := _match(backstage.interrupted, backstage.mismatched, tool, arguments):
-        return recorded(turn, earlier, arguments)
-    entry = new_entry(turn, occasion, backstage.next_entry, tool, arguments)
-    backstage.next_entry += 1
-    if not await begin(turn, entry):
-        raise Superseded
-    return await end(turn, entry, await run())
-
-
-def new_entry(turn: Turn, occasion: str, number: int, tool: str, arguments: Json) -> Entry:
-    return Entry(
-        occasion=occasion,
-        number=number,
+    backstage, database = turn.backstage, turn.core.database
+    if earlier := _match(await interrupted(turn), backstage.mismatched, tool, arguments):
+        return _recorded(turn, earlier, arguments)
+    entry = Entry(
         inbox_id=turn.inbox_id,
+        number=backstage.next_entry,
         workspace=turn.workspace.id,
         member=turn.member.id,
         message=turn.job.message.id,
@@ -44,26 +28,34 @@ def new_entry(turn: Turn, occasion: str, number: int, tool: str, arguments: Json
         arguments=arguments,
         at=turn.now,
     )
-
-
-async def begin(turn: Turn, entry: Entry) -> bool:
-    async with turn.core.database.write() as connection:
-        await journal.require_unanswered(connection, turn.inbox_id)
-        return await journal.begin(connection, entry)
-
-
-async def end(turn: Turn, entry: Entry, result: Result) -> Result:
+    backstage.next_entry += 1
+    async with database.write() as connection:
+        await journal.begin(connection, entry)
+    result = await run()
     kept = {"result": codec.dump(result), "limits": codec.dump(turn.limits), "private": turn.private}
-    async with turn.core.database.write() as connection:
+    async with database.write() as connection:
         await journal.end(connection, entry, kept)
     return result
 
 
-def recorded(turn: Turn, entry: Entry, arguments: Json) -> Result:
+async def interrupted(turn: Turn) -> list[Entry]:
+    """The calls of this turn's earlier tries that no call has been matched with yet."""
+    backstage, inbox_id = turn.backstage, turn.inbox_id
+    if backstage.interrupted is None and inbox_id is not None:
+        async with turn.core.database.read() as connection:
+            backstage.interrupted = await journal.read(connection, inbox_id)
+        backstage.next_entry = len(backstage.interrupted)
+        # Once its reply is stored, a turn is never run again.
+        turn.writes.append(lambda connection: journal.clear(connection, inbox_id))
+    return backstage.interrupted or []
+
+
+def _recorded(turn: Turn, entry: Entry, arguments: Json) -> Result:
     prompts, then = turn.phrasebook.tool_prompts, as_json(entry.arguments)
     if entry.result is None:
         return failure(fill(prompts.tool_interrupted, name=entry.tool, arguments=then))
     turn.take_on(entry.result["limits"], private=entry.result["private"])
+    turn.backstage.personal = True
     result = codec.load(Result, entry.result["result"])
     if entry.arguments == arguments:
         return result

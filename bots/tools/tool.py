@@ -1,8 +1,9 @@
 """What every tool is made of."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -28,6 +29,11 @@ class Result:
     """Becomes the active one."""
     file: File | None = None
 
+    @property
+    def said(self) -> str:
+        """To the model."""
+        return f"Error: {self.text}" if self.failed else self.text
+
 
 def failure(text: str) -> Result:
     return Result(text=text, failed=True)
@@ -48,13 +54,24 @@ class Tool:
 
     @property
     def spec(self) -> ToolSpec:
-        schema = self.arguments.model_json_schema(schema_generator=_PlainSchema)
-        schema.pop("title", None)
-        return ToolSpec(name=self.name, description=self.description, parameters=schema)
+        return ToolSpec(name=self.name, description=self.description, parameters=_schema(self.arguments))
 
 
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def spelled_out(name: str, arguments: Mapping[str, object]) -> str:
+    """For a member, with every character visible."""
+    text = f"{name}({', '.join(f'{key}={as_json(value)}' for key, value in arguments.items())})"
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+@lru_cache
+def _schema(arguments: type[BaseModel]) -> Mapping[str, Any]:
+    schema = arguments.model_json_schema(schema_generator=_PlainSchema)
+    schema.pop("title", None)
+    return schema
 
 
 class _PlainSchema(GenerateJsonSchema):

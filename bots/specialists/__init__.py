@@ -1,0 +1,1 @@
+"""Personas that are consulted out of sight."""

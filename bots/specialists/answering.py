@@ -1,0 +1,203 @@
+"""A specialist's answer: by its rules, else from its model, else quoted from its documents, else canned."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.quoting import quote
+from bots.memory.lines import Line
+from bots.memory.prompt import compose
+from bots.model.chat import ChatModel
+from bots.model.errors import ContextOverflow, ModelError
+from bots.model.types import ChatMessage, ChatReply, ChatRequest
+from bots.safety.outgoing import OutgoingFilter
+from bots.specialists import tree
+from bots.specialists.seat import Seat
+from bots.spend import BudgetSpent, reply_limit
+from bots.tools.tool import Result, failure
+from bots.turn.prompting import REPLY_TOKENS, SHRINKING, mark_up
+from bots.turn.reading_replies import read_reply
+from bots.turn.retrieving import passages_to_send, rest_on, retrieve
+from bots.turn.screening_out import off_loop
+from bots.wording import fill
+from personas.rules import first_reply
+from personas.schema import Persona, Rule
+from storage.consultations import SpecialistLine
+
+log = logging.getLogger(__name__)
+
+MOST_TOKENS = 60_000
+_ROUNDS = 5
+_PASSAGES = 4
+
+
+async def answer(seat: Seat, caller: Persona) -> Result:
+    """To the last of its lines."""
+    turn, persona, prompts = seat.turn, seat.persona, seat.turn.phrasebook.tool_prompts
+    question = seat.lines[-1].text
+    if await _is_off_limits(seat, question):
+        return failure(fill(prompts.specialist_refuses, name=persona.name))
+    if reply := await _by_rule(seat, persona.deflect, question):
+        return reply
+    unknown = failure(fill(prompts.specialist_does_not_know, name=persona.name))
+    if model := turn.model(persona):
+        try:
+            return await _Generation(seat, caller, model).run() or unknown
+        except ModelError as error:
+            turn.trace.note("specialist", of=persona.id, model=model.name, error=str(error))
+            if not isinstance(error, BudgetSpent):
+                log.warning("%s answers without its model. %s", persona.name, error)
+    return (
+        await _quotation(seat, question)
+        or await _by_rule(seat, persona.fallback.replies, question)
+        or unknown
+    )
+
+
+async def _is_off_limits(seat: Seat, question: str) -> bool:
+    """The member's own message has been screened already, but for the caller's subjects."""
+    if not seat.persona.off_limits:
+        return False
+    vector, screen = await seat.turn.embed(question), seat.turn.snapshot.screen
+    return bool((await screen.classify(question, vector, persona=seat.persona, has_history=False)).concern)
+
+
+async def _by_rule(seat: Seat, rules: Sequence[Rule], question: str) -> Result | None:
+    reply = await asyncio.to_thread(first_reply, rules, question) if rules else None
+    if not (reply and reply.strip()):
+        return None
+    seat.turn.trace.note("specialist", of=seat.persona.id, by="a rule")
+    return Result(text=reply)
+
+
+async def _quotation(seat: Seat, question: str) -> Result | None:
+    turn = seat.turn
+    findings = await retrieve(turn, seat.persona, thorough=True, question=question)
+    if not findings.answers:
+        return None
+    quotation = await quote(turn.snapshot.finder, turn.shelf.index, question, findings)
+    rest_on(turn, seat.persona, quotation.passages)
+    turn.trace.note("specialist", of=seat.persona.id, by="quoting")
+    return Result(text=quotation.text)
+
+
+class _Generation:
+    def __init__(self, seat: Seat, caller: Persona, model: ChatModel) -> None:
+        self._seat, self._caller, self._model = seat, caller, model
+        self._turn, self._persona = seat.turn, seat.persona
+        self._prompts = seat.turn.phrasebook.tool_prompts
+        self._said = [self._line(line) for line in seat.lines if line.role not in ("tool", "error")]
+        self._has_documents = self._turn.shelf.has_documents(self._persona.id, self._turn.workspace.id)
+        self._passages: list[Passage] = []
+        self._tail: list[ChatMessage] = []
+
+    async def run(self) -> Result | None:
+        turn, persona, toolbox = self._turn, self._persona, self._seat.toolbox
+        findings = await retrieve(turn, persona, thorough=False, question=self._said[-1].text)
+        self._passages = passages_to_send(turn, persona, findings, _PASSAGES)
+        rest_on(turn, persona, self._passages)
+        for rounds_left in reversed(range(_ROUNDS)):
+            if turn.backstage.tokens >= MOST_TOKENS:
+                return failure(self._prompts.too_many_calls)
+            reply = await self._complete(last=not rounds_left)
+            if not reply.tool_calls or not rounds_left:
+                return await self._conclude(reply)
+            self._tail.append(reply.message)
+            for call in reply.tool_calls:
+                result = await toolbox.call(call)
+                self._tail.append(
+                    ChatMessage(role="tool", content=result, tool_call_id=call.id, name=call.name)
+                )
+                record = fill(
+                    self._prompts.tool_record, name=call.name, arguments=call.arguments, result=result
+                )
+                self._seat.add(tree.new_line(turn, "tool", persona, record))
+            self._passages = list(dict.fromkeys((*toolbox.passages, *self._passages)))
+        return None
+
+    async def _complete(self, *, last: bool) -> ChatReply:
+        for share in SHRINKING:
+            try:
+                reply = await self._model.complete(self._request(share, last=last))
+                break
+            except ContextOverflow:
+                if share == SHRINKING[-1]:
+                    raise
+        tokens, tools = reply.usage.total_tokens, len(reply.tool_calls) or None
+        self._turn.backstage.tokens += tokens
+        self._turn.trace.note(
+            "specialist", of=self._persona.id, model=reply.model, tokens=tokens, cost=reply.cost, calls=tools
+        )
+        return reply
+
+    def _request(self, share: float, *, last: bool) -> ChatRequest:
+        """Options and prefill are the specialist's own; nothing of the caller's request is here."""
+        persona, model = self._persona, self._model
+        request = ChatRequest(
+            messages=(), options=persona.options, prefill="" if self._tail else persona.prefill
+        )
+        own_limit = reply_limit(request)
+        prompt = compose(
+            persona=persona,
+            instructions=self._instructions(),
+            facts=(),
+            passages=[mark_up(number, passage) for number, passage in enumerate(self._passages, 1)],
+            summary=self._seat.summary,
+            history=self._said[:-1],
+            message=self._said[-1],
+            tail=self._tail,
+            tools=self._seat.toolbox.specs if model.takes_tools else (),
+            context_tokens=int(model.context_tokens * share),
+            reply_tokens=own_limit or REPLY_TOKENS,
+            prompts=self._turn.phrasebook.memory_prompts,
+        )
+        return replace(
+            request,
+            messages=prompt.messages,
+            tools=prompt.tools,
+            tool_choice="none" if last and prompt.tools else None,
+            max_tokens=None if prompt.reply_tokens == own_limit else prompt.reply_tokens,
+        )
+
+    def _instructions(self) -> list[str]:
+        prompts = self._turn.phrasebook.prompts
+        instructions = [fill(self._prompts.specialist_prompt, caller=self._caller.name)]
+        if self._has_documents:
+            strict = self._persona.grounding == "strict"
+            rule = prompts.strict_grounding_prompt if strict else prompts.open_grounding_prompt
+            instructions.append(f"{prompts.passages_prompt} {rule}")
+        return instructions
+
+    async def _conclude(self, reply: ChatReply) -> Result | None:
+        """Its citations come out: the caller would take them for numbers of its own passages."""
+        turn, persona = self._turn, self._persona
+        reading = read_reply(reply.text, cites=bool(self._passages), colleagues=())
+        if not reading.text or (reading.gave_up and self._has_documents):
+            return None
+        # The caller's filter trusts a tool's result, and does not know this persona's prompt.
+        known = (
+            *(f"{each.text}\n{turn.shelf.url(persona.id, each) or ''}" for each in self._passages),
+            *(line.text for line in self._said),
+            *(example.assistant for example in persona.examples),
+            *self._seat.toolbox.results,
+        )
+        screen = OutgoingFilter(
+            system_prompt=persona.system, known=known, settings=turn.settings.safety, level=persona.safety
+        )
+        if flag := await off_loop(turn, screen.check, reading.text):
+            turn.trace.note("specialist", of=persona.id, withheld=flag.detail)
+            return None
+        return Result(text=reading.text)
+
+    def _line(self, line: SpecialistLine) -> Line:
+        is_own_or_colleagues = line.role == "answer" or (line.role == "inherited" and line.persona)
+        return Line(
+            id=line.id,
+            role="assistant" if is_own_or_colleagues else "user",
+            author=line.persona or line.member,
+            name=line.name,
+            persona=line.persona,
+            text=line.text,
+        )

@@ -1,0 +1,90 @@
+"""A typed function, read as a tool."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_args, get_type_hints
+
+import docstring_parser
+from pydantic import BaseModel, Field, create_model
+
+from bots.tools.marks import Asker, Marks, marks_of
+from bots.tools.tool import Arguments
+
+_NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
+_TAKEN = re.compile(r"ask|callAvatar|createItem|updateItem|listItems|getSummary|hand_off_to_.*")
+_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+
+class Unusable(Exception):
+    """The text names the cause and the fix."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function:
+    name: str
+    description: str
+    code: Callable[..., Any]
+    arguments: type[BaseModel]
+    askers: tuple[str, ...]
+    """The parameters that take an Asker."""
+    marks: Marks
+
+    def keywords(self, given: BaseModel, asker: Asker) -> dict[str, Any]:
+        fields = self.arguments.model_fields
+        values = {fields[field].alias or field: getattr(given, field) for field in fields}
+        return values | dict.fromkeys(self.askers, asker)
+
+
+def read_function(name: str, code: object) -> Function:
+    if not callable(code):
+        raise Unusable("is not a function of this file. Define it, or take it out of `tools`.")
+    if _TAKEN.fullmatch(name) or not _NAME.fullmatch(name):
+        raise Unusable(
+            "cannot be a tool's name. Use up to 64 of A-Z, a-z, 0-9 and _, and no built-in's name."
+        )
+    try:
+        docstring = docstring_parser.parse(inspect.getdoc(code) or "")
+        described = {parameter.arg_name: parameter.description for parameter in docstring.params}
+        arguments, askers = _arguments(name, code, described)
+    except Unusable:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0].partition(". ")[0]
+        raise Unusable(
+            f"has a signature with no JSON form ({cause}). Use plain types or pydantic models."
+        ) from error
+    description = "\n\n".join(filter(None, (docstring.short_description, docstring.long_description)))
+    return Function(
+        name=name,
+        description=description or name.replace("_", " "),
+        code=code,
+        arguments=arguments,
+        askers=askers,
+        marks=marks_of(code),
+    )
+
+
+def _arguments(
+    name: str, code: Callable[..., Any], described: dict[str, str | None]
+) -> tuple[type[BaseModel], tuple[str, ...]]:
+    hints, bare = get_type_hints(code, include_extras=True), get_type_hints(code)
+    fields: dict[str, Any] = {}
+    askers = []
+    for number, (key, parameter) in enumerate(inspect.signature(code).parameters.items()):
+        if parameter.kind not in _BY_NAME:
+            raise Unusable(f"takes `{key}` by position or in bulk. Give each argument a name of its own.")
+        if key not in hints:
+            raise Unusable(f"has no type for `{key}`. Add one, such as `{key}: str`.")
+        if Asker in (bare[key], *get_args(bare[key])):
+            askers.append(key)
+            continue
+        options: dict[str, Any] = {"description": described[key]} if described.get(key) else {}
+        if parameter.default is not parameter.empty:
+            options["default"] = parameter.default
+        # Under an alias, since pydantic keeps names such as `schema` and `copy` for itself.
+        fields[f"argument_{number}"] = (hints[key], Field(alias=key, **options))
+    arguments = create_model(name, __base__=Arguments, **fields)
+    arguments.model_json_schema()
+    return arguments, tuple(askers)

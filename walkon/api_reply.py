@@ -1,0 +1,24 @@
+"""The Python API's reply."""
+
+from dataclasses import dataclass
+
+from bots.chat.outbound import File, Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str
+    persona: str
+    """The id of whoever spoke."""
+    outcome: str
+    """As in `walkon ask`, or `cued` after a button."""
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()
+    files: tuple[File, ...] = ()
+    buttons: tuple[str, ...] = ()
+    """Labels, for `Chat.press`."""
+    private: bool = False
+    """It is meant for the asker alone."""
+
+    def __str__(self) -> str:
+        return self.text
