@@ -21,7 +21,8 @@ async def respond(turn: Turn) -> Move:
         return answer
     model = None if turn.spend.spent else turn.model(turn.speaker)
     findings = await _find(turn, thorough=model is None)
-    if not findings.answers and (colleague := await _colleague_who_knows(turn, findings)):
+    promising = findings.plausible if model else findings.answers
+    if not promising and (colleague := await _colleague_who_knows(turn, findings)):
         return hand_to(turn, colleague)
     if model and worth_asking(turn, model, findings):
         try:
