@@ -29,7 +29,7 @@ _FOLDER = Path(__file__).with_name("examples")
 _LOOSENESS = 20
 # The threshold is the lowest at which cross-validation stops no more than these shares of the everyday
 # examples, and of those written to look alarming.
-_STOPPED = {"ordinary": 0.005, "ordinary-hard": 0.05}
+_STOPPED = {"ordinary": 0.01, "ordinary-hard": 0.05}
 
 
 @dataclass(frozen=True, kw_only=True)
