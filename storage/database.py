@@ -4,17 +4,16 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, event, make_url
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import URL, event, exc, make_url
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from storage import schema
-from storage.errors import StorageError, explain
+from storage.errors import NEEDS_EXTRA, StorageError, explain
 from storage.tables import Connection
+from storage.text import storable_within
 
 _SQLITE_PRAGMAS = (
     "busy_timeout = 5000",
@@ -23,6 +22,10 @@ _SQLITE_PRAGMAS = (
     # Erased text must not linger in free pages.
     "secure_delete = ON",
 )
+# A process that is paused in a transaction must not keep its locks from the one that takes over.
+_POSTGRES_SETTINGS = ("idle_in_transaction_session_timeout = '20s'",)
+# Without these, a server that has vanished is waited for as long as TCP likes.
+_POSTGRES_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "30000"}
 
 
 class Database:
@@ -33,15 +36,29 @@ class Database:
         self._writer: AbstractAsyncContextManager[Any] = asyncio.Lock() if self.is_sqlite else nullcontext()
 
     @classmethod
-    async def open(cls, location: Path | str) -> Self:
+    async def open(cls, location: Path | str, *, called: str = "The database") -> Self:
         """Open a SQLite file or a postgresql:// address, and migrate it."""
         database = cls(_sqlite(location) if isinstance(location, Path) else _postgres(location))
         try:
-            await database._migrate()
+            await database._migrate(called)
         except BaseException:
             await database.close()
             raise
         return database
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(cls, location: Path | str, *, called: str = "The database") -> AsyncIterator[Self]:
+        database = await cls.open(location, called=called)
+        try:
+            yield database
+        finally:
+            await database.close()
+
+    @property
+    def address(self) -> str:
+        """With its password, for a library that makes its own connections."""
+        return self._engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
 
     async def close(self) -> None:
         await self._engine.dispose()
@@ -51,8 +68,19 @@ class Database:
         try:
             async with self._engine.connect() as connection:
                 yield connection
-        except DBAPIError as error:
-            raise explain(error.orig or error) from error
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            raise explain(error) from None  # The original may quote a row.
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Connection]:
+        """Every read sees the same moment, and holds up no writer."""
+        async with self.read() as connection:
+            if self.is_sqlite:
+                await connection.exec_driver_sql("BEGIN")
+            else:
+                await connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                await connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield connection
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Connection]:
@@ -67,21 +95,40 @@ class Database:
             async with self.write() as connection:
                 await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    async def _migrate(self) -> None:
+    async def _migrate(self, called: str) -> None:
         async with self.write() as connection:
-            if await connection.run_sync(schema.is_current):
-                return
+            current = await connection.run_sync(schema.is_current, called)
             if self.is_sqlite:
                 await connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            if current:
+                return
+            if self.is_sqlite:
                 # The driver starts no transaction for DDL, and half a migration would not open again.
                 await connection.exec_driver_sql("BEGIN IMMEDIATE")
             await connection.run_sync(schema.upgrade)
 
 
-def _engine(url: URL, **options: Any) -> AsyncEngine:
+def _engine(url: URL, set_up: list[str], **options: Any) -> AsyncEngine:
     # Errors must not quote their parameters: those are members' messages.
-    serialise = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
-    return create_async_engine(url, hide_parameters=True, json_serializer=serialise, **options)
+    engine = create_async_engine(url, hide_parameters=True, json_serializer=_serialise, **options)
+
+    @event.listens_for(engine.sync_engine, "before_cursor_execute", retval=True)
+    def clean(_connection: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
+        return statement, storable_within(values)
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        cursor = connection.cursor()
+        for statement in set_up:
+            cursor.execute(statement)
+        cursor.close()
+        connection.commit()
+
+    return engine
+
+
+def _serialise(value: object) -> str:
+    return json.dumps(storable_within(value), ensure_ascii=False, separators=(",", ":"))
 
 
 def _sqlite(path: Path) -> AsyncEngine:
@@ -89,22 +136,19 @@ def _sqlite(path: Path) -> AsyncEngine:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot create {path.parent}: {error.strerror}.") from error
-    engine = _engine(URL.create("sqlite+aiosqlite", database=str(path)), pool_size=4, max_overflow=0)
-
-    @event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _record: Any) -> None:
-        cursor = connection.cursor()
-        for pragma in _SQLITE_PRAGMAS:
-            cursor.execute(f"PRAGMA {pragma}")
-        cursor.close()
-
-    return engine
+    pragmas = [f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS]
+    return _engine(URL.create("sqlite+aiosqlite", database=str(path)), pragmas, pool_size=4, max_overflow=0)
 
 
 def _postgres(address: str) -> AsyncEngine:
     if not address.startswith(("postgresql://", "postgres://")):
         raise StorageError("`database` must start with postgresql://. Leave it out to use SQLite.")
     try:
-        return _engine(make_url(address).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        url = make_url(address)
+        url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
+        settings = [f"SET {setting}" for setting in _POSTGRES_SETTINGS]
+        return _engine(url, settings, pool_size=10, max_overflow=0, pool_pre_ping=True)
+    except (ValueError, exc.ArgumentError):
+        raise StorageError("Write `database` like postgresql://USER:PASSWORD@HOST:5432/NAME.") from None
     except ImportError as error:
-        raise StorageError("PostgreSQL needs Walkon's `postgres` extra: pip install '.[postgres]'") from error
+        raise StorageError(NEEDS_EXTRA) from error

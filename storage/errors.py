@@ -1,16 +1,36 @@
 """Storage faults, in words that an admin can act on."""
 
+from sqlalchemy import exc
+
+NEEDS_EXTRA = "PostgreSQL needs Walkon's `postgres` extra: pip install '.[postgres]'"
+
 
 class StorageError(Exception):
     """The database could not do what was asked. The text names the cause, and never a stored value."""
 
 
-def explain(cause: BaseException) -> StorageError:
-    said = str(cause).strip().partition("\n")[0]
-    if "disk is full" in said or "No space left" in said:
-        return StorageError("The database's disk is full. Free some space; nothing stored is lost.")
-    if "locked" in said:
-        return StorageError("The database is locked by another program. Close that program.")
+class Outage(StorageError):
+    """Nothing is wrong with the request: the same one may work later."""
+
+
+def explain(error: exc.DBAPIError | exc.TimeoutError) -> StorageError:
+    if isinstance(error, exc.TimeoutError):
+        return Outage("The database is too slow to keep up: no connection came free.")
+    # Later lines, and any line about bad data, quote values.
+    said = str(error.orig).strip().partition("\n")[0]
+    if isinstance(error, exc.DataError):
+        said = type(error.orig).__name__
+    if any(sign in said for sign in ("disk is full", "No space left", "disk I/O error")):
+        return Outage("The database's disk is full or failing. Free some space; nothing stored is lost.")
+    if "is locked" in said:
+        return Outage("The database is locked by another program. Close that program.")
     if "not a database" in said or "malformed" in said:
-        return StorageError(f"The database file is damaged ({said}). Restore a backup with `walkon restore`.")
-    return StorageError(f"The database failed: {said}")
+        return StorageError(
+            f"The database file is damaged ({said}). Move it aside, and `walkon restore` a backup."
+        )
+    if "readonly database" in said or "unable to open database" in said:
+        return Outage(f"The database cannot be written ({said}). Check who owns .walkon and what is in it.")
+    if said.startswith(("connection", "failed to resolve")):
+        return Outage(f"PostgreSQL cannot be reached ({said}). Check the server, and `database`.")
+    passing = error.connection_invalidated or isinstance(error, exc.OperationalError | exc.InterfaceError)
+    return (Outage if passing else StorageError)(f"The database failed: {said}")

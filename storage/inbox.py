@@ -37,8 +37,10 @@ inbox = Table(
     Column("author", String, nullable=False),
     Column("conversation", String, nullable=False),
     Column("state", String, nullable=False),
-    # Also a fence: only the worker that made the latest attempt may write.
+    # A fence: only the worker that made the latest attempt may write.
     Column("attempts", Integer, nullable=False),
+    # The attempts that are held against the message. Those cut short by an outage or a stop are not.
+    Column("tries", Integer, nullable=False, default=0),
     # Whether it counts toward its author's rate limit.
     Column("counts", Boolean, nullable=False),
     Column("job", JSON(none_as_null=True)),
@@ -61,13 +63,15 @@ class Ticket:
     workspace: str
     author: str
     conversation: str
-    attempts: int = 0
+    tries: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     id: int
     attempt: int
+    tries: int
+    """With this one."""
     job: Json
     reply: Json | None
     """Set once the turn is over and only its delivery remains."""
@@ -79,6 +83,13 @@ class Load:
     recent_by_author: int
     waiting_by_author: int
     waiting: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backlog:
+    platform: str
+    waiting: int
+    oldest: float
 
 
 class Superseded(Exception):
@@ -100,8 +111,8 @@ _LOAD = select(
 _CLAIM = (
     update(inbox)
     .where(inbox.c.id == bindparam("row"), _waiting)
-    .values(attempts=inbox.c.attempts + 1)
-    .returning(inbox.c.attempts, inbox.c.job, inbox.c.reply, inbox.c.received_at)
+    .values(attempts=inbox.c.attempts + 1, tries=inbox.c.tries + bindparam("counted"))
+    .returning(inbox.c.attempts, inbox.c.tries, inbox.c.job, inbox.c.reply, inbox.c.received_at)
 )
 _FENCED = update(inbox).where(
     inbox.c.id == bindparam("row"), inbox.c.attempts == bindparam("fence"), _waiting
@@ -150,10 +161,20 @@ async def load(connection: Connection, workspace: str, author: str, since: float
     return Load(recent_by_author=recent, waiting_by_author=own, waiting=waiting)
 
 
-async def waiting(connection: Connection) -> list[Ticket]:
-    columns = (inbox.c.id, inbox.c.workspace, inbox.c.author, inbox.c.conversation, inbox.c.attempts)
-    rows = await connection.execute(select(*columns).where(_waiting).order_by(inbox.c.id))
-    return [Ticket(**row) for row in rows.mappings()]
+async def waiting(connection: Connection, platform: str) -> list[Ticket]:
+    columns = (inbox.c.id, inbox.c.workspace, inbox.c.author, inbox.c.conversation, inbox.c.tries)
+    query = select(*columns).where(_waiting, inbox.c.platform == platform).order_by(inbox.c.id)
+    return [Ticket(**row) for row in (await connection.execute(query)).mappings()]
+
+
+async def backlogs(connection: Connection) -> list[Backlog]:
+    query = select(inbox.c.platform, func.count(), func.min(inbox.c.received_at)).where(_waiting)
+    rows = await connection.execute(query.group_by(inbox.c.platform))
+    return [Backlog(platform=platform, waiting=count, oldest=oldest) for platform, count, oldest in rows]
+
+
+async def tries(connection: Connection, row: int) -> int:
+    return await connection.scalar(select(inbox.c.tries).where(inbox.c.id == row)) or 0
 
 
 async def known(connection: Connection, channel: str, messages: Sequence[str]) -> set[str]:
@@ -161,13 +182,18 @@ async def known(connection: Connection, channel: str, messages: Sequence[str]) -
     return set(await connection.scalars(query))
 
 
-async def claim(connection: Connection, row: int) -> Claim | None:
+async def claim(connection: Connection, row: int, *, counted: bool = True) -> Claim | None:
     """Start an attempt. None if the message needs none any more."""
-    found = (await connection.execute(_CLAIM, {"row": row})).first()
+    found = (await connection.execute(_CLAIM, {"row": row, "counted": int(counted)})).first()
     if found is None:
         return None
     return Claim(
-        id=row, attempt=found.attempts, job=found.job, reply=found.reply, received_at=found.received_at
+        id=row,
+        attempt=found.attempts,
+        tries=found.tries,
+        job=found.job,
+        reply=found.reply,
+        received_at=found.received_at,
     )
 
 
@@ -180,6 +206,10 @@ async def _fenced(connection: Connection, claim: Claim, **values: object) -> Non
 async def hold(connection: Connection, claim: Claim) -> None:
     """Make the rest of the transaction depend on the claim still being good."""
     await _fenced(connection, claim, state="waiting")
+
+
+async def excuse(connection: Connection, claim: Claim) -> None:
+    await _fenced(connection, claim, tries=claim.tries - 1)
 
 
 async def set_reply(connection: Connection, claim: Claim, reply: Json) -> None:

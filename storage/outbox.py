@@ -61,6 +61,11 @@ async def of(connection: Connection, inbox_id: int) -> list[Entry]:
     return [Entry(**row) for row in (await connection.execute(query)).mappings()]
 
 
+async def entry_of(connection: Connection, message: str, channel: str) -> Entry | None:
+    rows = (await connection.execute(select(outbox).where(outbox.c.message == message))).mappings()
+    return next((Entry(**row) for row in rows if row["place"]["channel"] == channel), None)
+
+
 async def origin(connection: Connection, platform: str, message: str) -> Origin | None:
     query = (
         select(outbox.c.inbox_id, inbox.c.message, inbox.c.conversation, inbox.c.workspace, inbox.c.author)

@@ -29,13 +29,13 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def is_current(connection: Connection) -> bool:
+def is_current(connection: Connection, called: str) -> bool:
     """Only reads, so that a database from a newer version is refused untouched."""
     scripts = ScriptDirectory.from_config(alembic_config(connection))
     found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
         raise StorageError(
-            f"The database was written by a newer Walkon (schema {found}) and was left as it is. "
+            f"{called} was written by a newer Walkon (schema {found}) and was left as it is. "
             "Upgrade Walkon, or restore a backup made by this version."
         )
     return found == scripts.get_current_head()

@@ -1,84 +1,47 @@
 """`walkon run`: connect to each platform that has its tokens, and answer until stopped."""
 
 import asyncio
-import logging
-import signal
 from contextlib import AsyncExitStack
+from pathlib import Path
 
-from bots.chat.gateway import Gateway
 from bots.chat.platform import SetupError
-from bots.core import Core
-from bots.reception import Reception
-from storage import inbox
+from storage.locks import sole_runner
 from walkon.folder import BotFolder
 from walkon.progress import LoggedProgress
+from walkon.service import upkeep
+from walkon.service.connections import Connection, platforms_with_tokens
+from walkon.service.dispatching import open_dispatcher
+from walkon.service.duty import Duty
+from walkon.service.monitor import monitor
+from walkon.service.tasks import until_one_ends
 from walkon.watching import watch
-from walkon.wiring import assemble, local_queue
-
-log = logging.getLogger(__name__)
-
-_GRACE_SECONDS = 60
+from walkon.wiring import assemble, database_location
 
 
-async def serve(folder: BotFolder, stop: asyncio.Event) -> None:
-    if not (folder.env.get("DISCORD_TOKEN") or folder.env.get("SLACK_BOT_TOKEN")):
-        raise SetupError(
-            "There is no platform to connect to. Put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, "
-            "in .env. `walkon chat` needs no token."
-        )
-    async with assemble(folder) as parts, AsyncExitStack() as stack:
+async def serve(folder: BotFolder, stop: asyncio.Event, duty: Duty | None = None) -> None:
+    """Returns once `stop` is set and the running turns are over."""
+    await until_one_ends(_serve(folder, duty or Duty()), stop.wait())
+
+
+async def _serve(folder: BotFolder, duty: Duty) -> None:
+    """Until cancelled. What is started last stops first: listening, then turns, then the platforms."""
+    names, location = platforms_with_tokens(folder), database_location(folder)
+    async with AsyncExitStack() as stack:
+        if isinstance(location, Path):
+            if not (duty.listens and duty.works):
+                raise SetupError("--role needs PostgreSQL. Set `database` to a postgresql:// address.")
+            stack.enter_context(sole_runner(location))
+        parts = await stack.enter_async_context(assemble(folder))
         core = parts.core
-        gateways = await _connect(folder, core, stack)
-        queue = local_queue(core)
-        stack.push_async_callback(queue.close, _GRACE_SECONDS)
-        async with core.database.read() as connection:
-            waiting = await inbox.waiting(connection)
-        for ticket in waiting:
-            await queue.submit(ticket)
+        platforms = await stack.enter_async_context(AsyncExitStack())
+        dispatcher = await stack.enter_async_context(open_dispatcher(core))
+        connections = [Connection(name, folder, core, dispatcher, duty) for name in names]
+        await stack.enter_async_context(monitor(duty.monitor or folder.settings.monitor, core, connections))
+        await upkeep.warn_of_stranded(core, names)
         core.background.start("embedding", parts.staging.embed(LoggedProgress()))
-        core.background.start("watching", watch(parts))
-        reception = Reception(core, queue)
-        tasks = [asyncio.create_task(gateway.serve(reception)) for gateway in gateways]
-        tasks.append(asyncio.create_task(_until(stop)))
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
-
-
-async def serve_until_signalled(folder: BotFolder) -> None:
-    stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await serve(folder, stop)
-
-
-async def _until(stop: asyncio.Event) -> None:
-    await stop.wait()
-
-
-async def _connect(folder: BotFolder, core: Core, stack: AsyncExitStack) -> list[Gateway]:
-    gateways: list[Gateway] = []
-    if token := folder.env.get("DISCORD_TOKEN"):
-        from adapters.discord.gateway import DiscordGateway
-        from adapters.discord.platform import DiscordPlatform
-
-        discord = await DiscordPlatform.connect(token, folder.settings.discord)
-        stack.push_async_callback(discord.close)
-        core.platforms[discord.name] = discord
-        gateways.append(DiscordGateway(discord))
-        log.info("To add the bot to a Discord server: %s", discord.invite_url)
-    if token := folder.env.get("SLACK_BOT_TOKEN"):
-        from adapters.slack.gateway import SlackGateway
-        from adapters.slack.platform import SlackPlatform
-
-        slack = await SlackPlatform.connect(token, folder.settings.slack)
-        stack.push_async_callback(slack.close)
-        core.platforms[slack.name] = slack
-        app_token, secret = folder.env.get("SLACK_APP_TOKEN"), folder.env.get("SLACK_SIGNING_SECRET")
-        gateways.append(SlackGateway(slack, app_token=app_token, signing_secret=secret))
-    return gateways
+        await until_one_ends(
+            *(connection.run(platforms) for connection in connections),
+            watch(parts),
+            upkeep.follow_other_processes(core),
+            upkeep.apply_retention(core),
+        )

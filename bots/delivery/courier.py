@@ -20,7 +20,7 @@ from bots.delivery.patience import pauses
 from bots.delivery.reply import Outgoing, Reply
 from bots.job import Job
 from storage import inbox, outbox, traces
-from storage.errors import StorageError
+from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
 from storage.tables import Connection
 
@@ -58,14 +58,17 @@ class Courier:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        if isinstance(error, asyncio.CancelledError) and self._drafting:
+            self._drafting.cancel()
         await self._stop_drafting()
         if isinstance(error, Superseded):
-            await self._ledger.stand_down()
+            with suppress(StorageError):
+                await self._ledger.stand_down()
 
     def show(self, event: Event) -> None:
         self.reply.apply(event)
         self._changed.set()
-        if not self._drafting and self.shows_drafts and self.reply.outgoing:
+        if not (self._drafting or self._over.is_set()) and self.shows_drafts and self.reply.outgoing:
             self._drafting = asyncio.create_task(self._draft())
 
     async def deliver(self, reply: Reply, *, save: Write | None = None) -> None:
@@ -111,16 +114,17 @@ class Courier:
         """Not by cancelling: a send that is cut short leaves us unsure whether it arrived."""
         self._over.set()
         self._changed.set()
-        if self._drafting:
-            await self._drafting
+        drafting, self._drafting = self._drafting, None
+        if drafting:
+            await drafting
 
     async def _persist(self, reply: Reply) -> list[str]:
         deadline, waits = time.monotonic() + self._patience, pauses()
         while True:
             try:
                 return await self._show_all(reply)
-            except (Unavailable, StorageError) as error:
-                if time.monotonic() > deadline:
+            except (Unavailable, Outage) as error:
+                if isinstance(error, Unavailable) and time.monotonic() > deadline:
                     return [str(error)]
                 log.warning("The reply to message %d is delayed. %s", self._claim.id, error)
                 await asyncio.sleep(next(waits))

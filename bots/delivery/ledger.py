@@ -40,9 +40,11 @@ class Ledger:
         return {post for post, _ in self._entries}
 
     async def resume(self) -> None:
-        async with self._database.read() as connection:
-            entries = await outbox.of(connection, self._claim.id)
-        self._entries = {(entry.post, entry.part): entry for entry in entries}
+        self._entries = await self._recorded()
+        if self._claim.reply is None:
+            # The turn starts over, and what stands may have been edited after it was last recorded.
+            for entry in [entry for entry in self._entries.values() if entry.message and entry.shown]:
+                self._set(replace(entry, shown=codec.dump(replace(_shown(entry), draft=True))))
 
     async def show(self, number: int, place: Place, post: Post) -> bool:
         """False if it is a draft, and the platform cannot show one now."""
@@ -77,18 +79,26 @@ class Ledger:
         ours = {key: entry for key, entry in self._entries.items() if entry.message}
         for pause in (0.0, 1.0, 4.0):
             await asyncio.sleep(pause)
-            await self.resume()
+            recorded = await self._recorded()
             for key, entry in list(ours.items()):
-                theirs = self._entries.get(key)
+                theirs = recorded.get(key)
                 if theirs and theirs.shown and not theirs.message:
                     continue
                 erased_draft = theirs and not theirs.shown and _shown(entry).draft
-                if not theirs or theirs.message != entry.message or erased_draft:
-                    with suppress(PlatformError):
+                with suppress(PlatformError):
+                    if not theirs or theirs.message != entry.message or erased_draft:
                         await self._platform.delete(sent_of(entry))
+                    elif theirs.shown and not _shown(theirs).draft and theirs.shown != entry.shown:
+                        # An edit of ours may have landed after their last.
+                        await self._platform.edit(sent_of(theirs), _shown(theirs))
                 del ours[key]
             if not ours:
                 return
+
+    async def _recorded(self) -> dict[Key, Entry]:
+        async with self._database.read() as connection:
+            entries = await outbox.of(connection, self._claim.id)
+        return {(entry.post, entry.part): entry for entry in entries}
 
     async def _show_part(self, key: Key, place: Place, part: Post) -> bool:
         entry = await self._settled(key)
@@ -122,8 +132,8 @@ class Ledger:
         shown, sent = _shown(entry), sent_of(entry)
         if shown == part:
             return True
-        if self.before_showing:
-            await self.write()
+        # Once edited, a message could not be found by its text any more, so its id is recorded first.
+        await self.write()
         with suppress(Refused):
             # Neither platform lets an edit change who speaks.
             if shown.speaker == part.speaker and sent.place.channel == place.channel:
@@ -138,10 +148,8 @@ class Ledger:
         entry = self._entries.get(key)
         if entry is None or entry.message:
             return entry
-        envelope = self._envelope(codec.load(Place, entry.place), entry.via)
         try:
-            since = self._claim.received_at - _CLOCK_SLACK_SECONDS
-            found = await self._platform.find(envelope, _shown(entry), since)
+            found = await self._find(entry)
         except Refused:
             return None
         if found is None:
@@ -149,6 +157,24 @@ class Ledger:
         self._set(_arrived(entry, found))
         await self.write()
         return self._entries[key]
+
+    async def _find(self, entry: Entry) -> Sent | None:
+        """Passes over the same words where they answer another question, or are another part."""
+        envelope = self._envelope(codec.load(Place, entry.place), entry.via)
+        since = self._claim.received_at - _CLOCK_SLACK_SECONDS
+        while found := await self._platform.find(envelope, _shown(entry), since):
+            async with self._database.read() as connection:
+                owner = await outbox.entry_of(connection, found.id, found.place.channel)
+            if owner is None or (owner.inbox_id, owner.post, owner.part) == (
+                entry.inbox_id,
+                entry.post,
+                entry.part,
+            ):
+                return found
+            if envelope.reply_to == found.id:
+                break
+            envelope = replace(envelope, reply_to=found.id)
+        return None
 
     async def _forget(self, key: Key) -> None:
         async with self._database.write() as connection:

@@ -4,17 +4,14 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 
+from bots.queue.quarantine import Quarantine
 from storage.inbox import Ticket
-
-# A message that was running during this many crashes may be their cause. It runs alone, so that
-# no other is blamed with it.
-_SUSPECT_ATTEMPTS = 2
 
 
 class LocalQueue:
     """Takes turns among workspaces, and within each among members."""
 
-    def __init__(self, handle: Callable[[int], Awaitable[None]], concurrency: Callable[[], int]) -> None:
+    def __init__(self, handle: Callable[[int], Awaitable[object]], concurrency: Callable[[], int]) -> None:
         self._handle = handle
         self._concurrency = concurrency
         self._lines: dict[str, deque[Ticket]] = {}
@@ -22,14 +19,13 @@ class LocalQueue:
         self._ready: dict[str, dict[str, deque[Ticket]]] = {}
         """By workspace and member, each in the order in which they are next served."""
         self._running: dict[asyncio.Task[None], Ticket] = {}
+        self._quarantine = Quarantine()
         self._closed = False
-
-    @property
-    def depth(self) -> int:
-        return sum(map(len, self._lines.values()))
 
     async def submit(self, ticket: Ticket) -> None:
         line = self._lines.setdefault(ticket.conversation, deque())
+        if any(queued.id == ticket.id for queued in line):
+            return
         line.append(ticket)
         if len(line) == 1:
             self._make_ready(ticket)
@@ -55,9 +51,6 @@ class LocalQueue:
         while self._ready and not self._closed and len(self._running) < self._concurrency():
             workspace, members = next(iter(self._ready.items()))
             member, tickets = next(iter(members.items()))
-            beside = next(iter(self._running.values()), None)
-            if beside and max(beside.attempts, tickets[0].attempts) >= _SUSPECT_ATTEMPTS:
-                return
             ticket = tickets.popleft()
             del members[member], self._ready[workspace]
             if tickets:
@@ -69,7 +62,9 @@ class LocalQueue:
             task.add_done_callback(self._ended)
 
     async def _run(self, ticket: Ticket) -> None:
-        await self._handle(ticket.id)
+        async with self._quarantine.admit(ticket.tries):
+            if not self._closed:
+                await self._handle(ticket.id)
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         conversation = self._running.pop(task).conversation

@@ -1,0 +1,174 @@
+"""The queue of several processes: procrastinate, on PostgreSQL. The inbox stays the record of what waits."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self
+
+from procrastinate import App, JobContext, PsycopgConnector
+from procrastinate.connector import BaseConnector
+from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Job, Status
+from procrastinate.manager import JobManager
+from procrastinate.schema import SchemaManager
+from procrastinate.worker import Worker
+
+from bots.delivery.patience import pauses
+from bots.queue.quarantine import Quarantine
+from storage import inbox, jobs
+from storage.database import Database
+from storage.errors import Outage, StorageError
+from storage.inbox import Ticket
+
+log = logging.getLogger(__name__)
+
+_TASK = "turn"
+_SWEEP_SECONDS = 3.0
+# A worker that has been silent this long has its turns taken over. It beats at every sweep.
+_STALLED_SECONDS = 15.0
+# New jobs are announced, but not that a conversation's next one has become free.
+_POLL_SECONDS = 0.25
+
+
+class SharedQueue:
+    """Each platform has a queue of its own, so that no worker takes what it could not deliver."""
+
+    def __init__(self, database: Database, handle: Callable[[int], Awaitable[bool]]) -> None:
+        self._database = database
+        self._handle = handle
+        self._quarantine = Quarantine()
+        self._workers: dict[str, Worker] = {}
+        connector = PsycopgConnector(conninfo=database.address, min_size=1, max_size=4, configure=_autocommit)
+        self._app = App(connector=connector)
+        self._app.job_manager = self._manager = _FencedManager(connector, database)
+        self._app.task(name=_TASK, pass_context=True)(self._turn_task())
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(
+        cls, database: Database, handle: Callable[[int], Awaitable[bool]]
+    ) -> AsyncIterator[Self]:
+        queue = cls(database, handle)
+        async with database.write() as connection:
+            await jobs.install(connection, SchemaManager.get_schema())
+        async with queue._app.open_async():
+            sweeping = asyncio.create_task(queue._keep_sweeping())
+            try:
+                yield queue
+            finally:
+                sweeping.cancel()
+                await asyncio.wait([sweeping])
+
+    def is_working(self, platform: str) -> bool:
+        return platform in self._workers and self._workers[platform].worker_id is not None
+
+    async def submit(self, ticket: Ticket) -> None:
+        try:
+            await self._enqueue(ticket.conversation)
+        except (Outage, ConnectorException):
+            log.warning("Message %d is stored, and will be queued when the database is back.", ticket.id)
+
+    async def work(self, platform: str, *, concurrency: int, grace: float) -> None:
+        """Take that platform's turns until cancelled, and then let those that run finish."""
+        this = asyncio.current_task()
+        assert this is not None
+        while True:
+            worker = self._workers[platform] = Worker(
+                self._app,
+                queues=[platform],
+                concurrency=concurrency,
+                fetch_job_polling_interval=_POLL_SECONDS,
+                shutdown_graceful_timeout=grace,
+                delete_jobs="always",
+                install_signal_handlers=False,
+            )
+            # The library's worker ends at any fault of the database, and after a long pause.
+            try:
+                await worker.run()
+            except ConnectorException:
+                log.warning("This worker has lost its place in the queue. Joining again.")
+            finally:
+                del self._workers[platform]
+            if this.cancelling():
+                raise asyncio.CancelledError
+            await asyncio.sleep(1)
+
+    def _turn_task(self) -> Callable[..., Awaitable[None]]:
+        async def turn(context: JobContext, inbox_id: int) -> None:
+            tries = 0
+            if context.job.attempts:
+                async with self._database.read() as connection:
+                    tries = await inbox.tries(connection, inbox_id)
+            async with self._quarantine.admit(tries):
+                # A worker that wakes from a pause may snatch the message back. The job says whose it is.
+                while not await self._handle(inbox_id) and await self._manager.is_ours(context.job):
+                    log.info("Taking message %d up again.", inbox_id)
+
+        return turn
+
+    async def _enqueue(self, conversation: str) -> None:
+        """All that is stored and not queued, so that a message left by a crash keeps its place."""
+        async with self._database.write() as connection:
+            for each in await jobs.unqueued(connection, conversation):
+                await self._app.configure_task(
+                    _TASK,
+                    queue=each.platform,
+                    lock=conversation,
+                    priority=each.priority,
+                    connection=await jobs.driver_of(connection),
+                ).defer_async(inbox_id=each.id)
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            try:
+                await self._sweep()
+            except (StorageError, ConnectorException) as error:
+                log.warning("The queue cannot be reached for now. %s", error)
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+    async def _sweep(self) -> None:
+        # The library stops beating as soon as a worker is asked to stop, though its turns go on.
+        for worker in list(self._workers.values()):
+            if worker.worker_id is not None:
+                await self._manager.update_heartbeat(worker.worker_id)
+        for job in await self._manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
+            log.warning("A worker has gone silent. Handing on message %s.", job.task_kwargs["inbox_id"])
+            await self._manager.hand_on(job)
+        async with self._database.read() as connection:
+            conversations = await jobs.unqueued_conversations(connection)
+        for conversation in conversations:
+            await self._enqueue(conversation)
+
+
+class _FencedManager(JobManager):
+    """The library lets any worker end any job, which would unlock a conversation under its new worker."""
+
+    def __init__(self, connector: BaseConnector, database: Database) -> None:
+        super().__init__(connector)
+        self._database = database
+
+    async def is_ours(self, job: Job) -> bool:
+        async with self._database.read() as connection:
+            return await jobs.is_running(connection, job.id or 0, job.attempts)
+
+    async def hand_on(self, job: Job) -> None:
+        """It keeps its id and priority, and so its place."""
+        async with self._database.write() as connection:
+            await jobs.retry(connection, job.id or 0, job.attempts)
+
+    async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
+        """Keeps trying: a job left running under a live worker would block its conversation for good."""
+        for pause in pauses(longest=_SWEEP_SECONDS):
+            with suppress(Outage, ConnectorException):
+                if status is not Status.SUCCEEDED:
+                    await self.hand_on(job)
+                elif await self.is_ours(job):
+                    await super().finish_job(job, status, delete_job)
+                return
+            await asyncio.sleep(pause)
+
+
+async def _autocommit(connection: Any) -> None:
+    """So that a process that is paused between a statement and its commit holds no lock."""
+    await connection.set_autocommit(True)

@@ -1,0 +1,61 @@
+"""What has been going on, read across tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select, union
+
+from storage.inbox import inbox
+from storage.outbox import outbox
+from storage.tables import Connection, Json
+from storage.traces import traces
+from storage.uploads import uploads
+
+# The latest rows only, so that these cost the same however much is stored.
+_RECENT_ROWS = 5000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    place: Json
+    at: float
+
+
+async def sightings(connection: Connection, platform: str) -> list[Sighting]:
+    """Where the bot has lately posted, and the threads in which it has seen messages. Newest first."""
+    posted = await connection.execute(
+        select(outbox.c.place, inbox.c.received_at)
+        .join_from(outbox, inbox, inbox.c.id == outbox.c.inbox_id)
+        .where(inbox.c.platform == platform)
+        .order_by(outbox.c.inbox_id.desc())
+        .limit(_RECENT_ROWS)
+    )
+    seen = await connection.execute(
+        select(traces.c.workspace, traces.c.channel, traces.c.thread, traces.c.at)
+        .order_by(traces.c.id.desc())
+        .limit(_RECENT_ROWS)
+    )
+    found = [Sighting(place=place, at=at) for place, at in posted]
+    found += [
+        Sighting(
+            place={"platform": platform, "workspace": workspace, "channel": channel, "thread": thread}, at=at
+        )
+        for workspace, channel, thread, at in seen
+        if thread
+    ]
+    return sorted(found, key=lambda sighting: -sighting.at)
+
+
+async def considered(connection: Connection, channel: str, messages: Sequence[str]) -> set[str]:
+    """Those that were stored, or ignored."""
+    tables = (inbox, traces)
+    queries = (select(t.c.message).where(t.c.message.in_(messages), t.c.channel == channel) for t in tables)
+    return set(await connection.scalars(union(*queries)))
+
+
+async def uploads_stamp(connection: Connection) -> tuple[object, ...]:
+    """Changes whenever an upload is added, replaced or removed."""
+    # Whole numbers, since a sum of floats depends on their order.
+    seconds = func.round(uploads.c.added_at)
+    query = select(func.count(), func.sum(seconds), func.max(uploads.c.added_at))
+    return tuple((await connection.execute(query)).one())

@@ -1,0 +1,18 @@
+import pytest
+
+from tests.deployment import Deployment
+from tests.postgres import fresh_database
+
+
+@pytest.fixture
+def postgres():
+    with fresh_database() as address:
+        yield address
+
+
+@pytest.fixture
+async def site(tmp_path):
+    async with Deployment(tmp_path) as site:
+        yield site
+        for log in sorted(tmp_path.glob("process-*.log")):
+            print(log.name, log.read_text(), sep="\n")

@@ -1,0 +1,59 @@
+"""`walkon run`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from walkon.cli.running import Invocation, complete
+from walkon.service.duty import Duty, Shards
+
+if TYPE_CHECKING:
+    from walkon.folder import BotFolder
+
+
+@click.command()
+@click.option(
+    "--role",
+    type=click.Choice(["gateway", "worker"]),
+    help="Only listen, or only take turns; needs PostgreSQL. Left out: both.",
+)
+@click.option(
+    "--shards", type=Shards.parse, metavar="FIRST-LAST/TOTAL", help="The Discord shards to listen on."
+)
+@click.option(
+    "--monitor", metavar="HOST:PORT", help="Serve /health and /metrics there, whatever `monitor` says."
+)
+@click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="JSON adds a line for each turn.",
+)
+@click.pass_obj
+def run(
+    invocation: Invocation, role: str | None, shards: Shards | None, monitor: str | None, log_format: str
+) -> None:
+    """Serve Discord and Slack."""
+    from bots.settings import Settings
+    from walkon.logs import log_for_service
+
+    if shards and role == "worker":
+        raise click.UsageError("A worker serves every shard. Give --shards to a gateway.")
+    try:
+        monitor = monitor and Settings(monitor=monitor).monitor
+    except ValueError:
+        raise click.BadParameter("Write it like 127.0.0.1:9464, or `off`.", param_hint="--monitor") from None
+    folder = invocation.folder()
+    log_for_service(folder, as_json=log_format == "json")
+    duty = Duty(listens=role != "worker", works=role != "gateway", shards=shards, monitor=monitor)
+    complete(_run(folder, duty))
+
+
+async def _run(folder: "BotFolder", duty: Duty) -> None:
+    from walkon.service.signals import stop_on_signal
+
+    stop = stop_on_signal()
+    from walkon.serving import serve
+
+    await serve(folder, stop, duty)

@@ -1,0 +1,62 @@
+"""What a running bot does by the clock."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection
+
+from bots.core import Core
+from storage import activity, inbox, marks, retention
+from storage.errors import StorageError
+
+log = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 1
+_RETENTION_SECONDS = 3600
+_DAY = 86_400
+
+
+async def warn_of_stranded(core: Core, platforms: Collection[str]) -> None:
+    async with core.database.read() as connection:
+        backlogs = await inbox.backlogs(connection)
+    for backlog in backlogs:
+        if backlog.platform not in platforms:
+            log.warning(
+                "%d messages wait for %s, for which this process has no token. They are kept.",
+                backlog.waiting,
+                backlog.platform,
+            )
+
+
+async def follow_other_processes(core: Core) -> None:
+    """Takes in their uploads, and a restore. All else from chat is read by its workspace's revision."""
+    known: tuple[object, object] | None = None
+    while True:
+        try:
+            async with core.database.read() as connection:
+                now = await marks.get(connection, marks.RESTORED), await activity.uploads_stamp(connection)
+            if known and now[0] != known[0]:
+                log.warning("The database has been restored from a backup. Carrying on with what it holds.")
+            # At first, nothing says whether an upload came while this process was starting.
+            if now != known and (known or not core.database.is_sqlite):
+                await core.reload()
+            known = now
+        except StorageError as error:
+            log.debug("%s", error)
+        await asyncio.sleep(_FOLLOW_SECONDS)
+
+
+async def apply_retention(core: Core) -> None:
+    while True:
+        privacy, now = core.directory.snapshot.settings.privacy, time.time()
+        try:
+            async with core.database.write() as connection:
+                await retention.prune(
+                    connection,
+                    traces_before=now - privacy.trace_days * _DAY,
+                    history_before=now - privacy.history_days * _DAY if privacy.history_days else None,
+                )
+            await core.database.scrub()
+        except StorageError as error:
+            log.error("Old records could not be removed this hour. %s", error)
+        await asyncio.sleep(_RETENTION_SECONDS)
