@@ -2,9 +2,24 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Column, ColumnElement, Float, String, Table, Text, cast, delete, or_, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Float,
+    String,
+    Table,
+    Text,
+    cast,
+    delete,
+    func,
+    or_,
+    select,
+    union,
+    update,
+)
 
 from storage import outbox as outbox_queries
+from storage import tool_data
 from storage.audit import audit
 from storage.buttons import buttons
 from storage.conversations import conversations
@@ -13,6 +28,7 @@ from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.outbox import outbox
+from storage.snapshots import SET_ASIDE
 from storage.tables import Connection, Json, metadata, replacing
 from storage.traces import traces
 from storage.votes import votes
@@ -48,6 +64,7 @@ async def erase_message(connection: Connection, platform: str, message: str) -> 
     await _withdraw_briefings(connection, message)
     await _erase_lines(connection, on_platform, lines.c.message == message)
     await connection.execute(update(escalations).where(escalations.c.message == message).values(question=""))
+    await tool_data.erase_message(connection, message)
     await _erase_deliveries(connection, inbox.c.platform == platform, inbox.c.message == message)
     await connection.execute(delete(buttons).where(buttons.c.message == message))
     for row in (await connection.execute(select(traces).where(traces.c.message == message))).all():
@@ -64,6 +81,7 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     await _erase_quotations(connection, workspace, member)
     await _leave_conversations(connection, workspace, member)
     await _erase_lines(connection, *theirs)
+    await tool_data.erase_member(connection, workspace, member)
     # A Discord DM has no workspace until its author has chosen one.
     here = (workspace, "")
     await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
@@ -103,7 +121,8 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
     """What other people's turns hold of them, in the conversations that they shared."""
     theirs = lines.alias()
     own = (theirs.c.workspace == workspace, theirs.c.member == member)
-    shared = select(theirs.c.conversation).where(*own)
+    keys = select(theirs.c.conversation).where(*own)
+    shared = union(keys, select(func.replace(theirs.c.conversation, SET_ASIDE, "")).where(*own))
     # A bare mention in a thread takes the message before it for its question.
     words = select(theirs.c.text).where(*own, theirs.c.role == "user")
     repeats = list(

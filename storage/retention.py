@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete, select, update
 
+from storage import snapshots, tool_data
 from storage.buttons import buttons
 from storage.conversations import conversations
 from storage.counters import counters
@@ -12,6 +13,7 @@ from storage.escalations import escalations
 from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
+from storage.journal import journal
 from storage.outbox import outbox
 from storage.tables import Connection
 from storage.traces import traces
@@ -27,6 +29,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
     for statement in (
         delete(traces).where(traces.c.at < traces_before),
         delete(buttons).where(buttons.c.created_at < traces_before),
+        delete(journal).where(journal.c.at < traces_before),
         delete(votes).where(votes.c.day < day),
         delete(counters).where(counters.c.day < day, counters.c.subject.startswith("user:")),
         delete(faq).where(faq.c.expires_at < traces_before),
@@ -35,7 +38,9 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(inbox).where(*finished, inbox.c.received_at < time.time() - _RECOGNISED_SECONDS),
     ):
         await connection.execute(statement)
+    await snapshots.discard(connection, snapshots.snapshots.c.at < traces_before)
     if history_before is not None:
+        await tool_data.prune(connection, history_before)
         idle = conversations.c.updated_at < history_before
         await connection.execute(
             delete(lines).where(lines.c.conversation.in_(select(conversations.c.key).where(idle)))

@@ -13,8 +13,8 @@ from bots.delivery.reply import Reply
 from bots.job import Cue, Job, channel_prefix
 from bots.turn.direct import play
 from bots.turn.saving import after_turn, save_turn
-from storage import erasure, inbox
-from storage.inbox import Ticket
+from storage import inbox, journal
+from storage.inbox import Superseded, Ticket
 from storage.tables import Connection
 
 
@@ -38,15 +38,15 @@ async def play_aside(call: Call, job: Job) -> Response:
             await inbox.finish(connection, claim, "done")
     if ticket is None:
         raise Declined(call.lines.button_used)
-    played = await play(call.core, job, inbox_id=ticket.id)
-    notices = Reply([each for each in played.reply.outgoing if isinstance(each.audience, Place)])
-    async with call.core.database.write() as connection:
-        forgotten = await erasure.forgotten_until(connection, call.workspace.id, [call.member.id])
-        if forgotten.get(call.member.id, 0) >= call.now:
-            await played.turn.spend.save(connection)
-            return ()
-        await save_turn(connection, played.turn)
-        delivery = await _store_notices(connection, job, notices) if notices.outgoing else None
+    try:
+        played = await play(call.core, job, inbox_id=ticket.id)
+        notices = Reply([each for each in played.reply.outgoing if isinstance(each.audience, Place)])
+        async with call.core.database.write() as connection:
+            await journal.require_unanswered(connection, ticket.id)
+            await save_turn(connection, played.turn)
+            delivery = await _store_notices(connection, job, notices) if notices.outgoing else None
+    except Superseded:  # The member was forgotten meanwhile.
+        return ()
     if delivery:
         await call.queue.submit(delivery)
     after_turn(played.turn)

@@ -60,7 +60,8 @@ async def _gaps(call: Call, _: Values) -> Post | str:
     )
     unrelated = await embedder.unrelated_cosine() if embedder and gaps and vectors[0] is not None else 0.0
     groups = await asyncio.to_thread(_grouped, gaps, vectors, unrelated)
-    lines, buttons = [], []
+    lines: list[str] = []
+    buttons = []
     for group in groups:
         if len(lines) == _LISTED:
             break

@@ -15,13 +15,14 @@ _CLOCK = re.compile(
     r"(?<![\d.-])(\d{1,2})(?:[:.](\d\d))? ?([ap])\.?m\b\.?|(?<![\d-])(\d{1,2}):(\d\d)(?::00)?"
 )
 _OFFSET = re.compile(r"(?:(?:utc|gmt) ?|(?<=:\d\d)|(?<= ))([+-])(\d{1,2})(?::?(\d\d))?$")
+_ISO = re.compile(r"(\d)t(\d\d:\d\d)(?::\d\d)?z?")
 _REGION = re.compile(r"[A-Za-z]+(?:/[A-Za-z_-]+)+$")
 # An ambiguous abbreviation is taken in its commonest sense. The reply shows the result.
 _ZONES = {"utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DATES = ("%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_FILLER = re.compile(r"\b(?:until|till|in|for|at|on|and|of|next)\b|(?<=\d)(?:st|nd|rd|th)\b|,")
+_FILLER = re.compile(r"\b(?:until|till|in|for|at|on|and|of)\b|(?<=\d)(?:st|nd|rd|th)\b|,")
 
 
 def expiry(text: str, now: float) -> float | None:
@@ -63,7 +64,7 @@ def _without_zone(text: str) -> tuple[str, tzinfo]:
         return text[: region.start()].lower(), ZoneInfo(
             region[0].title() if region[0].islower() else region[0]
         )
-    text = text.lower()
+    text = _ISO.sub(r"\1 \2", text.lower())
     if found := _OFFSET.search(text):
         offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
         return text[: found.start()], timezone(offset if found[1] == "+" else -offset)
@@ -81,10 +82,18 @@ def _clock(found: re.Match[str]) -> time:
 
 def _days(text: str, today: datetime) -> list[datetime]:
     """The days that it may mean, in order."""
-    ahead = {"": (0, 1), "today": (0,), "tonight": (0,), "midnight": (0,), "tomorrow": (1,), "week": (7,)}
+    ahead = {
+        "": (0, 1),
+        "today": (0,),
+        "tonight": (0,),
+        "midnight": (0,),
+        "tomorrow": (1,),
+    }
+    ahead["next week"] = (7,)
     for number, name in enumerate(_WEEKDAYS):
         days = (number - today.weekday()) % 7
         ahead[name] = ahead[name[:3]] = (days, days + 7)
+        ahead[f"next {name}"] = (days or 7,)
     if text in ahead:
         return [today + timedelta(days=days) for days in ahead[text]]
     written = [text, f"{text} {today.year}", f"{text} {today.year + 1}"]

@@ -137,6 +137,16 @@ def _respond(details: Json) -> list[str]:
     ]
 
 
+def _specialist(details: Json) -> list[str]:
+    if "asked" in details:
+        return [f"{code(details.pop('by'))} asks {code(details.pop('asked'))}", *_recall(details)]
+    return [_say(details, "of", code), *_respond(details)]
+
+
+def _tool(details: Json) -> list[str]:
+    return [_say(details, "name", code), _say(details, "failed", lambda _: "failed")]
+
+
 def _screen_out(details: Json) -> list[str]:
     return [_say(details, "passed", lambda passed: "passed" if passed else "withheld")]
 
@@ -149,6 +159,8 @@ _TELLERS: dict[str, Callable[[Json], list[str]]] = {
     "handoff": _handoff,
     "retrieve": _retrieve,
     "respond": _respond,
+    "specialist": _specialist,
+    "tool": _tool,
     "screen out": _screen_out,
     "grade": _screen_out,
 }

@@ -25,7 +25,8 @@ class CommandLines:
     restore_done: str = "The conversation is back as it was before the reset."
     restore_nothing: str = "There is no earlier conversation here to bring back."
     items_none: str = "You have no items yet."
-    items_title: str = "Your items"
+    items_title: str = "Your items ({shown} of {count}). `/walkon items NUMBER` shows one in full."
+    item_missing: str = "You have no item {number}."
 
     voted_helpful: str = "Thanks! Glad that helped."
     voted_not_helpful: str = "Thanks for telling us."

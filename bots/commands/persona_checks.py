@@ -57,7 +57,7 @@ def _exposures(workspace: Workspace, persona: Persona, filed: Persona) -> Iterat
     for name in sorted(set(persona.handoff or ()) - set(filed.handoff or ())):
         guest = workspace.snapshot.cast.get(name)
         if guest and guest.hidden and _is_equipped(guest):
-            yield f"`{name}` is hidden and has documents or tools, so only the bot folder can add it to `handoff`."
+            yield f"`{name}` is hidden and has documents or tools, so it cannot join `handoff` from chat."
 
 
 def _is_equipped(persona: Persona) -> bool:

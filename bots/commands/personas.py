@@ -52,7 +52,7 @@ def _origin(workspace: Workspace, persona: Persona) -> str:
 
 
 def _pieces(text: str) -> list[str] | None:
-    """Cut only before a top-level key, since a platform may trim a field's indentation. None: it won't fit."""
+    """Cut only before a top-level key, since a platform may trim a field's start. None: it won't fit."""
     pieces = [""]
     for section in _TOP_LEVEL_KEY.split(text):
         if pieces[-1] and len(pieces[-1] + section) > FIELD_LENGTH - _ROOM_TO_TYPE:
@@ -89,7 +89,8 @@ def _editor(call: Call, persona_id: str, text: str) -> Form | Post:
 async def _list(call: Call, _: Values) -> str:
     def line(persona: Persona) -> str:
         traits = [trait for trait in ("hidden", "private") if getattr(persona, trait)]
-        return f"`{persona.id}` **{plain(persona.name)}**: {', '.join([_origin(call.workspace, persona), *traits])}"
+        facts = ", ".join([_origin(call.workspace, persona), *traits])
+        return f"`{persona.id}` **{plain(persona.name)}**: {facts}"
 
     return bullets(map(line, call.workspace.cast.values()))
 

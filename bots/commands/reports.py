@@ -83,7 +83,8 @@ def _headline(total: Tally, before: Tally, days: int) -> str:
     if asked:
         text += f", {_answered(total) / asked:.0%} answered"
     if _asked(before):
-        text += f" (the {count(days, 'day')} before: {_asked(before):,}, {_answered(before) / _asked(before):.0%})"
+        share = _answered(before) / _asked(before)
+        text += f" (the {count(days, 'day')} before: {_asked(before):,} and {share:.0%})"
     return text
 
 

@@ -125,7 +125,7 @@ def _targets(call: Call, text: str) -> list[str]:
             raise Declined("I never notify everyone. Name a role, a group or a user.")
         if not re.fullmatch(r"\w+" if call.place.platform == "terminal" else r"[A-Z0-9]+", target):
             raise Declined(
-                f"{code(target)} is not an id. Use `/walkon-admin setup notify`, and pick them after typing @."
+                f"{code(target)} is not an id. Use `/walkon-admin setup notify`, type @ and pick one."
             )
     return targets
 

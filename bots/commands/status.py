@@ -21,12 +21,13 @@ async def _status(call: Call, _: Values) -> str:
         requests = await escalations.of(connection, workspace.id)
     tokens, cost = (used.get(("workspace", name), 0) for name in ("tokens", "cost"))
     answers = sum(not entry.expired(call.now) for entry in workspace.faq.entries)
+    host, channel = workspace.persona_of(call.place), workspace.channel(call.place)
     facts = [
-        f"**Here:** {plain(workspace.persona_of(call.place).name)}; {listening(workspace.channel(call.place))}",
+        f"**Here:** {plain(host.name)}; {listening(channel)}",
         f"**Model:** {_models(workspace)}",
         f"**Knowledge:** {_knowledge(workspace)}, {count(answers, 'approved answer')}",
         f"**Staff:** {staffing(workspace, names)}; {count(len(requests), 'open request')}",
-        f"**Today:** {count(round(tokens), 'token')}, cost {money(cost)}; {count(waiting, 'message')} waiting",
+        f"**Today:** {count(round(tokens), 'token')}, cost {money(cost)}; {waiting} in the queue",
         f"**Budgets:** {_budgets(workspace, {'tokens': tokens, 'cost': cost})}",
     ]
     problems = await _problems(call)

@@ -18,52 +18,10 @@ _WITH_WORDS_ADDED_OR_LEFT_OUT = 0.82
 _LONGEST = 1000
 
 # Words of asking rather than of the subject. Paraphrases swap them freely.
-_LIGHT = frozenset(
-    [
-        "able",
-        "allow",
-        "allowed",
-        "anybody",
-        "ask",
-        "available",
-        "currently",
-        "everyone",
-        "exactly",
-        "find",
-        "folks",
-        "getting",
-        "give",
-        "go",
-        "going",
-        "guys",
-        "help",
-        "idea",
-        "ideas",
-        "kind",
-        "kinds",
-        "make",
-        "now",
-        "one",
-        "possible",
-        "process",
-        "question",
-        "questions",
-        "quick",
-        "right",
-        "see",
-        "still",
-        "step",
-        "steps",
-        "take",
-        "today",
-        "use",
-        "using",
-        "way",
-        "whats",
-        "work",
-        "working",
-    ]
-)
+_ASKING = """able allow allowed anybody ask available currently everyone exactly find folks getting give
+    go going guys help idea ideas kind kinds make now one possible process question
+    questions quick right see still step steps take today use using way whats work working"""
+_LIGHT = frozenset(_ASKING.split())
 _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|cant|dont|doesnt|isnt|wont|non)\b|n't\b")
 _HELPLESS = re.compile(r"\b(?:i|we) (?:can't|cannot|cant|don't know|dont know)\b|^no idea\b")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*|\b(?:first|second|third|fourth|fifth|last)\b")
@@ -79,14 +37,14 @@ _KINDS = {
     "what": re.compile(r"\b(?:what|which)(?:s|'s)?\b"),
 }
 _REVERSING_PREFIXES = ("un", "de", "dis", "in", "im", "non")
-_OPPOSITES = """enable/disable import/export upload/download upgrade/downgrade minimum/maximum min/max open/close
-    start/stop start/end add/remove add/delete create/delete increase/decrease encrypt/decrypt encode/decode
-    include/exclude internal/external send/receive join/leave login/logout before/after on/off show/hide
-    buy/sell read/write light/dark public/private incoming/outgoing allow/block accept/reject new/old"""
+_OPPOSITES = """enable/disable import/export upload/download upgrade/downgrade minimum/maximum min/max
+    open/close start/stop start/end add/remove add/delete create/delete
+    increase/decrease encrypt/decrypt encode/decode include/exclude internal/external
+    send/receive join/leave login/logout before/after on/off show/hide buy/sell
+    read/write light/dark public/private incoming/outgoing allow/block accept/reject
+    new/old"""
 _OPPOSITE_PAIRS = [pair.split("/") for pair in _OPPOSITES.split()]
-_BEFORE_A_THING = frozenset(
-    ["a", "an", "the", "my", "our", "your", "on", "in", "for", "with", "of", "at", "from", "about"]
-)
+_BEFORE_A_THING = re.compile("an?|the|my|our|your|on|in|for|with|of|at|from|about")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +72,9 @@ class Wording:
         return cls(
             words=tuple(words),
             subject=frozenset(stem.values()),
-            things=frozenset(stem[b] for a, b in pairwise(words) if a in _BEFORE_A_THING and b in stem),
+            things=frozenset(
+                stem[b] for a, b in pairwise(words) if _BEFORE_A_THING.fullmatch(a) and b in stem
+            ),
             names=frozenset(stem[name] for name in map(str.lower, _NAME.findall(text)) if name in stem),
             numbers=frozenset(_NUMBER.findall(lower)),
             directions=frozenset(

@@ -83,6 +83,8 @@ class Workspace:
         """Never those of another workspace, though the folder that names them is shared."""
         from_chat = self.stored.overrides.get("staff")
         general = Staff.model_validate(from_chat) if from_chat else self._if_here(self.settings.staff)
+        if general == Staff():  # Cleared from chat.
+            general = None
         own = self._if_here(persona.staff) if persona and persona.staff else None
         if own and general:
             return Staff(channel=own.channel or general.channel, notify=own.notify or general.notify)

@@ -1,0 +1,169 @@
+import csv
+import io
+
+import pytest
+
+from bots.chat.platform import Finding
+from tests.bots.commands.using import ERROR, UNKNOWN, prefilled, press, run, submit, teach, text_of
+from tests.harness import LEAVE_PAGE, helpdesk, member
+
+LEAVE = "How many days of annual leave does everyone get?"
+
+
+@pytest.fixture
+async def pair(start_bot):
+    return await start_bot(helpdesk(default_persona="it") | {"personas/hr.yaml": {"name": "Hana"}})
+
+
+async def test_a_binding_survives_a_restart_until_it_is_undone(pair):
+    assert "**Hana** answers in #general. Listening is `mention`" in await run(
+        pair, "/walkon-admin bind hana"
+    )
+    await pair.restart()
+
+    assert (await pair.ask("hello")).persona == "hr"
+    assert "#general: Hana, `mention`" in await run(pair, "/walkon-admin status")
+    await pair.command("/walkon-admin unbind")
+    assert (await pair.ask("hello")).persona == "it"
+
+
+async def test_bind_says_how_to_fix_a_missing_permission(pair):
+    async def check_channel(place):
+        return [Finding(subject="posting", ok=False, detail="Invite the bot.")]
+
+    pair.platform.check_channel = check_channel
+
+    assert "Invite the bot." in await run(pair, "/walkon-admin bind hr")
+    assert (await pair.ask("hello")).persona == "it"
+    assert (await run(pair, "/walkon-admin status")).startswith("**Needs attention**")
+
+
+async def test_listen_all_takes_questions_and_a_trial_needs_staff(pair):
+    assert "needs a staff channel" in await run(pair, "/walkon-admin listen trial")
+    await pair.command("/walkon-admin listen all")
+
+    assert "expired" in (await pair.ask(ERROR, mention=False)).text
+
+
+async def test_pausing_a_channel_or_everything(bot):
+    await bot.command("/walkon-admin pause")
+    assert (len(await bot.say(ERROR)), len(await bot.say(ERROR, place=bot.place("C2")))) == (0, 1)
+
+    await bot.command("/walkon-admin pause everywhere")
+    assert await bot.say(ERROR, place=bot.place("C2")) == []
+    assert "paused everywhere" in await run(bot, "/walkon-admin resume")
+
+    await bot.command("/walkon-admin resume everywhere")
+    assert await bot.say(ERROR)
+
+
+async def test_setup_names_the_staff(pair):
+    await pair.command("/walkon-admin setup staff_channel <#STAFF|staff>")
+    await pair.command("/walkon-admin setup notify <!subteam^S1|@it> <@U2>")
+
+    _, [_, notice] = await pair.click(await pair.ask(ERROR), "Ask a person")
+
+    assert (notice.place.channel, notice.notify) == ("STAFF", ("S1", "U2"))
+    await pair.command("/walkon-admin setup notify none")
+    await pair.command("/walkon-admin setup staff_channel none")
+    assert "Ask a person" not in (await pair.ask(ERROR)).labels
+
+
+async def test_setup_declines_what_cannot_work(pair):
+    mistakes = {
+        "notify <!channel>": "never notify everyone",
+        "notify <@&W1>": "never notify everyone",
+        "notify mods": "not an id",
+        "staff_channel #staf": "Did you mean `#staff`?",
+        "tokens_per_user_per_day -5": "cannot be",
+        "tokens_per_user_per_day 500.000": "cannot be",
+        "cost_per_user_per_day nan": "cannot be",
+    }
+    for line, fix in mistakes.items():
+        assert fix in await run(pair, f"/walkon-admin setup {line}")
+
+    assert "Nothing has been changed" in await run(pair, "/walkon-admin audit")
+
+
+async def test_a_budget_from_the_form_holds(start_bot, model):
+    bot = await start_bot(helpdesk(model, budgets={"tokens_per_workspace_per_day": 500_000}))
+    form = await press(bot, await bot.command("/walkon-admin setup"), "Change")
+
+    await submit(bot, form, tokens_per_workspace_per_day="10")
+
+    assert prefilled(form)["tokens_per_workspace_per_day"] == "500000"
+    assert "expired" in (await bot.ask(ERROR)).text
+    assert not model.requests
+    assert "500,000" in await run(bot, "/walkon-admin setup tokens_per_workspace_per_day default")
+
+
+async def add_document(bot, name, content):
+    return text_of(await submit(bot, await bot.command("/walkon-admin docs add it"), file=(name, content)))
+
+
+async def test_a_document_is_added_replaced_and_removed(bot):
+    assert "Added `leave.md`" in await add_document(bot, "leave.md", LEAVE_PAGE.encode())
+    assert "Replaced" in await add_document(bot, "../leave.md", LEAVE_PAGE.replace("20", "25").encode())
+    assert "earlier version stays" in await add_document(bot, "leave.md", b"")
+
+    assert "25 days" in (await bot.ask(LEAVE)).text
+    assert "`leave.md` 2 passages, added in chat" in await run(bot, "/walkon-admin docs list")
+    assert "1. Leave › Annual leave" in await run(bot, f"/walkon-admin docs search it {LEAVE}")
+    assert "file of the bot folder" in await run(bot, "/walkon-admin docs remove it vpn.md")
+    assert "Removed" in await run(bot, "/walkon-admin docs remove it leave.md")
+    assert "25 days" not in (await bot.ask(LEAVE)).text
+
+
+async def test_search_opens_no_limited_document(start_bot):
+    bot = await start_bot(helpdesk(persona={"knowledge": [{"path": "knowledge", "roles": ["OPS"]}]}))
+
+    assert "Nothing that you can see" in await run(bot, f"/walkon-admin docs search it {ERROR}")
+
+
+async def test_nothing_from_chat_crosses_to_another_workspace(start_bot):
+    bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
+    await bot.reception.connected("memory", {"W2": "Other"})
+    await add_document(bot, "leave.md", LEAVE_PAGE.encode())
+    await teach(bot, "When is lunch?", "At one.")
+    await submit(bot, await bot.command("/walkon-admin persona create chef"))
+    await bot.ask(UNKNOWN)
+    lines = ("docs list", "faq list", "persona list", "gaps", "audit", "stats")
+
+    for workspace, expected in (("W1", True), ("W2", False)):
+        place = bot.place(workspace=workspace)
+        shown = "".join([await run(bot, f"/walkon-admin {line}", place=place) for line in lines])
+        assert {word in shown for word in ("leave.md", "lunch", "chef", "desk", "Root", "1 message")} == {
+            expected
+        }
+
+
+def table_in(response):
+    return list(csv.DictReader(io.StringIO(response[0].files[0].content.decode("utf-8-sig"))))
+
+
+async def test_stats_at_a_glance_and_as_csv(bot):
+    await bot.ask(ERROR)
+    await bot.click(await bot.ask(UNKNOWN), "Ask a person")
+
+    response = await bot.command("/walkon-admin stats 30")
+    [row] = table_in(await press(bot, response, "Get as CSV"))
+
+    assert text_of(response).startswith("**Last 30 days:** 2 messages, 50% answered")
+    assert "·█" in text_of(response)
+    assert [row[name] for name in ("persona", "answered", "unknown", "escalated")] == ["it", "1", "1", "1"]
+    assert "from 1 to 366" in await run(bot, "/walkon-admin stats 0")
+
+
+async def test_the_audit_log_says_who_changed_what_and_holds_no_formula(bot):
+    await bot.command("/walkon-admin pause", by=member("=1+1", is_admin=True))
+
+    [row] = table_in(await press(bot, await bot.command("/walkon-admin audit"), "Get all as CSV"))
+
+    assert (row["name"], row["change"]) == ("'=1+1", "paused #general")
+
+
+async def test_reload_reports_faults_and_keeps_the_last_good_version(bot):
+    (bot.path / "personas/it.yaml").write_text("name: Ivy\ndeflect:\n  - match: '('\n    reply: x\n")
+
+    assert "it.yaml:3" in await run(bot, "/walkon-admin reload")
+    assert (await bot.ask(ERROR)).speaker.name == "Ida"

@@ -1,0 +1,114 @@
+from datetime import datetime
+
+import pytest
+
+from bots.chat.inbound import Command, Place
+from bots.commands.call import Declined
+from bots.commands.catalog import COMMANDS
+from bots.commands.expiry import expiry
+from bots.commands.parsing import arguments, find_command, ids_in, link_in
+from bots.commands.text import moment
+from tests.harness import ADMIN
+
+NOW = datetime.fromisoformat("2031-03-05T10:00Z").timestamp()  # A Wednesday.
+
+
+def parse(line, *, admin=True, **given):
+    place = Place(platform="memory", workspace="W1", channel="C1")
+    command = Command(id="c", place=place, author=ADMIN, admin=admin, line=line, arguments=given)
+    action, rest = find_command(COMMANDS, command)
+    return action.name, *arguments(action, command, rest).values()
+
+
+@pytest.mark.parametrize(
+    ("line", "parsed"),
+    [
+        ("", ("help",)),
+        ("  BIND   Resume Builder ", ("bind", "Resume Builder")),
+        ('bind "Resume Builder"', ("bind", "Resume Builder")),
+        (
+            "docs search “Front Desk” what's the users' guide?",
+            ("docs search", "Front Desk", "what's the users' guide?"),
+        ),
+        ("docs search 'Ida's desk' vpn", ("docs search", "Ida's desk", "vpn")),
+        ('docs search it "quoted" and "more"', ("docs search", "it", '"quoted" and "more"')),
+        ('docs search it an "open quote\nand a line', ("docs search", "it", 'an "open quote\nand a line')),
+        ("listen ALL escalate", ("listen", "all", "escalate")),
+        ("listen off", ("listen", "off", "")),
+        ("faq", ("faq list", "")),
+    ],
+)
+def test_a_typed_line(line, parsed):
+    assert parse(line) == parsed
+
+
+def test_arguments_that_the_platform_has_parsed_stay_as_they_are():
+    assert parse("ask", admin=False, question='"Hi"') == ("ask", '"Hi"')
+
+
+@pytest.mark.parametrize(
+    ("line", "admin", "fix"),
+    [
+        ("bnid it", True, "Did you mean `/walkon-admin bind PERSONA`?"),
+        ("bind it", False, "Did you mean `/walkon-admin bind PERSONA`?"),
+        ("forget me", False, "Did you mean `/walkon forget-me`?"),
+        ("docs ad it", True, "Did you mean `/walkon-admin docs add PERSONA`?"),
+        ("docs upload", True, "`/walkon-admin docs add PERSONA`"),
+        ("where is the printer", False, "/walkon ask"),
+        ("bind", True, "The persona is missing. Usage: `/walkon-admin bind PERSONA`"),
+        ("listen mentions", True, "Did you mean `mention`?"),
+        ("unbind now", True, "takes nothing more"),
+    ],
+)
+def test_a_mistake_names_its_fix(line, admin, fix):
+    with pytest.raises(Declined) as declined:
+        parse(line, admin=admin)
+
+    assert fix in str(declined.value)
+
+
+def test_mentions_and_links_of_both_platforms():
+    typed = "<#C1|it help> <@U1>, <!subteam^S1|@it team><@&12> <@!34> U2"
+
+    assert ids_in(typed) == ["C1", "U1", "S1", "12", "34", "U2"]
+    assert link_in("<https://a.example/p1|a link>") == "https://a.example/p1"
+
+
+@pytest.mark.parametrize(
+    ("typed", "at"),
+    [
+        ("3 pm", "03-05T15:00"),
+        ("until 3PM", "03-05T15:00"),
+        ("9am", "03-06T09:00"),
+        ("12 a.m.", "03-06T00:00"),
+        ("noon", "03-05T12:00"),
+        ("2h", "03-05T12:00"),
+        ("in 1 hour and 30 minutes", "03-05T11:30"),
+        ("1h30m", "03-05T11:30"),
+        ("a week", "03-12T10:00"),
+        ("tomorrow", "03-06T23:59"),
+        ("tomorrow at 8:15", "03-06T08:15"),
+        ("Friday 9.30am", "03-07T09:30"),
+        ("wed 9am", "03-12T09:00"),
+        ("next wednesday", "03-12T23:59"),
+        ("15:00 CET", "03-05T14:00"),
+        ("3pm UTC+5:30", "03-06T09:30"),
+        ("15:00-02:00", "03-05T17:00"),
+        ("1 July 9am Europe/Paris", "07-01T07:00"),
+        ("March 31st", "03-31T23:59"),
+        ("2031-04-01", "04-01T23:59"),
+        ("2031-04-01T08:00Z", "04-01T08:00"),
+        (moment(NOW + 60), "03-05T10:01"),
+    ],
+)
+def test_an_expiry_as_people_write_it(typed, at):
+    assert expiry(typed, NOW) == datetime.fromisoformat(f"2031-{at}Z").timestamp()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["soon", "3", "13 pm", "25:00", "04/05/2031", "2031-02-30", "3pm Mars/Base", "2020-01-01", "0h", "at"],
+)
+def test_an_unclear_or_past_expiry_is_not_guessed(typed):
+    with pytest.raises(Declined):
+        expiry(typed, NOW)
