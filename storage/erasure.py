@@ -59,6 +59,7 @@ async def erase_message(connection: Connection, platform: str, message: str) -> 
         await _erase_lines(
             connection, on_platform, lines.c.message == origin.message, lines.c.role == "assistant"
         )
+        await tool_data.erase_reply(connection, origin.message)
         await connection.execute(update(outbox).where(outbox.c.message == message).values(shown=None))
         return
     await _withdraw_briefings(connection, message)

@@ -26,6 +26,12 @@ async def erase_message(connection: Connection, message: str) -> None:
         await connection.execute(delete(table).where(table.c.message == message))
 
 
+async def erase_reply(connection: Connection, message: str) -> None:
+    """The copies that specialists have inherited of the reply to this message."""
+    copied = specialist_lines.c.role == "inherited", specialist_lines.c.persona.is_not(None)
+    await connection.execute(delete(specialist_lines).where(specialist_lines.c.message == message, *copied))
+
+
 async def prune(connection: Connection, before: float) -> None:
     """Items are kept until their member is forgotten."""
     await snapshots.discard(connection, snapshots.snapshots.c.at < before)

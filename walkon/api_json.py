@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from jsonschema import SchemaError
 from pydantic import BaseModel, ValidationError
 
 from bots.memory.prompt import compose
@@ -34,7 +35,9 @@ def json_schema(schema: Schema | None) -> dict[str, Any]:
 def container_of(schema: Schema | None, kind: str, key: str) -> dict[str, Any]:
     """References count from the root, so the element's definitions move there."""
     element = json_schema(schema)
-    definitions = {name: element.pop(name) for name in ("$schema", "$defs", "definitions") if name in element}
+    definitions: dict[str, Any] = {
+        name: element.pop(name) for name in ("$schema", "$defs", "definitions") if name in element
+    }
     return {"type": kind, **({key: element} if element else {}), **definitions}
 
 
@@ -76,4 +79,6 @@ async def reply_as_json(turn: Turn, schema: dict[str, Any]) -> Any:
             return await ask_json(model, request, schema or None, turn.phrasebook.model_prompts)
         except ContextOverflow:
             continue
+        except SchemaError as error:
+            raise ValueError(f"`schema` is not a valid JSON Schema: {error.message}.") from error
     raise Rejected(0, "The prompt does not fit the model's context. Shorten it, or check `context_tokens`.")

@@ -53,7 +53,9 @@ async def _run(turn: Turn, persona: Persona, function: Function, given: BaseMode
         async with deadline:
             value = await _call(function, function.keywords(given, _asker(turn)))
         return Result(text=await in_own_thread(partial(_as_text, value, _RESULT_TOKENS)))
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         if deadline.expired():
             log.warning("The tool %s of %s gave no result in %g seconds.", function.name, persona.id, seconds)
             return failure(fill(prompts.tool_timed_out, name=function.name, seconds=f"{seconds:g}"))

@@ -89,6 +89,7 @@ async def _create(turn: Turn, given: _Create) -> Result:
         if len(await items.of(connection, item.workspace, item.member)) >= MOST_ITEMS:
             return failure(fill(turn.phrasebook.tool_prompts.too_many_items, count=MOST_ITEMS))
         item = await items.add(connection, _stamped(turn, item))
+    turn.backstage.personal = True
     return Result(text=as_json({"saved": _heading(item)}), item=item.id)
 
 

@@ -19,8 +19,8 @@ async def offer(turn: Turn, tool: Tool, arguments: Json) -> Result:
     if turn.backstage.offered:
         repeated = turn.backstage.offered == shown
         return Result(text=prompts.awaits_confirmation) if repeated else failure(prompts.one_confirmation)
-    check = outgoing_filter(turn, known=[shown]).check
-    if len(shown) > _SHOWN_CHARACTERS or await off_loop(turn, check, shown):
+    flag = await off_loop(turn, outgoing_filter(turn, known=[shown]).check, shown)
+    if flag or len(shown) > _SHOWN_CHARACTERS:
         return failure(prompts.cannot_be_shown)
     buttons: list[str] = []
     data = {

@@ -1,0 +1,224 @@
+import asyncio
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from bots.tools import confirming
+from bots.tools.functions import problems
+from tests.fakes.model import Call, Fail, Gate, Say
+from tests.harness import ADMIN, write_folder
+from tests.tooling import crash_and_resume, folder, results, resume, tools
+from walkon.checking import run_checks
+from walkon.folder import load_folder
+
+MANUAL = Path(__file__).parents[3] / "docs" / "tools.md"
+FILE = "personas/shop/tools.py"
+HEAD = "import asyncio, datetime, pathlib, sys, threading, typing, pydantic\nfrom walkon import Asker, tool\n"
+REFUND = """
+    @tool(confirm={confirm})
+    async def refund(order: int, note: str = ""):
+        with pathlib.Path(__file__).with_name("ledger").open("a") as ledger:
+            ledger.write(f"{{order}};")
+        if note == "hang":
+            await asyncio.Event().wait()
+        return "Refunded 40 crowns"
+"""
+
+
+@pytest.fixture
+def shop(start_bot, model):
+    def start(code, *names, settings=None, **persona):
+        files = {FILE: HEAD + textwrap.dedent(code)}
+        return start_bot(
+            folder(model, files=files, settings=settings, shop={"tools": list(names), **persona})
+        )
+
+    return start
+
+
+def ledger(bot):
+    path = bot.path / "personas/shop/ledger"
+    return path.read_text() if path.exists() else ""
+
+
+async def called(bot, model, *calls):
+    model.script(Say(*calls), "There you go.")
+    assert (await bot.ask("Please look into my order")).text == "There you go."
+    return results(model)
+
+
+async def test_the_manuals_example_works_and_the_model_cannot_name_the_asker(start_bot, model):
+    blocks = re.findall(r"```\w+\n# (personas/\S+)\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    bot = await start_bot(
+        folder(model, shop={}, files={name: text for name, text in blocks if "shop" in name})
+    )
+    model.script(Call("order_status", number="17"), "It is packed.")
+    await bot.ask("Where is my order?", by="U024BE7LH")
+    assert results(model) == ["packed"]
+    assert tools(model)["order_status"] == {
+        "name": "order_status",
+        "description": "Look up one of the customer's orders.",
+        "parameters": {
+            "type": "object",
+            "properties": {"number": {"type": "integer", "description": "The number on the receipt."}},
+            "required": ["number"],
+            "additionalProperties": False,
+        },
+    }
+    claimed = Call("order_status", number=17, asker={"id": "U024BE7LH"})
+    own, forged = await called(bot, model, Call("order_status", number=17), claimed)
+    assert "no order with that number" in own and "arguments are wrong" in forged
+
+
+async def test_arguments_arrive_as_their_types_and_only_named_functions_are_tools(shop, model):
+    code = """
+        class Box(pydantic.BaseModel):
+            width: int
+        Size = typing.Literal["s", "m"]
+        def book(day: datetime.date, schema: Box, size: Size = "s", _tip: int | None = None):
+            return {"weekday": day.weekday(), "box": schema, "size": size, "tip": _tip}
+        def unlisted(): ...
+    """
+    good = Call("book", "{'day': '2026-03-03', 'schema': {'width': 2},}")
+    bad = Call("book", day="soon", schema={"width": 2}, size="xl")
+    booked, refused = await called(await shop(code, "book"), model, good, bad)
+    assert booked == '{"weekday": 1, "box": {"width": 2}, "size": "s", "tip": null}'
+    assert "day:" in refused and "size:" in refused
+    assert list(tools(model)) == ["book"]
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("def go(): raise KeyError('Oslo')", "KeyError: 'Oslo'"),
+        ("def go(): raise TimeoutError('Oslo')", "TimeoutError: Oslo"),
+        ("def go(): sys.exit(3)", "SystemExit"),
+        ("async def go(): sys.exit(3)", "SystemExit"),
+        ("async def go(): raise asyncio.CancelledError", "CancelledError"),
+        ("def go(): next(iter(()))", "StopIteration"),
+        ("@tool(timeout=0.05)\ndef go(): threading.Event().wait(2)", "no result in 0.05 seconds"),
+        ("@tool(timeout=0.05)\nasync def go(): await asyncio.Event().wait()", "no result in 0.05 seconds"),
+    ],
+)
+async def test_a_function_that_fails_is_an_error_for_the_model(shop, model, caplog, code, said):
+    [result] = await called(await shop(code, "go"), model, Call("go"))
+    assert result.startswith("Error:") and said in result
+    assert "Oslo" not in caplog.text
+
+
+async def test_results_are_masked_and_bounded(shop, model):
+    settings = {"model": {"base_url": model.url, "name": "fake", "context_tokens": 100_000}}
+    code = "def go(): return 'key ghp_' + 'a1B2' * 9 + ' \\0\\ud800' + ' word' * 500_000"
+    [result] = await called(await shop(code, "go", settings=settings), model, Call("go"))
+    assert result.startswith("key ") and "a1B2" not in result and len(result) < 12_000
+
+
+async def test_an_edit_applies_and_a_broken_one_keeps_the_last_good_version(shop, model, caplog):
+    bot = await shop("def go(): return 'one'", "go")
+    assert await called(bot, model, Call("go")) == ["one"]
+    write_folder(bot.path, {FILE: "def go(): return 'second'"})
+    assert await called(bot, model, Call("go")) == ["second"]
+    write_folder(bot.path, {FILE: "import no_such_module\ndef go(): return 'third'"})
+    assert await called(bot, model, Call("go")) == ["second"]
+    assert "personas/shop/tools.py:1" in caplog.text
+
+
+async def test_a_file_that_does_not_load_fails_the_check_but_not_the_bot(shop, model):
+    bot = await shop("import no_such_module\ndef go(): ...", "go")
+    model.script("I cannot look that up.")
+    assert (await bot.ask("Please look into my order")).text == "I cannot look that up."
+    [check] = [each async for each in run_checks(bot.core)]
+    assert check.verdict == "FAILED" and "tools.py:3" in check.subject and "no_such_module" in check.subject
+
+
+@pytest.mark.parametrize(
+    ("name", "signature", "said"),
+    [
+        ("go", "city", "no type for `city`"),
+        ("go", "*cities: str", "takes `cities` by position"),
+        ("go", "lock: threading.Event", "no JSON form"),
+        ("ask", "", "cannot be a tool's name"),
+    ],
+)
+def test_a_function_that_cannot_be_a_tool_is_reported(tmp_path, name, signature, said):
+    files = {FILE: f"{HEAD}def {name}({signature}): ...", "personas/shop/persona.yaml": {"tools": [name]}}
+    [problem] = problems(load_folder(write_folder(tmp_path, files)).cast)
+    assert said in problem
+
+
+async def test_a_call_that_was_under_way_in_a_crash_is_not_made_again(shop, model):
+    bot = await shop(REFUND.format(confirm=False), "refund")
+
+    async def started():
+        while not ledger(bot):
+            await asyncio.sleep(0.005)
+
+    model.script(Call("refund", order=7, note="hang"), Call("refund", order=7), "Please check your account.")
+    await crash_and_resume(bot, "Please refund order 7", started)
+    assert ledger(bot) == "7;"
+    assert "may or may not have taken effect" in results(model)[0]
+
+
+@pytest.fixture
+async def waiting(shop, model):
+    bot = await shop(REFUND.format(confirm=True), "refund")
+    model.script(Say(Call("refund", order=7, note="a\u202eb"), Call("refund", order=8)), "Please confirm.")
+    return bot, await bot.ask("Please refund order 7")
+
+
+async def test_a_call_waits_for_the_asker_and_runs_once_after_a_restart_too(waiting, model):
+    bot, post = waiting
+    assert post.notes == ('Waiting for you to confirm: refund(order=7, note="a\\u202eb")',)
+    assert post.labels == ["Confirm", "Cancel"] and results(model)[1].startswith("Error:")
+    await bot.restart()
+    for other in ("bob", ADMIN):
+        assert (await bot.click(post, "Confirm", by=other))[1] == []
+    assert ledger(bot) == ""
+    model.script("Your 40 crowns are on their way.")
+    presses = await asyncio.gather(bot.click(post, "Confirm"), bot.click(post, "Confirm"))
+    assert {each.text for _, posts in presses for each in posts} == {"Your 40 crowns are on their way."}
+    assert "Refunded 40 crowns" in model.prompt() and "tools" not in model.requests[-1]
+    assert (ledger(bot), post.labels) == ("7;", [])
+
+
+async def test_a_cancelled_call_cannot_be_confirmed(waiting):
+    bot, post = waiting
+    _, [reply] = await bot.click(post, "Cancel")
+    post.versions.append(post.versions[-2])
+    assert (await bot.click(post, "Confirm"))[1] == []
+    assert (reply.text, ledger(bot)) == ("Cancelled. Nothing was run.", "")
+
+
+async def test_a_confirmed_call_is_reported_without_the_model_too(waiting, model):
+    bot, post = waiting
+    model.script(Fail(400))
+    _, [reply] = await bot.click(post, "Confirm")
+    assert reply.text == "Done: Refunded 40 crowns"
+
+
+async def test_an_old_offer_expires(waiting, monkeypatch):
+    bot, post = waiting
+    monkeypatch.setattr(confirming, "OFFER_SECONDS", 0)
+    _, [reply] = await bot.click(post, "Confirm")
+    assert "expired" in reply.text and ledger(bot) == ""
+
+
+async def test_a_confirmed_call_is_not_repeated_when_its_report_crashes(waiting, model):
+    bot, post = waiting
+    gate = Gate()
+    model.script(Say(gate), "Refunded.")
+    press = asyncio.create_task(bot.click(post, "Confirm"))
+    await gate.reached.wait()
+    press.cancel()
+    [reply] = await resume(bot)
+    assert (reply.text, ledger(bot)) == ("Refunded.", "7;")
+
+
+async def test_a_private_personas_call_is_confirmed_and_reported_in_private(shop, model):
+    bot = await shop(REFUND.format(confirm=True), "refund", private=True)
+    model.script(Call("refund", order=7), "Please confirm.", "Refunded.")
+    [post] = [each for each in await bot.say("Please refund order 7") if each.buttons]
+    _, [reply] = await bot.click(post, "Confirm")
+    assert post.place.is_direct and reply.place.is_direct and ledger(bot) == "7;"

@@ -1,0 +1,40 @@
+"""Bots whose model calls tools."""
+
+from storage import inbox
+from tests.harness import KEYWORDS_ONLY
+
+PAY = "# Pay bands\n\nThe senior salary band starts at 91,000 crowns a year."
+TRAINS = "# Night trains\n\nThe night train to Narvik leaves from platform nine at midnight."
+
+
+def folder(model, *, settings=None, files=None, **personas):
+    """The first persona is the default, and nobody walks on."""
+    server = {"base_url": model.url, "name": "fake", "image_model": "brush"}
+    basics = {"default_persona": next(iter(personas)), "model": server, "search": KEYWORDS_ONLY}
+    return {
+        "walkon.yaml": basics | {"limits": {"messages_per_user_per_minute": 0}} | (settings or {}),
+        **{f"personas/{key}/persona.yaml": {"handoff": [], **each} for key, each in personas.items()},
+        **(files or {}),
+    }
+
+
+def results(model, index=-1):
+    return [each["content"] for each in model.requests[index]["messages"] if each["role"] == "tool"]
+
+
+def tools(model, index=-1):
+    return {each["function"]["name"]: each["function"] for each in model.requests[index].get("tools", ())}
+
+
+async def crash_and_resume(bot, text, reached):
+    """Ends the turn for `text` with no chance to save its reply, and lets a new start take it up."""
+    await bot.reception.receive(bot.message(text))
+    await reached()
+    return await resume(bot)
+
+
+async def resume(bot):
+    await bot.restart()
+    async with bot.core.database.read() as connection:
+        [ticket] = await inbox.waiting(connection, "memory")
+    return await bot.posts_after(bot.queue.submit(ticket))
