@@ -42,6 +42,14 @@ def split_markdown(text: str, limit: int, measure: Callable[[str], int] = utf16_
     return list(_Splitter(text.rstrip(), limit, measure).parts())
 
 
+def closing_fence(markdown: str) -> str:
+    """The line that a text needs if it ends inside a code block."""
+    for fence in _FENCE.finditer(markdown):
+        if fence.end("body") == fence.end():
+            return "\n" + fence["indent"] + fence["mark"]
+    return ""
+
+
 def tables_as_text(markdown: str) -> str:
     """Each row becomes a list item, which unlike aligned columns keeps its links and suits a phone."""
     pieces, done = [], 0

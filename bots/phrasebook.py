@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+from bots.chat.lines import PlatformLines
 from bots.commands.lines import CommandLines
 from bots.knowledge.distilling import DistillPrompts
 from bots.knowledge.search.prompts import SearchPrompts
@@ -20,6 +21,7 @@ from bots.turn.prompts import TurnPrompts
 class Phrasebook:
     lines: Lines = field(default_factory=Lines)
     command_lines: CommandLines = field(default_factory=CommandLines)
+    platform_lines: PlatformLines = field(default_factory=PlatformLines)
     safety_lines: SafetyWording = field(default_factory=SafetyWording)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)
     safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)

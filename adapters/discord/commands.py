@@ -8,7 +8,7 @@ from discord import AppCommandOptionType, AppCommandType
 from adapters.discord.client import Client
 from adapters.discord.errors import translated
 from adapters.discord.rendering import clip
-from adapters.discord.wording import DiscordWording
+from bots.chat.lines import PlatformLines
 from bots.chat.menu import ADMIN_COMMAND, MEMBER_COMMAND, CommandSpec, Menu, Option
 
 Json = dict[str, Any]
@@ -19,7 +19,7 @@ _IN_SERVERS, _IN_DMS = 0, 1
 _COMPARED = ("type", "name", "description", "required", "autocomplete", "value", "contexts")
 
 
-def definitions(menu: Menu, wording: DiscordWording) -> list[Json]:
+def definitions(menu: Menu, wording: PlatformLines) -> list[Json]:
     # No default_member_permissions: Discord would hide the admin command from those whom only the
     # settings make admins. The core checks rights on every use.
     slash = [

@@ -57,6 +57,11 @@ class History:
 
     async def _translate(self, found: Iterable[discord.Message], place: Place) -> list[Message]:
         found, guild = list(found), None
+        # Only a forum post's opening lies in its own thread, whose name is its title.
+        if found and found[0].id == found[0].channel.id:
+            thread = await self._client.fetch_channel(found[0].id)
+            if isinstance(thread, discord.Thread):
+                found[0].channel = thread
         if not place.is_direct and any(message.raw_role_mentions for message in found):
             with suppress(discord.NotFound):
                 guild = await self._directory.guild(place.workspace)

@@ -78,7 +78,31 @@ def to_message(
             Attachment(name=a.filename, url=a.url, size=a.size, media_type=a.content_type or "")
             for a in attachments
         ),
+        allows_thread=_allows_thread(message.channel),
     )
+
+
+def _allows_thread(channel: object) -> bool:
+    if isinstance(channel, discord.TextChannel) and channel.guild.me:
+        return channel.permissions_for(channel.guild.me).create_public_threads
+    return not isinstance(channel, discord.VoiceChannel | discord.StageChannel)
+
+
+def _title(message: discord.Message) -> str:
+    """A forum post's title is often its question. Over a text that asks one, a label only misleads search."""
+    if not (isinstance(message.channel, discord.Thread) and message.id == message.channel.id):
+        return ""
+    title = message.channel.name
+    is_label = _asks(message.content) and not _asks(title)
+    return "" if is_label or _words(title) <= _words(message.content) else title
+
+
+def _asks(text: str) -> bool:
+    return re.search(r"\?(?!\w)|[？؟]", text) is not None
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _text(message: discord.Message, own: set[int], client: Client, guild: discord.Guild | None) -> str:
@@ -103,4 +127,5 @@ def _text(message: discord.Message, own: set[int], client: Client, guild: discor
         lines = [line for line in lines if not line.startswith(SUBTEXT)]
     for forwarded in message.message_snapshots:
         lines += [f"> {line}" for line in forwarded.content.splitlines()]
-    return _MARKUP.sub(readable, "\n".join(lines)).strip()
+    text = _MARKUP.sub(readable, "\n".join(lines)).strip()
+    return f"{_title(message)}\n\n{text}".strip()

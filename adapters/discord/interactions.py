@@ -13,10 +13,10 @@ from adapters.discord import commands, inbound, rendering
 from adapters.discord.client import Client
 from adapters.discord.commands import Json
 from adapters.discord.errors import translated
-from adapters.discord.wording import DiscordWording
 from adapters.splitting import utf16_length
 from bots.chat.gateway import Receiver
 from bots.chat.inbound import Attachment, Click, Command, Interaction, Place, Shortcut, Submission
+from bots.chat.lines import PlatformLines
 from bots.chat.menu import ADMIN_COMMAND, Menu
 from bots.chat.outbound import Button, Form, Post, Response
 
@@ -27,7 +27,7 @@ PATIENCE = 1.5
 async def answer(
     event: discord.Interaction[Client],
     receiver: Receiver,
-    wording: DiscordWording,
+    wording: PlatformLines,
     introduced: Callable[[], Awaitable[None]],
 ) -> None:
     """`introduced` returns once the core knows of the event's server."""
@@ -78,7 +78,7 @@ async def _complete(event: discord.Interaction[Client], suggestions: asyncio.Tas
         await event.response.autocomplete([discord.app_commands.Choice(name=v, value=v) for v in usable])
 
 
-async def _show(event: discord.Interaction[Client], response: Response, wording: DiscordWording) -> None:
+async def _show(event: discord.Interaction[Client], response: Response, wording: PlatformLines) -> None:
     if isinstance(response, Form):
         # A modal must be the first response, and cannot answer another modal.
         if not event.response.is_done() and event.type is not InteractionType.modal_submit:

@@ -19,8 +19,8 @@ from adapters.discord.errors import THREAD_EXISTS, snowflake, translated
 from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
-from adapters.discord.wording import DiscordWording
 from bots.chat.inbound import Attachment, Member, Message, Place
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent
 from bots.settings import DiscordSettings
@@ -38,7 +38,7 @@ class DiscordPlatform:
     # A channel takes about five edits in five seconds, and other replies there need their share.
     capabilities = Capabilities(edit_interval=1.2)
 
-    def __init__(self, client: Client, wording: DiscordWording) -> None:
+    def __init__(self, client: Client, wording: PlatformLines) -> None:
         self.client, self.wording = client, wording
         self._directory = Directory(client)
         self._poster = Poster(client, self._directory, wording)
@@ -47,7 +47,7 @@ class DiscordPlatform:
 
     @classmethod
     async def connect(
-        cls, token: str, settings: DiscordSettings, wording: DiscordWording | None = None
+        cls, token: str, settings: DiscordSettings, wording: PlatformLines | None = None
     ) -> Self:
         """Raises SetupError for a wrong token, and Unavailable if Discord cannot be reached."""
         Route.BASE = settings.api_url.rstrip("/")  # The library has one address for the whole process.
@@ -57,7 +57,7 @@ class DiscordPlatform:
         except BaseException:
             await client.close()
             raise
-        return cls(client, wording or DiscordWording())
+        return cls(client, wording or PlatformLines())
 
     async def close(self) -> None:
         await self._downloads.close()

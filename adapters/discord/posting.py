@@ -13,8 +13,8 @@ from adapters.discord.client import Client
 from adapters.discord.directory import Directory
 from adapters.discord.errors import snowflake, translated
 from adapters.discord.webhooks import Webhooks, may_be_called
-from adapters.discord.wording import DiscordWording
 from bots.chat.inbound import Place
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post, Speaker
 from bots.chat.platform import Envelope, Sent
 
@@ -34,7 +34,7 @@ def _thread(place: Place) -> int | None:
 
 
 class Poster:
-    def __init__(self, client: Client, directory: Directory, wording: DiscordWording) -> None:
+    def __init__(self, client: Client, directory: Directory, wording: PlatformLines) -> None:
         self._client, self._directory, self._wording = client, directory, wording
         self._webhooks = Webhooks(client)
         self._lately: deque[tuple[str, str]] = deque(maxlen=1000)  # message id, envelope key

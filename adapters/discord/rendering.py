@@ -9,8 +9,8 @@ from urllib.parse import quote
 import discord
 
 from adapters.discord.errors import is_snowflake
-from adapters.discord.wording import DiscordWording
 from adapters.splitting import split_markdown, tables_as_text, utf16_length
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Form, Post, Source, Speaker
 from bots.wording import fill
 
@@ -28,7 +28,7 @@ _DEEP_HEADING = re.compile(r"^#{4,6} ", re.MULTILINE)
 _IMAGE = re.compile(r"!\[([^\[\]\n]*)\]\((?=https?://)")
 
 
-def split(post: Post, wording: DiscordWording) -> list[Post]:
+def split(post: Post, wording: PlatformLines) -> list[Post]:
     # Whether a name header is needed shows only when sending, so every part leaves room for one.
     pings = _pings(post.notify, roles=post.notify)
     room = MESSAGE_LIMIT - utf16_length(f"{_header(post.speaker)}\n{pings}\n{_FENCE_END}\n")
@@ -49,7 +49,7 @@ def split(post: Post, wording: DiscordWording) -> list[Post]:
     return parts
 
 
-def content(part: Post, wording: DiscordWording, *, header: bool, roles: Collection[str] = ()) -> str:
+def content(part: Post, wording: PlatformLines, *, header: bool, roles: Collection[str] = ()) -> str:
     """`roles` tells which of the ids to notify are roles; the others are users."""
     text = part.text.rstrip()
     if text.count("```") % 2 and re.search(r"^\s*```", text, re.MULTILINE):
@@ -127,7 +127,7 @@ def _pings(targets: Sequence[str], roles: Collection[str]) -> str:
     return " ".join(f"<@&{id}>" if id in roles else f"<@{id}>" for id in targets if is_snowflake(id))
 
 
-def _footer(post: Post, wording: DiscordWording) -> str:
+def _footer(post: Post, wording: PlatformLines) -> str:
     lines = [_plain(line) for note in post.notes for line in note.splitlines() if line.strip()]
     if sources := list(dict.fromkeys(map(_source, post.sources))):
         template = wording.source if len(sources) == 1 else wording.sources

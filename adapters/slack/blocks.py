@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from adapters.slack import markup
-from adapters.slack.wording import SlackWording
-from adapters.splitting import split_markdown
+from adapters.splitting import closing_fence, split_markdown
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Button, Field, Form, Post, Source
 
 Json = dict[str, Any]
@@ -21,14 +21,14 @@ _USER_OR_GROUP = re.compile(r"[UWS][A-Z0-9]+")
 
 
 def split(post: Post) -> list[Post]:
-    text = markup.normalise(markup.settled(post.text) if post.draft else post.text)
+    text = markup.normalise(markup.settled(post.text) if post.draft else _closed(post.text))
     *earlier, last = split_markdown(text, _PART_LENGTH, markup.guarded_length) or [""]
     parts = [Post(text=piece, speaker=post.speaker, private=post.private) for piece in earlier]
     parts.append(replace(post, text=last, notify=()))
     return [replace(parts[0], notify=post.notify), *parts[1:]]
 
 
-def content(part: Post, wording: SlackWording, *, name_header: bool) -> Json:
+def content(part: Post, wording: PlatformLines, *, name_header: bool) -> Json:
     """The `text` and `blocks` of a whole message."""
     blocks: list[Json] = []
     if name_header and part.speaker:
@@ -56,10 +56,13 @@ def identity(part: Post) -> Json:
     return {"username": name, "icon_url": avatar} if _is_web(avatar) else {"username": name}
 
 
-def footer(part: Post, wording: SlackWording) -> list[Json]:
+def footer(part: Post, wording: PlatformLines) -> list[Json]:
     sources = list(dict.fromkeys(_source(source) for source in part.sources))
     if sources:
-        sources[0] = f"{markup.escaped(wording.sources)} {sources[0]}"
+        template = wording.source if len(sources) == 1 else wording.sources
+        before, _, after = template.partition("{sources}")
+        sources[0] = markup.escaped(before) + sources[0]
+        sources[-1] += markup.escaped(after)
     notes = [markup.defuse(note) for note in part.notes if note.strip()]
     buttons = [_button(button) for button in part.buttons]
     return [
@@ -69,15 +72,21 @@ def footer(part: Post, wording: SlackWording) -> list[Json]:
     ]
 
 
-def modal(form: Form, wording: SlackWording, *, state: str) -> Json:
+def modal(form: Form, wording: PlatformLines, *, state: str) -> Json:
     return {
         "type": "modal",
         "callback_id": form.id,
         "private_metadata": state,
         "title": _plain(form.title, 24),
-        "submit": _plain(wording.submit, 24),
+        "submit": _plain(wording.submit_button, 24),
         "blocks": [_input(field) for field in form.fields],
     }
+
+
+def _closed(text: str) -> str:
+    """A reply that was cut short may end inside a code block. A draft stays open, since it only grows."""
+    closer = closing_fence(text)
+    return text.rstrip("\n") + closer if closer else text
 
 
 def _input(field: Field) -> Json:

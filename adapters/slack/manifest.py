@@ -81,5 +81,6 @@ def _command(name: str, description: str, menu: Menu, *, admin: bool) -> dict[st
         "command": f"/{name}",
         "description": description,
         "usage_hint": " | ".join(list(words)[:6]) or "help",
-        "should_escape": False,
+        # Otherwise a member, group or channel that an admin picks arrives as a name, without its id.
+        "should_escape": admin,
     }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
+_PICKED = ("@", "#", "!subteam^")
 _CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![^\s(_])([*~])(?![\s*~])([^*~\n]+)(?<!\s)\1(?![^\s.,;:!?)_])")
 _BULLET = re.compile(r"^( *)[•◦▪] ", re.MULTILINE)
@@ -20,8 +21,12 @@ def without_mention(text: str, user: str) -> str:
 
 
 def as_typed(text: str) -> str:
-    """For a command's arguments, in which `*` and the like are not markup."""
-    return _unescaped(_TOKEN.sub(lambda token: _plain(token, {}, links=False), text)).strip()
+    """For a command's arguments: `*` is not markup there, and what was picked keeps its id."""
+
+    def typed(token: re.Match[str]) -> str:
+        return f"<{token[1]}>" if token[1].startswith(_PICKED) else _plain(token, {}, links=False)
+
+    return _unescaped(_TOKEN.sub(typed, text)).strip()
 
 
 def as_markdown(text: str, names: Mapping[str, str]) -> str:

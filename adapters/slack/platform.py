@@ -12,9 +12,9 @@ from adapters.slack import blocks, diagnosis, files
 from adapters.slack.api import Api
 from adapters.slack.directory import PLATFORM
 from adapters.slack.socket_mode import socket_url
-from adapters.slack.wording import SlackWording
 from adapters.slack.workspace import Workspace
 from bots.chat.inbound import Attachment, Member, Message, Place
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent, SetupError
 from bots.settings import SlackSettings
@@ -36,7 +36,7 @@ class SlackPlatform:
 
     @classmethod
     async def connect(
-        cls, bot_token: str, settings: SlackSettings, wording: SlackWording | None = None
+        cls, bot_token: str, settings: SlackSettings, wording: PlatformLines | None = None
     ) -> Self:
         """`bot_token` may hold one app's tokens for several workspaces, with commas between them."""
         tokens = bot_token.replace(",", " ").split()
@@ -52,7 +52,7 @@ class SlackPlatform:
             for number, token in enumerate(tokens, start=1):
                 setting = f"token {number} in SLACK_BOT_TOKEN" if len(tokens) > 1 else "SLACK_BOT_TOKEN"
                 api = Api(session, settings.api_url, token)
-                workspace = await Workspace.log_in(api, wording or SlackWording(), setting=setting)
+                workspace = await Workspace.log_in(api, wording or PlatformLines(), setting=setting)
                 workspaces[workspace.team.id] = workspace
         except BaseException:
             await session.close()

@@ -9,7 +9,7 @@ from adapters.slack.directory import Installation
 from adapters.slack.errors import RateLimited, Rejected
 from adapters.slack.reading import Reader
 from adapters.slack.streams import Streams
-from adapters.slack.wording import SlackWording
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Sent
 
@@ -21,7 +21,7 @@ class Poster:
     """`Sent.via` holds the envelope's key, which a stream can be given only when it stops."""
 
     def __init__(
-        self, api: Api, team: Installation, reader: Reader, streams: Streams, wording: SlackWording
+        self, api: Api, team: Installation, reader: Reader, streams: Streams, wording: PlatformLines
     ) -> None:
         self._api = api
         self._team = team

@@ -10,16 +10,16 @@ from adapters.slack.manifest import ESSENTIAL_SCOPES, SCOPES, missing_scope
 from adapters.slack.posting import Poster
 from adapters.slack.reading import Reader
 from adapters.slack.streams import Streams
-from adapters.slack.wording import SlackWording
 from adapters.slack.working import Working
 from bots.chat.inbound import Place
+from bots.chat.lines import PlatformLines
 from bots.chat.platform import SetupError
 
 logger = logging.getLogger(__name__)
 
 
 class Workspace:
-    def __init__(self, api: Api, team: Installation, wording: SlackWording) -> None:
+    def __init__(self, api: Api, team: Installation, wording: PlatformLines) -> None:
         self.api = api
         self.team = team
         self.wording = wording
@@ -30,7 +30,7 @@ class Workspace:
         self.working = Working(api, streams, wording.working)
 
     @classmethod
-    async def log_in(cls, api: Api, wording: SlackWording, *, setting: str) -> Self:
+    async def log_in(cls, api: Api, wording: PlatformLines, *, setting: str) -> Self:
         fix = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
         if not is_token(api.client.token or ""):
             raise SetupError(f"{setting} holds characters that no token has. {fix}")

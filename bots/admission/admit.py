@@ -122,7 +122,7 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
         return None
 
     answers_inline = continued or (conversation and conversation.awaiting == author.id)
-    can_open = capabilities.has_threads and not (place.thread or place.is_direct)
+    can_open = capabilities.has_threads and message.allows_thread and not (place.thread or place.is_direct)
     opens_thread = can_open and channel.reply == "thread" and not answers_inline
     if opens_thread:
         key, conversation = conversation_key(replace(place, thread=message.id), author.id), None

@@ -57,6 +57,8 @@ class Message:
     reply_to: str | None = None
     """The id of the message that a Discord reply points to."""
     attachments: tuple[Attachment, ...] = ()
+    allows_thread: bool = True
+    """False where it is known that the bot could open no thread under it."""
 
 
 @dataclass(frozen=True, kw_only=True)

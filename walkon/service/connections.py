@@ -115,7 +115,8 @@ class Connection:
         from adapters.discord.platform import DiscordPlatform
 
         folder, shards = self._folder, self._shards
-        discord = await DiscordPlatform.connect(folder.env["DISCORD_TOKEN"], folder.settings.discord)
+        lines = self._core.directory.snapshot.phrasebook.platform_lines
+        discord = await DiscordPlatform.connect(folder.env["DISCORD_TOKEN"], folder.settings.discord, lines)
         platforms.push_async_callback(discord.close)
         self._core.platforms[self.name] = discord
         if self._duty.listens:
@@ -126,8 +127,8 @@ class Connection:
         from adapters.slack.gateway import SlackGateway
         from adapters.slack.platform import SlackPlatform
 
-        env = self._folder.env
-        slack = await SlackPlatform.connect(env["SLACK_BOT_TOKEN"], self._folder.settings.slack)
+        env, lines = self._folder.env, self._core.directory.snapshot.phrasebook.platform_lines
+        slack = await SlackPlatform.connect(env["SLACK_BOT_TOKEN"], self._folder.settings.slack, lines)
         platforms.push_async_callback(slack.close)
         self._core.platforms[self.name] = slack
         return SlackGateway(

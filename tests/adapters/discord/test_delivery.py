@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.discord import rendering
-from adapters.discord.wording import DiscordWording
 from adapters.splitting import utf16_length
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Button, File, Post, Source, Speaker
 from bots.chat.platform import Envelope, Refused, Unavailable
 
@@ -93,8 +93,8 @@ def test_every_part_fits_with_its_header_pings_and_footer(words, sources, name, 
         buttons=tuple(Button(id=f"b{n}", label="b") for n in range(buttons)),
         notify=("123456789012345678",),
     )
-    parts = rendering.split(post, DiscordWording())
-    texts = [rendering.content(part, DiscordWording(), header=True, roles=post.notify) for part in parts]
+    parts = rendering.split(post, PlatformLines())
+    texts = [rendering.content(part, PlatformLines(), header=True, roles=post.notify) for part in parts]
     assert all(utf16_length(text) <= 2000 for text in texts)
     assert sum(part.text.count("😀") for part in parts) == words
     assert all(f"[t{n}!]" in "".join(texts) for n in range(sources))

@@ -33,7 +33,8 @@ async def test_a_thread_is_read_as_its_opening_and_its_latest(
     thread = ana.post(parent, "Title", "O").channel if forum else ana.open_thread(ana.say(parent, "O"))
     *_, question, _ = [ana.say(thread, text) for text in "1234Q5"]
     place = replace(place, channel=parent.id, thread=thread.id)
-    assert "".join(m.text for m in await platform.read_thread(at(place, question), limit)) == expected
+    read = "".join(m.text for m in await platform.read_thread(at(place, question), limit))
+    assert read == ("Title\n\n" if forum else "") + expected
 
 
 async def test_catching_up_finds_mentions_and_their_authors_roles(discord, platform, place, guild, channel):

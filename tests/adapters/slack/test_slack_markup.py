@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.slack import blocks, markup, mrkdwn
-from adapters.slack.wording import SlackWording
+from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Field, Form, Post, Source, Speaker
 from tests.fakes.slack import rules
 
@@ -26,7 +26,7 @@ def test_no_text_in_a_post_can_notify(text, padding):
         notes=(text,),
     )
     for part in blocks.split(post):
-        content = blocks.content(part, SlackWording(), name_header=True)
+        content = blocks.content(part, PlatformLines(), name_header=True)
         rules.check_blocks(content["blocks"])
         assert rules.notified_by(content["text"], content["blocks"]) == set()
 
@@ -47,7 +47,7 @@ def test_no_chunking_of_a_stream_can_notify(text):
 @settings(max_examples=30, deadline=None)
 def test_a_form_holds_nothing_that_slack_reads_as_markup(text):
     form = Form(id="f", title=text, fields=(Field(name="a", label=text, value=text),))
-    view = blocks.modal(form, SlackWording(), state="")
+    view = blocks.modal(form, PlatformLines(), state="")
     rules.check_view(view)
     assert rules.notified_by("", view) == set()
     assert view["blocks"][0]["element"].get("initial_value", "") == text

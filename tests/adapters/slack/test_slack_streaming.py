@@ -40,7 +40,7 @@ async def test_a_draft_grows_and_ends_with_its_sources_and_buttons(slack, platfo
     assert (post.name, post.streaming, post.footer, list(post.buttons)) == (
         "Ida",
         False,
-        "Sources: VPN",
+        "Source: VPN",
         ["Helpful"],
     )
     assert await platform.find(envelope, final("One. Two. Three."), 0) == sent

@@ -2,10 +2,19 @@
 
 import html
 import mimetypes
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from adapters.slack.manifest import manifest
+from bots.chat.menu import Menu
 from tests.fakes.slack.messages import Interaction, Message
+
+_ESCAPING_COMMANDS = {
+    command["command"]
+    for command in manifest(Menu(commands=()))["features"]["slash_commands"]
+    if command["should_escape"]
+}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -77,12 +86,15 @@ class Member:
         return message.channel.remove(message)
 
     def command(self, channel, line):
-        """`line` is like "/walkon ask where is the office"."""
+        """`line` is like "/walkon ask where is the office". @Name and #name count as picked from the list."""
         command, _, text = line.partition(" ")
+        text = html.escape(text, quote=False)
+        if command in _ESCAPING_COMMANDS:
+            text = re.sub(r"(?<!\S)(?:[@#]|https?://)\S+", lambda word: self.workspace.picked(word[0]), text)
         interaction = self._interaction(channel)
         payload = {
             "command": command,
-            "text": html.escape(text, quote=False),
+            "text": text,
             "team_id": self.workspace.id,
             "user_id": self.id,
             "channel_id": channel.id,

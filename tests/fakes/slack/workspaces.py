@@ -105,6 +105,7 @@ class Workspace:
         self.id, self.bot, self.bot_id = slack.next_id("T"), slack.next_id("U"), slack.next_id("B")
         self.token = f"xoxb-{self.id}"
         self.members, self.channels, self.groups = {}, {}, {}
+        self._handles = {}
 
     def add_member(self, name, **traits):
         """Traits, which can be changed later: admin, guest, outsider, bot, deactivated."""
@@ -118,11 +119,18 @@ class Workspace:
         self.channels[channel.id] = channel
         return channel
 
-    def add_group(self, *members):
+    def add_group(self, *members, handle="helpers"):
         """Returns the user group's id."""
-        group = self.slack.next_id("S")
+        group = self._handles[handle] = self.slack.next_id("S")
         self.groups[group] = [member.id for member in members]
         return group
+
+    def picked(self, word):
+        """An @name, a #name or an address, as Slack encodes it."""
+        known = {f"@{one.name}": f"<@{one.id}|{one.name.lower()}>" for one in self.members.values()}
+        known |= {f"#{one.name}": f"<#{one.id}|{one.name}>" for one in self.channels.values()}
+        known |= {f"@{handle}": f"<!subteam^{group}|@{handle}>" for handle, group in self._handles.items()}
+        return known.get(word, word if word[0] in "@#" else f"<{word}>")
 
     def add_file(self, name, content, media_type):
         key = self.slack.next_id("F")
