@@ -35,7 +35,7 @@ WORDS_A_PASSAGE, VOCABULARY, DIMENSIONS = 130, 100_000, 384
 
 
 def synthetic(size):
-    """Passages whose words follow Zipf's law, random vectors, and questions that each have a passage's words."""
+    """Passages whose words follow Zipf's law, random vectors, and questions made of a passage's words."""
     random = np.random.default_rng(0)
     syllables = [first + second for first in "bcdfghklmnprstvw" for second in "aeiou"]
     invented = ["".join(random.choice(syllables, random.integers(2, 5))) for _ in range(VOCABULARY)]
@@ -61,7 +61,7 @@ async def time_searches(index, questions):
         await database.close()
     finder, visible = Finder(embedder, None), np.ones(len(index.passages), bool)
     seconds = []
-    # The first round leaves each question's vector in the embedder's memory; the second is the one that counts.
+    # The first round leaves each question's vector in the embedder's memory. The second is timed.
     for question in questions * 2:
         start = time.perf_counter()
         findings = await finder.find(index, visible, question, thorough=False)
@@ -112,9 +112,7 @@ def main():
     for size in SIZES:
         seconds, building, memory = in_fresh_process(measure_walkon, size)
         medians[size] = median(seconds)
-        print(
-            f"Walkon, {size:,}: {times(seconds)}; built in {building:.1f} s, adding {memory:.0f} MB at the peak"
-        )
+        print(f"Walkon, {size:,}: {times(seconds)}; built in {building:.1f} s, peak +{memory:.0f} MB")
     if not importlib.util.find_spec("haystack"):
         print("Haystack is not installed, so it was not measured.")
         return

@@ -27,18 +27,20 @@ class Network:
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(min(max_tokens, files.config.get("max_position_embeddings", 512)))
+        # RoBERTa's first two positions are not for tokens.
+        positions = files.config.get("max_position_embeddings", 512) - 2
+        self._tokenizer.enable_truncation(min(max_tokens, positions))
 
     def knows(self, word: str) -> bool:
         """Whether the word has a token of its own, as the common words of the model's languages do."""
-        tokens = self._tokenizer.encode(f" {word}", add_special_tokens=False).tokens
+        tokens = self._tokenizer.encode(well_formed(f" {word}"), add_special_tokens=False).tokens
         pieces = [token for token in tokens if token != "▁"]
         return len(pieces) == 1 and pieces[0] not in ("[UNK]", "<unk>")
 
     def run(self, text: str, pair: str | None = None) -> Matrix:
-        """One text at a time: an int8 graph scales a batch as a whole, so its texts would affect each other."""
-        parts = [well_formed(part[: self._max_characters]) for part in (text, pair) if part is not None]
-        encoding = self._tokenizer.encode(*parts)
+        """One text at a time: an int8 graph scales a batch as a whole, so its texts affect each other."""
+        limit = self._max_characters
+        encoding = self._tokenizer.encode(well_formed(text[:limit]), pair and well_formed(pair[:limit]))
         known = {
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,

@@ -1,6 +1,5 @@
 """Embeddings from an OpenAI-compatible server."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,15 +7,15 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from bots.encoders.embedder import EncoderError, Matrix
-from bots.model.errors import ModelError, Rejected
+from bots.model.errors import ContextOverflow, ModelError, Rejected
 from bots.model.settings import ServerSettings
 from bots.model.transport import Transport
 
 _LARGEST_BATCH = 32
-_MAX_CHARACTERS = 4000
+# A whole ordinary passage, and within the 512 tokens that many servers take.
+_MAX_CHARACTERS = 1600
 _MIN_CHARACTERS = 250
 _TOO_MUCH = (400, 413, 422)
-_REST_SECONDS = 15
 
 
 class _Embedding(BaseModel):
@@ -35,23 +34,18 @@ class ServerEncoder:
         self._model = settings.name
         self._transport = Transport(settings)
         self._batch = _LARGEST_BATCH
-        self._rests_until = 0.0
 
     def knows(self, word: str) -> bool:
         """A server does not tell, so it is trusted with every language."""
         return True
 
     async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
-        if time.monotonic() < self._rests_until:
-            raise EncoderError("The embeddings server failed a moment ago and will be tried again shortly.")
         rows: list[list[float]] = []
         try:
             while batch := texts[len(rows) : len(rows) + self._batch]:
                 # Servers refuse an empty input.
                 rows += await self._embed([text[:_MAX_CHARACTERS] or " " for text in batch])
         except ModelError as error:
-            if not isinstance(error, Rejected):
-                self._rests_until = time.monotonic() + _REST_SECONDS
             raise EncoderError(f"The embeddings server failed: {error}") from error
         if len({len(row) for row in rows}) > 1:
             raise EncoderError("The embeddings server returned vectors of different lengths.")
@@ -64,8 +58,9 @@ class ServerEncoder:
         """Halves what the server will not take: first the batch, then a text that is too long."""
         try:
             reply = await self._transport.post("/embeddings", {"model": self._model, "input": texts})
-        except Rejected as error:
-            if error.status not in _TOO_MUCH or (len(texts) == 1 and len(texts[0]) <= _MIN_CHARACTERS):
+        except (Rejected, ContextOverflow) as error:
+            too_much = isinstance(error, ContextOverflow) or error.status in _TOO_MUCH
+            if not too_much or (len(texts) == 1 and len(texts[0]) <= _MIN_CHARACTERS):
                 raise
             if len(texts) == 1:
                 return await self._embed([texts[0][: len(texts[0]) // 2]])

@@ -11,7 +11,7 @@ _PLAUSIBLE = 0.12
 # "How long does it take?" matches nothing by itself, and a chat model can see what it means.
 _PLAUSIBLE_IF_LEANING = 0.03
 _RELATED_COSINE = 0.2
-_LACKING_CODE = 3.5
+_CODE_LOG_ODDS = {True: 1.5, False: -3.5, None: 0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,12 +25,12 @@ class Evidence:
     """With the passage or, after a closer look, with its closest sentence."""
     judgements: tuple[float, ...] = ()
     """The reranker's log-odds for the passage, one for each reading of the query."""
-    lacks_code: bool = False
-    """The question names an error code or a flag, and the passage does not."""
+    has_code: bool | None = None
+    """Whether the passage has the error code or the flag that the question names, if it names one."""
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-self._log_odds() + _LACKING_CODE * self.lacks_code))
+        return 1 / (1 + math.exp(-self._log_odds() - _CODE_LOG_ODDS[self.has_code]))
 
     @property
     def answers(self) -> bool:

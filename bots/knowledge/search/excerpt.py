@@ -16,7 +16,9 @@ _NEIGHBOUR_MARGIN = 9
 _MOST_PARTS = 4
 _CONTINUES = re.compile(
     r"\W*(it|its|they|their|this|that|these|those|such|he|she|his|her|but|however|otherwise|also|then|instead"
-    r"|so|and|or|except|the exception|unless|note|alternatively|for (example|instance)|if (not|so)|in (that|this|these) cases?|furthermore|additionally|in addition)\b",
+    r"|so|and|or|except|the exception"
+    r"|unless|note|alternatively|for (example|instance)|if (not|so)"
+    r"|in (that|this|these) cases?|furthermore|additionally|in addition)\b",
     re.IGNORECASE,
 )
 
@@ -41,7 +43,7 @@ class Excerpt:
         self.take_all(
             [best, *(place for place in others if scores[place] >= scores[best] - _MARGIN)][:_MOST_PARTS]
         )
-        # A bare sentence reads as curt, and its conditions are next to it, unless the paragraph is a mixed bag.
+        # A bare sentence reads as curt, and its conditions tend to be next to it.
         for place in (best - 1, best + 1, best + 2):
             is_neighbour = (
                 self._is_next_sentence(place if place > best else best)

@@ -50,7 +50,7 @@ class _Search:
             coverage=float(self.match.coverage[row]),
             cosine=None if math.isnan(cosine) else cosine,
             judgements=judgements,
-            lacks_code=self.query.lacks_code(self.index.passages[row].searched_text),
+            has_code=self.query.has_code_in(self.index.passages[row].searched_text),
         )
 
     def worth_reranking(self, *, thorough: bool) -> list[int]:

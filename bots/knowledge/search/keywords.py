@@ -19,6 +19,7 @@ from bots.knowledge.search.words import Stems, words_of
 Mask: TypeAlias = NDArray[np.bool_]
 Scores: TypeAlias = NDArray[np.float32]
 
+# Tuned on the sets in docs/search.md together.
 _K1, _B = 0.9, 0.75
 _FUNCTION_WORD_WEIGHT = 0.25
 _TYPO_WEIGHT = 0.9
@@ -71,7 +72,7 @@ class KeywordIndex:
         self, words: Sequence[str], language: str, visible: Mask, *, loosely: bool = True
     ) -> KeywordMatch:
         """`loosely` also counts words that only look alike."""
-        total = np.count_nonzero(visible)
+        total = int(np.count_nonzero(visible))
         damping = _K1 * (1 - _B + _B * self._lengths / max(self._lengths[visible].sum() / max(total, 1), 1))
         scores, covered = np.zeros((2, len(visible)), np.float32)
         stems, typos = Stems(), {}

@@ -1,4 +1,4 @@
-"""The embedder and the reranker as a search sees them: either may be absent, down, or foreign to a language."""
+"""The embedder and the reranker as a search sees them: each may be absent, down, or new to a language."""
 
 import asyncio
 import logging
@@ -14,8 +14,8 @@ from bots.knowledge.search.languages import FUNCTION_WORDS
 
 log = logging.getLogger(__name__)
 
-# Of a language's function words. English MiniLM knows under half of the German ones; a multilingual model, most.
-_FLUENT = 0.7
+# Of a language's function words. English MiniLM knows at most 69% of another's; the multilingual one, 92%+.
+_FLUENT = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -75,13 +75,10 @@ class Query:
         """Strings that only an exact match can answer."""
         return {word for word in words_of(self.text) if _CODE.fullmatch(word)}
 
-    def lacks_code(self, text: str) -> bool:
+    def has_code_in(self, text: str) -> bool | None:
         """E-4021 looks just like E-4012 to both models. Its digits alone will do, as in "error 4021"."""
-        codes = self.codes
-        return bool(codes) and not any(
-            max(re.split("[-_]", code), key=len) in text.lower() if code[0] != "-" else code in text.lower()
-            for code in codes
-        )
+        cores = [code if code[0] == "-" else max(re.split("[-_]", code), key=len) for code in self.codes]
+        return any(core in text.lower() for core in cores) if cores else None
 
     def readings(self) -> list[str]:
         """What a reranker is asked: the message, and one other way to take it, if there is one."""

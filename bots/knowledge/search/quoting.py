@@ -90,7 +90,7 @@ async def quote(
 def _read(
     finder: Finder, passage: Passage, parts: list[Part], question: str, history: Sequence[Said]
 ) -> _Reading:
-    """Searches the parts as if they were passages, so that a word which all of them share counts for little."""
+    """Searches the parts like passages, so that a word which all of them share counts for little."""
     texts = [" ".join(passage.headings), *(part.plain for part in parts)]
     index = SearchIndex([replace(passage, headings=(), text=text) for text in texts])
     query, match = finder.read(index, np.ones(len(texts), bool), question, history)
@@ -126,7 +126,8 @@ async def _scores(finder: Finder, reading: _Reading) -> list[float]:
         return scores
     for place, part in enumerate(reading.parts):
         # Writers put the rule first and the exceptions after it.
-        scores[place] += _LEAD_BONUS / (place + 1)
+        if scores[place] and part.kind != "row":
+            scores[place] += _LEAD_BONUS / (place + 1)
         scores[place] += _NUMBER_BONUS * (query.wants_number and part.has_number)
         scores[place] -= _DENIAL_PENALTY * (query.wants_method and part.denies)
     return scores

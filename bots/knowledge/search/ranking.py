@@ -21,7 +21,7 @@ _CONTEXT_WEIGHT_IF_LEANING = 1.2
 # The passage that was just quoted matches the conversation perfectly. Levelling that off lets the
 # conversation choose among passages that fit the message, without holding it to the old subject.
 _CONTEXT_CEILING = 0.8
-# Stands in for the cosine of a passage without a vector: about that of a good match, if its keywords are best.
+# For a passage without a vector: the cosine of a good match, if its keywords are the best.
 _ASSUMED_COSINE = 0.5
 
 
@@ -31,7 +31,7 @@ class Ranking:
     """Best first."""
     scores: Scores
     cosines: Scores
-    """With the message alone, and scaled so that unrelated texts get 0 from any model. NaN without a vector."""
+    """With the message alone. NaN without a vector."""
 
 
 def rank(
@@ -58,6 +58,9 @@ def rank(
     scores += _COVERAGE_WEIGHT * match.coverage
     if query.context:
         context = relevance_to(query.context, loosely=False)
+        if query.leans and meanings is None:
+            # Keywords alone give nearly all to the passage just quoted, and little to others on its subject.
+            context = np.sqrt(context)
         weight = _CONTEXT_WEIGHT_IF_LEANING if query.leans else _CONTEXT_WEIGHT
         scores += weight * _CONTEXT_CEILING * np.tanh(context / _CONTEXT_CEILING)
     rows = np.flatnonzero(visible & ((scores > 0) | ~np.isnan(cosines)))

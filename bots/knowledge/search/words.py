@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 import regex
 import Stemmer
 
-from bots.knowledge.search.languages import language_of_script
+from bots.knowledge.search.languages import ENGLISH, SCRIPTS, language_of_script
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
@@ -26,9 +27,7 @@ def words_of(text: str) -> list[str]:
     grams = []
     for run in _UNSPACED_RUN.findall(text):
         characters = regex.findall(r"\X", run)
-        grams += characters + [
-            first + second for first, second in zip(characters, characters[1:], strict=False)
-        ]
+        grams += characters + [first + second for first, second in pairwise(characters)]
     return _WORD.findall(_UNSPACED_RUN.sub(" ", text)) + grams + exact
 
 
@@ -42,7 +41,9 @@ class Stems:
     def of(self, word: str, language: str) -> str:
         key = (word, language)
         if key not in self._known:
-            self._known[key] = self._stem(word, language_of_script(word) or language)
+            # Latin letters in a Russian or Chinese text are mostly English.
+            in_latin_letters = ENGLISH if language in SCRIPTS else language
+            self._known[key] = self._stem(word, language_of_script(word) or in_latin_letters)
         return self._known[key]
 
     def _stem(self, word: str, language: str) -> str:
