@@ -134,13 +134,26 @@ async def test_a_forum_post_has_its_forums_persona_and_rules(bot, chat):
     forum = chat.add_channel("support", forum=True)
     await start(bot, model=None, channels={forum.id: {"persona": "it", "listen": "all"}})
 
-    post = chat.heard(chat.ana.post(forum, "VPN trouble", "How do I reset the VPN?"))
-    await chat.settled()
+    asked = await chat.post(forum, "VPN trouble", "How do I reset the VPN?")
 
-    [answer] = chat.posts
+    post, answer = asked.cause, asked.one
     assert (answer.speaker, answer.own_name, answer.where) == ("Ida", True, post.channel)
     assert VPN in answer.text
     assert (await chat.say("ping", post.channel)).one.text == "Pong from IT."
+
+
+@on("discord")
+async def test_a_forum_posts_title_is_part_of_its_question(bot, chat, model):
+    forum, quiet = chat.add_channel("support", forum=True), chat.add_channel("ideas", forum=True)
+    await start(bot, channels={forum.id: {"listen": "all"}})
+    model.script("On the left.", "Until six.")
+
+    await chat.post(forum, "Where is the kitchen?", "See the title.")
+    assert last_text(model.requests[0]) == "Where is the kitchen?\n\nSee the title."
+
+    post = (await chat.post(quiet, "Opening hours of the gym", "I could not find them.")).cause
+    await chat.ask("Can you answer that for us?", post.channel)
+    assert "Opening hours of the gym" in model.prompt()
 
 
 @on("discord")

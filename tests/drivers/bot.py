@@ -37,6 +37,7 @@ class Bot:
             chat.bot = self
 
     async def __aenter__(self):
+        self._watch(Reception, "connected", lambda _, platform, workspaces: platform)
         self._watch(Reception, "receive", lambda _, message: message.id)
         self._watch(Reception, "deleted", lambda _, place, message: message)
         self._watch(discord_interactions, "answer", lambda event, *_: str(event.id))
@@ -85,6 +86,7 @@ class Bot:
 
     async def resume(self):
         self._stop = asyncio.Event()
+        self._done.clear()
         run = serve if self._platforms else self.chats[0].run
         self._running = asyncio.create_task(run(load_folder(self.path), self._stop))
         async with asyncio.timeout(_PATIENCE):
@@ -93,6 +95,7 @@ class Bot:
                 if self._running.done():
                     await self.stop()
                     raise AssertionError("The bot ended before it had connected.")
+        await self.until_done({("connected", chat.name) for chat in self.chats})
 
     async def stop(self):
         running, self._running = self._running, None
@@ -122,8 +125,9 @@ class Bot:
     def stored_rows(self):
         """By table."""
         with closing(sqlite3.connect(self.path / ".walkon" / "walkon.db")) as database:
+            database.row_factory = sqlite3.Row
             tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-            return {name: database.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables}
+            return {name: list(map(dict, database.execute(f'SELECT * FROM "{name}"'))) for (name,) in tables}
 
     def _watch(self, owner, name, identify):
         handle = getattr(owner, name)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from bots.chat.lines import PlatformLines
+
 
 @dataclass(frozen=True, kw_only=True)
 class Seen:
@@ -39,6 +41,9 @@ class Exchange(list):
         assert len(self) == 1, f"Expected one post, not {list(self)}"
         return self[0]
 
+    def at(self, where):
+        return Exchange((post for post in self if post.where == where), self.cause)
+
     @property
     def text(self):
         return "\n".join(post.text for post in self)
@@ -48,7 +53,7 @@ class Chat:
     """A workspace with #general, the member Ana and the admin Olga. Left out, `by` is Ana.
 
     Awaited actions return once the bot has nothing left to do, so an empty Exchange means silence.
-    `send` and `press` do not wait, for tests that hold the model.
+    `send`, `press`, `type_command` and `remove` do not wait, for tests that hold the model.
     """
 
     bot = None
@@ -79,7 +84,7 @@ class Chat:
     async def command(self, line, where=None, /, *, by=None, **arguments):
         """`/walkon-admin` is the admin's unless `by` says otherwise. Give arguments in their order."""
         by = by or (self.admin if line.startswith("/walkon-admin") else self.ana)
-        return await self._exchange(lambda: self._command(line, where or self.general, by, arguments))
+        return await self._exchange(lambda: self.type_command(line, where or self.general, by, arguments))
 
     async def shortcut(self, message, label, *, by=None):
         return await self._exchange(lambda: self._shortcut(message, label, by or self.admin))
@@ -90,13 +95,13 @@ class Chat:
         return await self._exchange(lambda: self._submit(opened.cause, values))
 
     async def delete(self, message):
-        return await self._exchange(lambda: self._delete(message))
+        return await self._exchange(lambda: self.remove(message))
 
     async def until_shown(self, text):
         return await self.fake.until(lambda: next((post for post in self.posts if text in post.text), None))
 
     async def settled(self):
-        await self._taken_in()
+        await self.taken_in()
         await self.bot.idle()
 
     async def _exchange(self, act):
@@ -104,4 +109,8 @@ class Chat:
         cause = act()
         await self.settled()
         new = (message for message in self.fake.shown if message not in before and not message.deleted)
-        return Exchange(map(self.look, new), cause)
+        exchange = Exchange(map(self.look, new), cause)
+        # On a busy machine the moment for opening a form can pass, and a button is offered instead.
+        if exchange.text == PlatformLines().form_ready:
+            return await self.click(exchange.one, exchange.one.buttons[0], by=exchange.one.only_for)
+        return exchange

@@ -61,6 +61,10 @@ class DiscordChat(Chat):
     def mentions(self, member, group):
         return f"@everyone @here {member.mention} <@!{member.id}> <@&{group}> <!channel>"
 
+    def picked(self, channel, member, group):
+        """What typing # or @ and choosing from the list puts into a command."""
+        return f"<#{channel.id}>", member.mention, f"<@&{group}>"
+
     def thread_of(self, message):
         return self.fake.thread_of(message) or message.author.open_thread(message)
 
@@ -69,15 +73,16 @@ class DiscordChat(Chat):
 
     def send(self, text, where=None, *, by=None, mention=False, markup=False, **how):
         by = by or self.ana
-        return self.heard((by.ask if mention else by.say)(where or self.general, text, **how))
+        return self._heard((by.ask if mention else by.say)(where or self.general, text, **how))
 
-    def heard(self, message):
-        """For a message that was written on the fake itself: `settled` waits for it too."""
-        self._expected.add(("receive", message.id))
-        return message
+    async def post(self, forum, title, text, *, by=None):
+        return await self._exchange(lambda: self._heard((by or self.ana).post(forum, title, text)))
 
     def press(self, post, label, *, by=None):
         return self._answered((by or self.ana).click(post.raw, label))
+
+    def acknowledged(self, interaction):
+        return interaction.acknowledged_after is not None
 
     def look(self, message):
         lines = message.text.split("\n")
@@ -101,7 +106,7 @@ class DiscordChat(Chat):
             raw=message,
         )
 
-    def _command(self, line, where, by, arguments):
+    def type_command(self, line, where, by, arguments):
         return self._answered(by.command(where, line, **arguments))
 
     def _shortcut(self, message, label, by):
@@ -110,14 +115,18 @@ class DiscordChat(Chat):
     def _submit(self, opened, values):
         return self._answered(opened.user.submit(opened, **values))
 
-    def _delete(self, message):
+    def remove(self, message):
         self._expected.add(("deleted", message.id))
         self.fake.delete(message)
+
+    def _heard(self, message):
+        self._expected.add(("receive", message.id))
+        return message
 
     def _answered(self, interaction):
         self._expected.add(("answer", interaction.id))
         return interaction
 
-    async def _taken_in(self):
+    async def taken_in(self):
         expected, self._expected = self._expected, set()
         await self.bot.until_done(expected)

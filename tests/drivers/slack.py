@@ -63,6 +63,9 @@ class SlackChat(Chat):
     def mentions(self, member, group):
         return f"<!channel> <!here> <!everyone> <@{member.id}> <!subteam^{group}> @everyone @channel"
 
+    def picked(self, channel, member, group):
+        return f"#{channel.name}", f"@{member.name}", "@helpers"
+
     def thread_of(self, message):
         return Thread(message.channel, message.thread or message.ts)
 
@@ -77,6 +80,9 @@ class SlackChat(Chat):
 
     def press(self, post, label, *, by=None):
         return self._answered((by or self.ana).click(post.raw, label))
+
+    def acknowledged(self, interaction):
+        return interaction.delivery.acknowledged
 
     def look(self, message):
         speaker = message.speaker
@@ -97,7 +103,7 @@ class SlackChat(Chat):
             raw=message,
         )
 
-    def _command(self, line, where, by, arguments):
+    def type_command(self, line, where, by, arguments):
         return self._answered(by.command(where, " ".join([line, *arguments.values()])))
 
     def _shortcut(self, message, label, by):
@@ -108,14 +114,14 @@ class SlackChat(Chat):
         files = [values.pop(name) for name, value in list(values.items()) if isinstance(value, tuple)]
         return self._answered(opened.member.submit(opened.modal, values, file=next(iter(files), None)))
 
-    def _delete(self, message):
+    def remove(self, message):
         message.channel.remove(message)
 
     def _answered(self, interaction):
         self._expected.add(("answer", interaction.trigger))
         return interaction
 
-    async def _taken_in(self):
+    async def taken_in(self):
         expected, self._expected = self._expected, set()
         await self.fake.settled()
         await self.bot.until_done(expected)

@@ -4,12 +4,15 @@ import asyncio
 import io
 import re
 import textwrap
+from types import SimpleNamespace
 
 from rich.console import Console
 
+from adapters.terminal.platform import TERMINAL
 from tests.drivers.chat import Exchange, Seen
 from walkon.terminal import converse
 
+_YOU = SimpleNamespace(id="you", direct=None)
 _POST = re.compile(r"^● (.+?)(?: · .*)?\n((?:  .*\n|\n)*)", re.MULTILINE)
 _BUTTON = re.compile(r"\[/(\d+) (.+?)\]")
 
@@ -18,7 +21,9 @@ class TerminalChat:
     """There is one member, who is an admin, and one place: `where` and `by` mean nothing here."""
 
     name = "terminal"
-    general = ana = admin = None
+    workspace = SimpleNamespace(id=TERMINAL.workspace)
+    general = None
+    ana = admin = _YOU
 
     async def __aenter__(self):
         self._screen = io.StringIO()
@@ -46,7 +51,7 @@ class TerminalChat:
         printed = self._screen.getvalue()[start:]
         return Exchange([_seen(*post) for post in _POST.findall(printed)], printed)
 
-    ask = say
+    ask = dm = say
 
     async def click(self, post, label, *, by=None):
         return await self.say(f"/{post.raw[label]}")
@@ -67,5 +72,10 @@ def _seen(speaker, block):
     text = _BUTTON.sub("", textwrap.dedent(block)).strip()
     above, _, below = text.rpartition("\n\n")
     return Seen(
-        speaker=speaker, text=text, small_print=below if above else "", buttons=tuple(numbers), raw=numbers
+        speaker=speaker,
+        text=text,
+        small_print=below if above else "",
+        buttons=tuple(numbers),
+        only_for=_YOU,
+        raw=numbers,
     )
