@@ -1,5 +1,7 @@
 """Documents added from chat, which belong to one workspace."""
 
+import re
+
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Form
 from bots.chat.platform import PlatformError
@@ -7,6 +9,7 @@ from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, persona_ids
 from bots.commands.text import bullets, code, count, paragraphs, plain
 from bots.knowledge.library import Library
+from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.uploads import safe_name
@@ -17,6 +20,7 @@ from storage.buttons import StoredButton
 
 _LISTED = 30
 _HITS = 5
+_DECORATION = re.compile(r"\*\*|`|\| ?-{3,} ?|^(?:\d+\.|[-*>]) ", re.MULTILINE)
 
 
 def _uploads(workspace: Workspace, persona: str) -> list[str]:
@@ -105,10 +109,14 @@ async def _search(call: Call, values: Values) -> str:
     verdict = "The first passage answers it" if findings.answers else "No passage is sure to answer it"
     hits = (
         f"**{number}. {plain(hit.passage.title)}** {code(hit.passage.document)} {hit.score:.2f}\n"
-        f"> {plain(hit.passage.text, 240)}"
+        f"> {_preview(hit.passage)}"
         for number, hit in enumerate(findings.hits, start=1)
     )
     return paragraphs(f"{verdict} (confidence {findings.confidence:.2f}).", *hits)
+
+
+def _preview(passage: Passage) -> str:
+    return plain(_DECORATION.sub("", without_addresses(passage.text)), 240)
 
 
 def _upload_names(workspace: Workspace) -> set[str]:

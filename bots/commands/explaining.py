@@ -104,7 +104,13 @@ def _cast(details: Json) -> list[str]:
 
 
 def _screen_in(details: Json) -> list[str]:
-    return [_say(details, "refusal", lambda refusal: f"refused: {_REFUSALS.get(refusal, refusal)}")]
+    return [
+        _say(details, "refusal", lambda refusal: f"refused: {_REFUSALS.get(refusal, refusal)}"),
+        _say(details, "safety", plain),
+        _say(details, "concern", lambda concern: f"concern: {concern.replace('_', ' ')}"),
+        _say(details, "topic", lambda topic: f"topic: {topic.replace('_', ' ')}"),
+        _say(details, "type", lambda kind: f"type: {kind.replace('_', ' ')}"),
+    ]
 
 
 def _route(details: Json) -> list[str]:

@@ -21,7 +21,7 @@ _COLUMNS = (*_OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "to
 _HEADINGS = ("Asked", "Ans", "Unk", "Hand", "Esc", "Blk", "Votes", "Tokens", "Cost")
 _LEGEND = "Answered, unknown or nobody's job, handed off, escalated, blocked. Days are in UTC."
 _BARS = "▁▂▃▄▅▆▇█"
-_MOST_DAYS, _DAYS_LISTED, _BARS_SHOWN, _CHANGES_LISTED = 366, 7, 31, 20
+_MOST_DAYS, _DAYS_LISTED, _BARS_SHOWN, _CHANGES_LISTED = 366, 10, 31, 20
 
 
 def as_csv(name: str, rows: Iterable[Sequence[object]]) -> File:
@@ -109,13 +109,14 @@ async def _stats(call: Call, values: Values) -> Post | str:
         "Unknown": [by_day[day]["unknown"] + by_day[day]["out_of_scope"] for day in days],
         "Tokens": [by_day[day]["tokens"] for day in days],
     }
+    active = [day for day in days if by_day[day]]
     busiest = sorted(by_persona, key=lambda persona: -_asked(by_persona[persona]))
     personas = [_row(call.name_of(persona), by_persona[persona]) for persona in busiest]
     text = paragraphs(
         _headline(total, before, len(days)),
         table([(name, _trend(each)) for name, each in trends.items() if any(each)]) if len(days) > 1 else "",
         table([("Persona", *_HEADINGS), *personas, _row("All", total)]),
-        table([("Day", *_HEADINGS), *(_row(day[5:], by_day[day]) for day in days[-_DAYS_LISTED:])]),
+        table([("Day", *_HEADINGS), *(_row(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:])]),
     )
     return Post(
         text=text, notes=(_LEGEND,), buttons=(call.button("stats_csv", "Get as CSV", {"since": days[0]}),)

@@ -99,10 +99,16 @@ async def _apply(call: Call, typed: Values) -> Post:
                 else {"channel": await _channel(call, text)}
             )
             changes["staff"] = staff
-    said = ", ".join(f"{name} to {' '.join(ids_in(text)) or 'none'}" for name, text in typed.items())
+    said = ", ".join(f"{name} to {_for_the_log(call, name, text)}" for name, text in typed.items())
     async with call.change(f"set {said}") as connection:
         await workspaces.override(connection, workspace.id, **changes)
     return await _overview(call, "**Saved.**")
+
+
+def _for_the_log(call: Call, name: str, text: str) -> str:
+    if name in Budgets.model_fields:
+        return text or "none"
+    return call.here if text.lower() == "here" else " ".join(ids_in(text)) or "none"
 
 
 def _budget(name: str, text: str) -> float | None:

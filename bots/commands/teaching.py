@@ -17,7 +17,7 @@ from bots.commands.why import may_follow, traces_behind
 from bots.encoders.embedder import EncoderError, Vector
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Limits
-from storage import faq, outbox, traces
+from storage import erasure, faq, outbox, traces
 from storage.buttons import StoredButton
 from storage.faq import FaqEntry
 from storage.traces import StoredTrace
@@ -134,11 +134,17 @@ async def _question_before(call: Call, target: Message) -> Lesson:
         open_ones = [trace for trace in asked if trace.gap and trace.at <= target.sent_at]
         return lesson_from(call, open_ones[-1] if open_ones else asked[0], asked)
     earlier = await call.platform.read_thread(target, 2) if place.thread else ()
-    if not earlier or earlier[0].from_bot:
+    opening = earlier[0] if earlier else None
+    if opening is None or opening.from_bot or await _is_forgotten(call, opening):
         return Lesson(draft=blank(call))
-    opening = earlier[0]
     draft = replace(blank(call), question=call.masked(opening.text), asker=opening.author.id)
     return Lesson(draft=draft, message=opening.id)
+
+
+async def _is_forgotten(call: Call, message: Message) -> bool:
+    async with call.core.database.read() as connection:
+        until = await erasure.forgotten_until(connection, call.workspace.id, [message.author.id])
+    return message.sent_at <= until.get(message.author.id, 0)
 
 
 async def _approve(call: Call, row: StoredButton, values: Values) -> str:

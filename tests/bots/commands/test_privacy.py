@@ -70,6 +70,16 @@ async def test_an_answer_that_staff_reworded_stays(bot):
     assert "animals" in await run(bot, "/walkon-admin faq list")
 
 
+async def test_teaching_does_not_read_a_forgotten_members_question_again(bot):
+    post = await bot.ask("Where do I find a quokka?", by=ZORA)
+    await forget(bot)
+    await bot.say("Outside.", by=HELPER, place=post.place, mention=False)
+
+    form = await shortcut(bot, "teach", bot.last)
+
+    assert [field.value for field in form.fields[:2]] == ["", "Outside."]
+
+
 async def test_nothing_is_erased_before_the_button_and_an_admin_can_do_it(bot):
     await bot.ask("Where do I find a quokka?", by=ZORA)
     response = await bot.command("/walkon-admin forget <@U7>")
