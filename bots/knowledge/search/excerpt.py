@@ -11,7 +11,7 @@ _OPENING = 450
 _LONG = 900
 _LONGEST = 1900
 # A part that scores this close to the best answers too. A neighbour need only be on the subject.
-_MARGIN = 2.5
+_MARGIN, _SHARE = 2.5, 0.6
 _NEIGHBOUR_MARGIN = 9
 _MOST_PARTS = 4
 _CONTINUES = re.compile(
@@ -40,9 +40,8 @@ class Excerpt:
 
     def take_best(self, scores: Sequence[float]) -> None:
         best, *others = sorted(range(len(scores)), key=lambda place: -scores[place])
-        self.take_all(
-            [best, *(place for place in others if scores[place] >= scores[best] - _MARGIN)][:_MOST_PARTS]
-        )
+        bar = max(scores[best] - _MARGIN, scores[best] * _SHARE)
+        self.take_all([best, *(place for place in others if scores[place] >= bar)][:_MOST_PARTS])
         # A bare sentence reads as curt, and its conditions tend to be next to it.
         for place in (best - 1, best + 1, best + 2):
             is_neighbour = (
