@@ -11,6 +11,7 @@ from storage.schema import all_tables
 from tests.bots.commands.using import ERROR, HELPER, UNKNOWN, press, run, shortcut, submit, teach, text_of
 from tests.fakes.model import Gate, Say
 from tests.harness import companion, helpdesk
+from tests.postgres import fresh_database
 
 ZORA = Member(id="U7", name="Zorabelle", is_admin=True)
 DAY = 86400
@@ -167,3 +168,20 @@ async def test_retention_takes_only_what_is_old(bot):
 
     await prune(bot, later, later)
     assert {"lines", "conversations", "counters", "audit"} & await filled_tables(bot) == {"counters", "audit"}
+
+
+async def test_erasing_and_pruning_work_on_postgresql(start_bot):
+    with fresh_database() as address:
+        bot = await start_bot(helpdesk(database=address))
+        post = await bot.ask(ERROR, by=ZORA)
+        await bot.click(post, "Not helpful", by=ZORA)
+        await bot.click(post, "Helpful", by=ZORA)
+        personal = {"lines", "traces", "votes", "buttons"}
+        assert personal <= await filled_tables(bot)
+
+        await forget(bot)
+        assert not personal & await filled_tables(bot)
+
+        await prune(bot, time.time() + DAY, time.time() + DAY)
+        assert not {"outbox", "conversations"} & await filled_tables(bot)
+        await bot.stop()
