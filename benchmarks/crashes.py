@@ -14,8 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bots.lines import Lines
-from tests.deployment import Deployment, answer, eventually, question
+from tests.deployment import Deployment, answer, question
 from tests.fakes.model import Say
+from tests.processes import eventually
 
 CHANNELS = 5
 MEMBERS = 20

@@ -2,11 +2,12 @@
 
 import asyncio
 import itertools
-import os
+import json
+import logging
 import re
-import sys
-from contextlib import AsyncExitStack, suppress
-from pathlib import Path
+from contextlib import AsyncExitStack
+
+import aiohttp
 
 from storage import inbox, marks
 from storage.database import Database
@@ -14,12 +15,10 @@ from tests.fakes.discord.server import FakeDiscord
 from tests.fakes.model import FakeModel, last_text
 from tests.fakes.slack.server import FakeSlack
 from tests.harness import KEYWORDS_ONLY, write_folder
+from tests.processes import PATIENCE, Process, eventually
 from walkon.folder import load_folder
 from walkon.serving import serve
 from walkon.wiring import database_location
-
-ROOT = Path(__file__).parents[1]
-PATIENCE = 90
 
 
 def question(number):
@@ -32,16 +31,6 @@ def answer(number):
 
 def parcel_of(body):
     return int(re.findall(r"parcel (\d+)", last_text(body))[-1])
-
-
-async def eventually(condition, timeout=PATIENCE):
-    """For what no event announces. The condition may be async."""
-    async with asyncio.timeout(timeout):
-        while True:
-            value = condition()
-            if value := await value if asyncio.iscoroutine(value) else value:
-                return value
-            await asyncio.sleep(0.03)
 
 
 class Deployment:
@@ -86,7 +75,7 @@ class Deployment:
             "monitor": "127.0.0.1:0",
         }
         files = {
-            "walkon.yaml": defaults | settings,
+            "walkon.yaml": {key: value for key, value in (defaults | settings).items() if value},
             "personas/post.yaml": {"name": "Post", "system": "You track parcels."},
             ".env": "".join(tokens[name] for name in platforms),
         }
@@ -96,6 +85,9 @@ class Deployment:
         """In this process."""
         served = Served(load_folder(self.path), duty)
         self._stack.push_async_callback(served.stop)
+        announcer = logging.getLogger("walkon.service.monitor")
+        announcer.addFilter(served.note)
+        self._stack.callback(announcer.removeFilter, served.note)
         if ready:
             await eventually(lambda: served.task.result() if served.task.done() else self.connected)
             await eventually(self._introduced)
@@ -103,15 +95,10 @@ class Deployment:
 
     async def spawn(self, *arguments):
         """`walkon ARGUMENTS`, in a process of its own."""
-        log = self.path / f"process-{next(self._numbers)}.log"
-        with log.open("wb") as output:
-            child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "walkon", "-C", self.path, *arguments),
-                stdout=output,
-                stderr=output,
-                env={**os.environ, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"},
-            )
-        process = Process(child, log)
+        process = Process(
+            ["-C", str(self.path), *arguments], self.path / f"process-{next(self._numbers)}.log"
+        )
+        await process.start()
         self._stack.push_async_callback(process.kill)
         return process
 
@@ -134,14 +121,17 @@ class Deployment:
         return Database.opened(database_location(load_folder(self.path)))
 
     async def settled(self):
-        """Until nothing waits in the inbox."""
+        await self.waiting(0)
+
+    async def waiting(self, count):
+        """Until that many messages wait in the inbox."""
         async with self.database() as database:
 
-            async def empty():
+            async def reached():
                 async with database.read() as connection:
-                    return not await inbox.backlogs(connection)
+                    return sum(each.waiting for each in await inbox.backlogs(connection)) == count
 
-            await eventually(empty)
+            await eventually(reached)
 
     def replies(self, asked):
         """The texts that stand in a question's thread."""
@@ -166,33 +156,30 @@ class Deployment:
 
 class Served:
     def __init__(self, folder, duty):
-        self._stop = asyncio.Event()
+        self._stop, self._monitor = asyncio.Event(), None
         self.task = asyncio.create_task(serve(folder, self._stop, duty))
+
+    async def get(self, path):
+        """From the monitor, whose port only the log tells."""
+        async with aiohttp.request("GET", await eventually(lambda: self._monitor) + path) as response:
+            return response.status, await response.text()
+
+    async def health(self):
+        status, body = await self.get("/health")
+        return status, json.loads(body)
+
+    async def healthy(self):
+        async def is_healthy():
+            return (await self.health())[0] == 200
+
+        await eventually(is_healthy)
+
+    def note(self, record):
+        if found := re.search(r"(http://\S+)/health", record.getMessage()):
+            self._monitor = self._monitor or found[1]
+        return True
 
     async def stop(self):
         if not self.task.done():
             self._stop.set()
             await self.task
-
-
-class Process:
-    def __init__(self, child, log):
-        self.child, self._log = child, log
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    async def logged(self, pattern):
-        def found():
-            ended = self.child.returncode is not None
-            match = re.search(pattern, self.output)
-            assert match or not ended, self.output
-            return match
-
-        return await eventually(found)
-
-    async def kill(self):
-        with suppress(ProcessLookupError):
-            self.child.kill()
-        await self.child.wait()

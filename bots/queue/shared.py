@@ -88,6 +88,8 @@ class SharedQueue:
                 await worker.run()
             except ConnectorException:
                 log.warning("This worker has lost its place in the queue. Joining again.")
+            except Exception:
+                log.exception("The queue's worker failed. Starting another.")
             finally:
                 del self._workers[platform]
             if this.cancelling():

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 from tests.deployment import Deployment
@@ -10,8 +12,16 @@ def postgres():
         yield address
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def either(request):
+    """The `database` setting for each kind."""
+    return request.getfixturevalue("postgres") if request.param == "postgres" else None
+
+
 @pytest.fixture
-async def site(tmp_path):
+async def site(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "walkon")
+    caplog.set_level(logging.INFO, "bots")
     async with Deployment(tmp_path) as site:
         yield site
         for log in sorted(tmp_path.glob("process-*.log")):

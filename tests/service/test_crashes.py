@@ -5,8 +5,9 @@ import signal
 
 from benchmarks.crashes import measure
 from bots.lines import Lines
-from tests.deployment import answer, eventually, question
+from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say
+from tests.processes import eventually
 
 OPENING = "The first words of a draft that is long enough to be shown. More of them follow here. "
 
@@ -68,7 +69,7 @@ async def test_a_message_that_kills_the_process_is_given_up_and_takes_no_other_w
     await eventually(lambda: site.asked)
     harmless = _on_discord(site, 2)
     while crashes < 3:
-        await bot.child.wait()
+        await bot.ended()
         crashes += 1
         bot = await site.spawn("run")
     await site.answered(harmless, answer(2))
@@ -86,14 +87,14 @@ async def test_one_signal_finishes_the_running_turn_and_a_second_stops_at_once(s
     first, _ = _on_slack(site, 1), _on_slack(site, 2)
     await asyncio.gather(slow.reached.wait(), stuck.reached.wait())
 
-    bot.child.terminate()
+    bot.send(signal.SIGTERM)
     await eventually(lambda: not site.connected)
     slow.open()
     await site.answered(first, answer(1))
-    assert bot.child.returncode is None
+    assert bot.running
 
-    bot.child.terminate()
-    assert await bot.child.wait() == 128 + signal.SIGTERM
+    bot.send(signal.SIGTERM)
+    assert await bot.ended() == 128 + signal.SIGTERM
 
 
 async def test_kills_at_random_moments_lose_and_double_nothing(site):
@@ -102,7 +103,8 @@ async def test_kills_at_random_moments_lose_and_double_nothing(site):
 
 
 def _on_discord(site, number):
-    return site.ana.ask(site.channel, question(number))
+    """In a channel of its own, since a request that is held also holds up the next in its channel."""
+    return site.ana.ask(site.discord.add_channel(site.guild, f"help-{number}"), question(number))
 
 
 def _on_slack(site, number):

@@ -1,0 +1,132 @@
+"""The same promises from both queues."""
+
+import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+
+from bots.queue.local import LocalQueue
+from bots.queue.quarantine import Quarantine
+from storage import inbox
+from storage.database import Database
+from tests.postgres import fresh_database
+
+
+class Line:
+    """Messages are named by workspace, author and conversation, a letter each: "Wak"."""
+
+    def __init__(self, database):
+        self.database, self.names, self.handled = database, {}, asyncio.Queue()
+
+    async def store(self, name):
+        workspace, author, conversation = name[:3]
+        async with self.database.write() as connection:
+            ticket = await inbox.add(
+                connection,
+                **dict.fromkeys(("platform", "channel"), "slack"),
+                **dict.fromkeys(("identity", "message"), name),
+                workspace=workspace,
+                author=author,
+                conversation=conversation,
+                counts=True,
+                job={},
+                now=0,
+            )
+        self.names[ticket.id] = name
+        return ticket
+
+    async def handle(self, row):
+        async with self.database.write() as connection:
+            await inbox.finish(connection, await inbox.claim(connection, row), "done")
+        self.handled.put_nowait(self.names[row])
+        return True
+
+    async def next(self, count):
+        return [await self.handled.get() for _ in range(count)]
+
+
+@asynccontextmanager
+async def shared(processes=1):
+    with fresh_database() as address:
+        from bots.queue.shared import SharedQueue
+
+        async with Database.opened(address) as database, AsyncExitStack() as stack:
+            line = Line(database)
+            opening = (
+                stack.enter_async_context(SharedQueue.opened(database, line.handle)) for _ in range(processes)
+            )
+            yield line, *await asyncio.gather(*opening)
+
+
+@asynccontextmanager
+async def working(queue, concurrency=1):
+    task = asyncio.create_task(queue.work("slack", concurrency=concurrency, grace=0))
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+@pytest.fixture(params=["local", "shared"])
+def order_of(request, database):
+    """The order in which one slot serves messages that all wait when it comes free."""
+
+    async def local(names):
+        line, slots = Line(database), 0
+        queue = LocalQueue(line.handle, lambda: slots)
+        for name in names:
+            slots = int(name == names[-1])
+            await queue.submit(ticket := await line.store(name))
+        await queue.submit(ticket)
+        await queue.settled()
+        return await line.next(line.handled.qsize())
+
+    async def on_postgres(names):
+        async with shared() as (line, queue):
+            for name in names:
+                await queue.submit(await line.store(name))
+            async with working(queue):
+                return await line.next(len(names))
+
+    return local if request.param == "local" else on_postgres
+
+
+async def test_a_busy_member_does_not_starve_another(order_of):
+    assert (await order_of([*(f"Wa{k}" for k in range(8)), "Wbx"])).index("Wbx") <= 2
+
+
+async def test_a_busy_workspace_does_not_starve_another(order_of):
+    assert (await order_of([*(f"W{k}{k}" for k in range(8)), "Vbx"])).index("Vbx") <= 1
+
+
+async def test_fairness_never_reorders_a_conversation(order_of):
+    order = await order_of(["Wa1", "Wa2", "Wa3", "Wak", "Wbk", "Wck"])
+    assert [name for name in order if name.endswith("k")] == ["Wak", "Wbk", "Wck"]
+
+
+async def test_what_was_stored_and_never_queued_is_found_and_keeps_its_place():
+    async with shared(processes=3) as (line, first, second, third):
+        await line.store("Wak1")
+        await line.store("Wbx")
+        later = await line.store("Wak2")
+        await asyncio.gather(first.submit(later), second.submit(later))
+        async with working(second, 4), working(third, 4):
+            order = await line.next(3)
+    assert sorted(order) == ["Wak1", "Wak2", "Wbx"]
+    assert order.index("Wak1") < order.index("Wak2")
+
+
+async def test_suspects_run_one_at_a_time_and_hold_up_no_other():
+    quarantine, inside = Quarantine(), []
+
+    async def run(name, tries):
+        async with quarantine.admit(tries):
+            inside.append(name)
+
+    async with quarantine.admit(2):
+        suspect = asyncio.create_task(run("suspect", 2))
+        await asyncio.create_task(run("other", 1))
+        assert inside == ["other"]
+    await suspect
+    assert inside == ["other", "suspect"]

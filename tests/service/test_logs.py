@@ -1,0 +1,45 @@
+import json
+import logging
+import signal
+
+from storage.errors import StorageError
+from tests.deployment import answer, question
+from walkon.logs import ServiceFormatter
+
+
+def _formatted(message, error=None, **options):
+    formatter = ServiceFormatter(
+        ["xoxb-12345678", "true"], **{"as_json": False, "with_text": False} | options
+    )
+    return formatter.format(
+        logging.makeLogRecord({"msg": message, "exc_info": error and (None, error, None)})
+    )
+
+
+def test_secrets_are_blanked_by_value_and_by_shape():
+    line = _formatted("true xoxb-12345678 postgresql://bot:hunter2@db/x /api/webhooks/12/abc-DEF?wait=1")
+    assert line.endswith("true [secret] postgresql://[secret]@db/x /api/webhooks/[secret]?wait=1")
+
+
+def test_a_foreign_error_shows_its_text_only_if_text_may_be_logged():
+    error = StorageError("The disk is full.")
+    error.__cause__ = KeyError("my diagnosis")
+    assert "KeyError" in _formatted("Failed.", error)
+    assert "The disk is full." in _formatted("Failed.", error)
+    assert "my diagnosis" not in _formatted("Failed.", error)
+    assert "my diagnosis" in _formatted("Failed.", error, with_text=True)
+
+
+async def test_a_run_logs_json_lines_without_text_and_stops_cleanly(site):
+    bot = await site.run("--log-format", "json")
+    await site.answered(site.ana.ask(site.channel, question(1)), answer(1))
+    await site.answered(site.sam.mention(site.room, question(2)), answer(2))
+    bot.send(signal.SIGTERM)
+    assert await bot.ended() == 0
+
+    lines = [json.loads(line) for line in bot.output.splitlines()]
+    turns = [(line["platform"], line["outcome"]) for line in lines if line["logger"] == "bots.turns"]
+    assert sorted(turns) == [("discord", "answered"), ("slack", "answered")]
+    assert {line["level"] for line in lines} == {"info", "debug"}
+    for private in ("parcel", site.discord.token, site.slack.bot_token, site.slack.app_token):
+        assert private.lower() not in bot.output.lower()

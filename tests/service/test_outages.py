@@ -1,0 +1,131 @@
+"""Platforms and databases that fail for a while."""
+
+import sqlite3
+from contextlib import closing
+
+import aiohttp
+import pytest
+
+from bots.chat.platform import SetupError
+from storage import inbox
+from storage.errors import StorageError
+from tests.deployment import answer, question
+from tests.fakes.model import Gate, Say
+from tests.processes import eventually
+from walkon.service.duty import Duty
+
+
+async def test_failed_posts_are_tried_again_and_none_goes_twice(site):
+    await site.serve()
+    site.discord.fail("execute_webhook", 429)
+    site.discord.fail("execute_webhook", 502, after=True)
+    site.slack.fail("chat.postMessage", status=429)
+    site.slack.fail("chat.postMessage", status=503, after=True)
+    asked = {1: site.ana.ask(site.channel, question(1)), 2: site.sam.mention(site.room, question(2))}
+    for number, message in asked.items():
+        await site.answered(message, answer(number))
+    await site.settled()
+    assert [site.replies(message) for message in asked.values()] == [[answer(1)], [answer(2)]]
+
+
+async def test_an_earlier_answer_in_the_same_words_is_not_taken_for_one_that_was_lost(site):
+    site.configure(["discord"], reply="inline")
+    site.steps = {1: Say(gate := Gate(), "No news."), 2: "No news."}
+    served = await site.serve()
+    first, _ = site.ana.ask(site.channel, question(1)), site.ana.ask(site.channel, question(2))
+    await gate.reached.wait()
+    await site.waiting(2)
+    hold = site.discord.hold("execute_webhook", after=True)
+    gate.open()
+    await hold.reached.wait()
+    site.discord.fail("execute_webhook", 502)
+    hold.release.set()
+    await eventually(lambda: any(call.status == 502 for call in site.discord.calls))
+    await site.settled()
+    await served.stop()
+    assert site.replies(first) == ["No news.", "No news."]
+
+
+async def test_one_platform_that_is_down_at_the_start_holds_up_no_other(site):
+    site.slack.fail("auth.test", status=503, times=10**6)
+    await site.serve(ready=False)
+    await site.discord.until_ready()
+    await site.answered(site.ana.ask(site.channel, question(1)), answer(1))
+
+    site.slack._web_api.faults.clear()
+    await site.slack.connected()
+    await site.answered(site.sam.mention(site.room, question(2)), answer(2))
+
+
+async def test_a_wrong_token_ends_the_run_with_its_fix(site):
+    site.discord.token = "another"
+    with pytest.raises(SetupError, match="Reset Token"):
+        await (await site.serve(ready=False)).task
+
+
+async def test_a_second_run_on_one_sqlite_file_is_refused_until_the_first_stops(site):
+    site.configure(["slack"])
+    first = await site.serve()
+    with pytest.raises(StorageError, match="Another `walkon run`"):
+        await (await site.serve(ready=False)).task
+    await first.stop()
+    await site.serve()
+
+
+async def test_a_role_needs_postgres(site):
+    with pytest.raises(SetupError, match="--role needs PostgreSQL"):
+        await (await site.serve(Duty(works=False), ready=False)).task
+
+
+async def test_a_locked_database_shows_in_health_and_loses_nothing(site, caplog):
+    site.configure(["discord"])
+    site.steps[1] = Say(gate := Gate(), answer(1))
+    served = await site.serve()
+    running = site.ana.ask(site.channel, question(1))
+    await gate.reached.wait()
+
+    with closing(sqlite3.connect(site.path / ".walkon" / "walkon.db")) as other:
+        await eventually(lambda: _locks(other))
+        gate.open()
+        arriving = site.ana.ask(site.channel, question(2))
+        status, health = await served.health()
+        assert (status, health["ok"], health["discord"]) == (503, False, "ok")
+        await eventually(lambda: "locked by another program" in caplog.text)
+
+    await site.answered(arriving, answer(2))
+    await site.settled()
+    assert (site.replies(running), site.replies(arriving)) == ([answer(1)], [answer(2)])
+    assert (await served.health())[0] == 200
+
+
+async def test_messages_for_a_platform_that_was_taken_out_wait_untouched(site, caplog):
+    site.configure(["slack"])
+    async with site.database() as database, database.write() as connection:
+        names = dict.fromkeys(("channel", "identity", "message", "workspace", "author", "conversation"), "1")
+        await inbox.add(connection, platform="discord", counts=True, job={}, now=0, **names)
+    await site.serve()
+    await site.answered(site.sam.mention(site.room, question(1)), answer(1))
+
+    async with site.database() as database, database.read() as connection:
+        assert [ticket.tries for ticket in await inbox.waiting(connection, "discord")] == [0]
+    assert "1 messages wait for discord" in caplog.text
+
+
+async def test_slack_by_signed_http(site, unused_tcp_port):
+    site.slack.request_url = f"http://127.0.0.1:{unused_tcp_port}/slack/events"
+    site.configure(["slack"], slack={"api_url": site.slack.api_url, "http": f"127.0.0.1:{unused_tcp_port}"})
+    served = await site.serve(ready=False)
+    await served.healthy()
+
+    await site.answered(site.sam.mention(site.room, question(1)), answer(1))
+    async with aiohttp.request("POST", site.slack.request_url, json={"type": "event_callback"}) as unsigned:
+        assert unsigned.status == 401
+    assert not site.slack.calls_of("apps.connections.open")
+
+
+def _locks(connection):
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        return connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError:
+        return None

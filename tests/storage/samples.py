@@ -1,0 +1,37 @@
+"""A row for every table, made from its definition, so that a new table is covered at once."""
+
+from sqlalchemy import JSON, Boolean, Float, Integer, LargeBinary, String, insert, select
+
+from storage import schema, sequences
+
+_VALUES = (
+    (Boolean, True),
+    (Integer, 7),
+    (Float, 1_700_000_000.123456),
+    (LargeBinary, b"\x00\xff vector"),
+    (JSON, {"said": "café ☕", "list": [1, 2.5, None]}),
+)
+
+
+def sample(table):
+    return {column.name: _value(column) for column in table.columns}
+
+
+async def fill(connection):
+    for table in schema.all_tables().sorted_tables:
+        await connection.execute(insert(table), sample(table))
+    await sequences.advance(connection, {})
+
+
+async def contents(database):
+    async with database.read() as connection:
+        return {
+            table.name: [dict(row) for row in (await connection.execute(select(table))).mappings()]
+            for table in schema.all_tables().sorted_tables
+        }
+
+
+def _value(column):
+    if isinstance(column.type, String):
+        return f"{column.name} o'clock ☕"
+    return next(value for kind, value in _VALUES if isinstance(column.type, kind))
