@@ -1,0 +1,19 @@
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/walkon \
+    && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+
+FROM python:3.11-slim-bookworm
+# That of the bot folder's owner, since .env is private.
+ARG UID=1000
+RUN useradd --create-home --non-unique --uid $UID walkon \
+    && install -d -o walkon -m 700 /bot /bot/.walkon /home/walkon/.cache
+COPY --from=build /opt/walkon /opt/walkon
+ENV PATH=/opt/walkon/bin:$PATH
+USER walkon
+WORKDIR /bot
+# The first start downloads the search models.
+HEALTHCHECK --start-period=5m CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9464/health', timeout=5)"]
+ENTRYPOINT ["walkon"]
+CMD ["run"]

@@ -1,0 +1,22 @@
+# One process on SQLite:
+#   BOT=/path/to/bot BOT_UID=$(id -u) docker compose -f deploy/compose.yaml up -d
+name: walkon
+
+services:
+  bot:
+    build:
+      context: ..
+      args:
+        UID: ${BOT_UID:-1000}
+    restart: unless-stopped
+    init: true
+    # Running turns get 60 s to finish.
+    stop_grace_period: 75s
+    volumes:
+      - ${BOT:?Set BOT to the absolute path of the bot folder}:/bot
+      - state:/bot/.walkon
+      - models:/home/walkon/.cache
+
+volumes:
+  state:
+  models:
