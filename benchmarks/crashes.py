@@ -20,7 +20,9 @@ from tests.processes import eventually
 
 CHANNELS = 5
 MEMBERS = 20
-SECONDS_BETWEEN_QUESTIONS = 0.15
+SECONDS_BETWEEN_QUESTIONS = 0.1
+# Asking waits while this many are unanswered, so that a slow machine is not simply swamped.
+UNANSWERED = 12
 # Of the questions between two kills, this share is asked while the bot is down or starting.
 ASKED_WHILE_DOWN = 0.2
 
@@ -39,15 +41,26 @@ class Tally:
 async def measure(site: Deployment, *, questions: int, kills: int, seed: int) -> Tally:
     chance = random.Random(seed)
     askers = _askers(site)
-    asked = {}
+    asked, unanswered = {}, set()
+    apologies = [Lines().gave_up], [Lines().stale]
 
     def ask() -> None:
         number = len(asked) + 1
         site.steps[number] = lambda number: _streamed(site, number, chance)
         asked[number] = chance.choice(askers)(question(number))
+        unanswered.add(number)
+
+    def has_room() -> bool:
+        over = {each for each in unanswered if site.replies(asked[each]) in ([answer(each)], *apologies)}
+        unanswered.difference_update(over)
+        return len(unanswered) < UNANSWERED
 
     async def ask_until(count: int) -> None:
         while len(asked) < count:
+            try:
+                await eventually(has_room)
+            except TimeoutError:
+                unanswered.clear()
             ask()
             await asyncio.sleep(chance.expovariate(1 / SECONDS_BETWEEN_QUESTIONS))
 

@@ -169,8 +169,15 @@ async def waiting(connection: Connection, platform: str) -> list[Ticket]:
 
 async def backlogs(connection: Connection) -> list[Backlog]:
     query = select(inbox.c.platform, func.count(), func.min(inbox.c.received_at)).where(_waiting)
-    rows = await connection.execute(query.group_by(inbox.c.platform))
+    # Nobody waits for what was left in a terminal that has been closed.
+    rows = await connection.execute(query.where(inbox.c.platform != "terminal").group_by(inbox.c.platform))
     return [Backlog(platform=platform, waiting=count, oldest=oldest) for platform, count, oldest in rows]
+
+
+async def abandon(connection: Connection, before: float) -> None:
+    """So that the text of a message that no process can answer is not kept for ever."""
+    forsaken = update(inbox).where(_waiting, inbox.c.received_at < before)
+    await connection.execute(forsaken.values(state="failed", job=None, reply=None))
 
 
 async def tries(connection: Connection, row: int) -> int:

@@ -40,6 +40,10 @@ class Process:
         await asyncio.to_thread(self._child.start)
 
     @property
+    def pid(self):
+        return self._child.pid
+
+    @property
     def running(self):
         return self._child.exitcode is None
 
@@ -57,7 +61,7 @@ class Process:
 
     def send(self, number):
         if self.running:
-            os.kill(self._child.pid, number)
+            os.kill(self.pid, number)
 
     async def ended(self):
         """Returns the exit status."""

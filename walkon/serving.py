@@ -13,7 +13,7 @@ from walkon.service.connections import Connection, platforms_with_tokens
 from walkon.service.dispatching import open_dispatcher
 from walkon.service.duty import Duty
 from walkon.service.monitor import monitor
-from walkon.service.tasks import until_one_ends
+from walkon.service.tasks import undying, until_one_ends
 from walkon.watching import watch
 from walkon.wiring import assemble, database_location
 
@@ -41,7 +41,7 @@ async def _serve(folder: BotFolder, duty: Duty) -> None:
         core.background.start("embedding", parts.staging.embed(LoggedProgress()))
         await until_one_ends(
             *(connection.run(platforms) for connection in connections),
-            watch(parts),
-            upkeep.follow_other_processes(core),
-            upkeep.apply_retention(core),
+            undying(lambda: watch(parts)),
+            undying(lambda: upkeep.follow_other_processes(core)),
+            undying(lambda: upkeep.apply_retention(core)),
         )

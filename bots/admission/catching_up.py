@@ -16,7 +16,7 @@ from bots.core import Core
 from bots.delivery.patience import pauses
 from bots.queue.queue import Queue
 from storage import activity, erasure, marks
-from storage.errors import StorageError
+from storage.errors import Outage, StorageError
 
 log = logging.getLogger(__name__)
 
@@ -70,13 +70,20 @@ class CatchUp:
 
     async def run(self, healthy: Callable[[], bool]) -> None:
         """Until cancelled."""
+        waits = pauses(first=1)
         try:
             while True:
                 try:
                     await (self._close_gap(healthy) if self._since is not None else self._listen(healthy))
+                    waits = pauses(first=1)
                 except (PlatformError, StorageError) as error:
                     log.warning("Catching up on %s has to wait. %s", self._platform.name, error)
-                    await asyncio.sleep(_TICK_SECONDS)
+                    await asyncio.sleep(next(waits))
+                except Exception:
+                    # Trying again, or dying and starting again, would meet the same history.
+                    log.exception("Catching up on %s was cut short.", self._platform.name)
+                    self._since = None
+                    self._due.clear()
         finally:
             for task in self._reading.values():
                 task.cancel()
@@ -108,6 +115,9 @@ class CatchUp:
         since, began = self._since or 0, time.time()
         self._due.clear()
         self._requests = 0
+        # A write first, so that no request is spent while nothing can be stored.
+        async with self._core.database.write() as connection:
+            await marks.put(connection, marks.LISTENING, began)
         try:
             places = await haunts(self._core, self._platform, self._is_ours)
             line = iter(places)
@@ -183,4 +193,9 @@ class CatchUp:
                 if not (author := await self._platform.member(place.workspace, message.author.id)):
                     continue
                 message = replace(message, author=author)
-            await admit(self._core, self._queue, scrubbed(message))
+            try:
+                await admit(self._core, self._queue, scrubbed(message))
+            except (Outage, PlatformError):
+                raise
+            except Exception:
+                log.exception("Message %s could not be taken in.", message.id)

@@ -29,7 +29,7 @@ class LocalQueue:
         line.append(ticket)
         if len(line) == 1:
             self._make_ready(ticket)
-            self._fill()
+        self._fill()
 
     async def settled(self) -> None:
         while self._running:

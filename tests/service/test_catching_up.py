@@ -71,6 +71,24 @@ async def test_a_gap_between_two_sockets_is_caught_up(site):
     await site.answered(missed, answer(1))
 
 
+async def test_a_message_that_cannot_be_admitted_spoils_no_other(site, caught_up, monkeypatch):
+    site.configure(["slack"])
+    await (await site.serve()).stop()
+    site.sam.mention(site.room, question(1))
+    site.sam.mention(site.room, question(2))
+    admit = catching_up.admit
+
+    async def fail_on_the_first(core, queue, message):
+        assert message.text != question(1)
+        await admit(core, queue, message)
+
+    monkeypatch.setattr(catching_up, "admit", fail_on_the_first)
+    await site.serve()
+    await caught_up("slack")
+    await site.settled()
+    assert site.asked == [2]
+
+
 async def test_a_missed_message_goes_before_a_new_one_in_its_conversation(site):
     site.configure(["discord"])
     await (await site.serve()).stop()

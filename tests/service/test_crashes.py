@@ -50,6 +50,25 @@ async def test_a_kill_at_any_point_of_a_turn_ends_in_exactly_one_answer(site):
     assert [site.asked.count(number) for number in (5, 6, 7)] == [1, 1, 1]
 
 
+async def test_an_earlier_answer_in_the_same_words_is_not_taken_for_one_that_never_arrived(site):
+    site.configure(["discord"], reply="inline")
+    site.steps = {1: Say(gate := Gate(), "No news."), 2: "No news."}
+    bot = await site.run()
+    first, _ = site.ana.ask(site.channel, question(1)), site.ana.ask(site.channel, question(2))
+    await site.waiting(2)
+    arrived = site.discord.hold("execute_webhook", after=True)
+    gate.open()
+    await arrived.reached.wait()
+    lost = site.discord.hold("execute_webhook")
+    arrived.release.set()
+    await lost.reached.wait()
+
+    await bot.kill()
+    await site.run()
+    await site.settled()
+    assert site.replies(first) == ["No news.", "No news."]
+
+
 async def test_a_message_that_kills_the_process_is_given_up_and_takes_no_other_with_it(site):
     site.configure(["discord"])
     bot, crashes = await site.run(), 0

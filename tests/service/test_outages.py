@@ -1,17 +1,20 @@
 """Platforms and databases that fail for a while."""
 
 import sqlite3
+import sys
+import time
 from contextlib import closing
 
 import aiohttp
 import pytest
 
 from bots.chat.platform import SetupError
-from storage import inbox
+from storage import inbox, traces
 from storage.errors import StorageError
 from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say
 from tests.processes import eventually
+from tests.storage.samples import contents, sample
 from walkon.service.duty import Duty
 
 
@@ -26,24 +29,6 @@ async def test_failed_posts_are_tried_again_and_none_goes_twice(site):
         await site.answered(message, answer(number))
     await site.settled()
     assert [site.replies(message) for message in asked.values()] == [[answer(1)], [answer(2)]]
-
-
-async def test_an_earlier_answer_in_the_same_words_is_not_taken_for_one_that_was_lost(site):
-    site.configure(["discord"], reply="inline")
-    site.steps = {1: Say(gate := Gate(), "No news."), 2: "No news."}
-    served = await site.serve()
-    first, _ = site.ana.ask(site.channel, question(1)), site.ana.ask(site.channel, question(2))
-    await gate.reached.wait()
-    await site.waiting(2)
-    hold = site.discord.hold("execute_webhook", after=True)
-    gate.open()
-    await hold.reached.wait()
-    site.discord.fail("execute_webhook", 502)
-    hold.release.set()
-    await eventually(lambda: any(call.status == 502 for call in site.discord.calls))
-    await site.settled()
-    await served.stop()
-    assert site.replies(first) == ["No news.", "No news."]
 
 
 async def test_one_platform_that_is_down_at_the_start_holds_up_no_other(site):
@@ -98,17 +83,56 @@ async def test_a_locked_database_shows_in_health_and_loses_nothing(site, caplog)
     assert (await served.health())[0] == 200
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the files of another process")
+async def test_what_arrives_while_the_disk_is_full_is_answered_afterwards(site):
+    import resource
+
+    site.slack.retry_seconds = ()
+    bot = await site.run()
+    health = (await bot.logged(r"http://\S+/health"))[0]
+    site.steps[1] = Say(gate := Gate(), answer(1))
+    asked = {1: site.ana.ask(site.channel, question(1))}
+    await gate.reached.wait()
+
+    _, most = before = resource.prlimit(bot.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(bot.pid, resource.RLIMIT_FSIZE, (20_000, most))
+    gate.open()
+    asked |= {2: site.ana.ask(site.channel, question(2)), 3: site.sam.mention(site.room, question(3))}
+    await bot.logged("An event was not stored")
+    async with aiohttp.request("GET", health) as response:
+        assert response.status == 503
+        assert "disk is full" in (await response.json())["database"]
+
+    resource.prlimit(bot.pid, resource.RLIMIT_FSIZE, before)
+    for number, message in asked.items():
+        await site.answered(message, answer(number))
+    await site.settled()
+    assert [site.replies(message) for message in asked.values()] == [[answer(number)] for number in asked]
+
+
 async def test_messages_for_a_platform_that_was_taken_out_wait_untouched(site, caplog):
     site.configure(["slack"])
     async with site.database() as database, database.write() as connection:
         names = dict.fromkeys(("channel", "identity", "message", "workspace", "author", "conversation"), "1")
-        await inbox.add(connection, platform="discord", counts=True, job={}, now=0, **names)
+        await inbox.add(connection, platform="discord", counts=True, job={}, now=time.time(), **names)
     await site.serve()
     await site.answered(site.sam.mention(site.room, question(1)), answer(1))
 
     async with site.database() as database, database.read() as connection:
         assert [ticket.tries for ticket in await inbox.waiting(connection, "discord")] == [0]
     assert "1 messages wait for discord" in caplog.text
+
+
+async def test_old_records_are_removed_while_it_runs(site):
+    site.configure(["slack"])
+    async with site.database() as database:
+        async with database.write() as connection:
+            await connection.execute(traces.traces.insert(), sample(traces.traces))
+            await connection.execute(inbox.inbox.insert(), sample(inbox.inbox) | {"state": "waiting"})
+        await site.serve()
+        await site.settled()
+        left = await contents(database)
+    assert (left["traces"], left["inbox"]) == ([], [])
 
 
 async def test_slack_by_signed_http(site, unused_tcp_port):

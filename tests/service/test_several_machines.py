@@ -79,6 +79,26 @@ async def test_with_no_role_one_process_does_both_and_survives_losing_its_connec
     await served.healthy()
 
 
+async def test_a_worker_that_is_asked_to_stop_finishes_its_turn_and_leaves_the_next(postgres, site):
+    site.configure(["slack"], database=postgres)
+    await site.serve(GATEWAY)
+    worker = await site.run("--role", "worker")
+    site.steps[1] = Say(gate := Gate(), answer(1))
+    first = site.sam.mention(site.room, question(1))
+    await gate.reached.wait()
+    site.sam.reply(first, question(2))
+    await site.waiting(2)
+
+    worker.send(signal.SIGTERM)
+    await worker.logged("Stopping")
+    gate.open()
+    assert await worker.ended() == 0
+    assert site.replies(first)[0] == answer(1)
+    await site.serve(WORKER, ready=False)
+    await site.settled()
+    assert site.replies(first) == [answer(1), answer(2)]
+
+
 async def test_each_gateway_hears_its_own_shards(postgres, site):
     site.configure(["discord"], database=postgres)
     mine, theirs = (Shards.parse(f"{number}/2") for number in (0, 1))

@@ -94,7 +94,7 @@ async def _platforms(folder: BotFolder, stored: Stored) -> list[Finding]:
     if folder.env.get("SLACK_BOT_TOKEN") or folder.env.get("SLACK_APP_TOKEN"):
         findings += await _guarded("Slack", _slack(folder, channels))
     if not findings:
-        fix = "Put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, in .env. Only `walkon run` needs them."
+        fix = "`walkon run` needs DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN. Put them in .env."
         return [Finding(subject="Tokens", ok=False, detail=fix)]
     return findings + channels.faults()
 

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 1
 _RETENTION_SECONDS = 3600
+_KEPT_WAITING_DAYS = 7
 _DAY = 86_400
 
 
@@ -51,6 +52,7 @@ async def apply_retention(core: Core) -> None:
         privacy, now = core.directory.snapshot.settings.privacy, time.time()
         try:
             async with core.database.write() as connection:
+                await inbox.abandon(connection, now - max(privacy.trace_days, _KEPT_WAITING_DAYS) * _DAY)
                 await retention.prune(
                     connection,
                     traces_before=now - privacy.trace_days * _DAY,
