@@ -217,6 +217,20 @@ async def test_without_the_right_to_open_threads_it_answers_in_the_channel(bot, 
     assert "Then it is on the left." in model.prompt()
 
 
+@on("discord")
+async def test_a_thread_that_is_archived_while_the_model_writes_gets_its_answer(bot, chat, model):
+    await start(bot)
+    model.script(Say("It is on the left. Mind the", gate := Gate(), " step."))
+    question = chat.send("Where is the kitchen?", mention=True)
+    await chat.until_shown("left")
+
+    chat.fake.archive(chat.thread_of(question))
+    gate.open()
+    await chat.settled()
+
+    assert [post.text for post in chat.posts] == ["It is on the left. Mind the step."]
+
+
 async def test_a_private_personas_answer_goes_by_dm_and_continues_there(bot, chat, model):
     await start(bot, persona="hr")
     model.script("You have 25 days.", "Five of them.")

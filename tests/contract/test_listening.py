@@ -1,7 +1,11 @@
 """What wakes the bot, and that it answers each message once."""
 
+import re
+
+import aiohttp
 import pytest
 
+from adapters.slack.gateway import SlackGateway
 from tests.contract.cast import AVATAR, VPN, start
 from tests.drivers.bot import DRIVERS, Bot
 from tests.drivers.fixtures import everywhere, on
@@ -206,6 +210,34 @@ async def test_a_question_asked_while_the_socket_is_cut_is_answered_once(bot, ch
     (chat.fake.gateway if chat.name == "discord" else chat.fake.transport).drop()
 
     assert (await chat.ask("Where is the kitchen?")).one.text == "On the left."
+
+
+@on("slack")
+async def test_a_socket_that_stops_answering_pings_turns_health_bad_and_is_replaced(
+    bot, chat, model, monkeypatch, caplog
+):
+    monkeypatch.setitem(SlackGateway.__init__.__kwdefaults__, "ping_interval", 0.5)
+    caplog.set_level("INFO", "walkon.service.monitor")
+    await start(bot, monitor="127.0.0.1:0")
+    monitor = re.search(r"http://127\.0\.0\.1:\d+", caplog.text)[0]
+
+    async def health():
+        async with aiohttp.request("GET", f"{monitor}/health") as response:
+            return response.status
+
+    await chat.fake.until(lambda: chat.fake.pings >= 2)
+    assert (await health(), chat.fake.transport.connections) == (200, 1)
+
+    reconnecting = chat.fake.hold("apps.connections.open")
+    chat.fake.transport.silence()
+    model.script("On the left.")
+    chat.send("Where is the kitchen?", mention=True)
+    await chat.fake.until(lambda: len(chat.fake.calls_of("apps.connections.open")) > 1)
+    assert await health() == 503
+
+    reconnecting.set()
+    await chat.settled()
+    assert (await health(), [post.text for post in chat.posts]) == (200, ["On the left."])
 
 
 async def test_one_process_serves_both_platforms_and_keeps_them_apart(tmp_path, model):

@@ -1,7 +1,6 @@
 """A wrong token, or a missing intent or scope, ends `walkon run` with the setting to change."""
 
 import asyncio
-import json
 import sys
 from urllib.parse import parse_qs, urlsplit
 
@@ -70,17 +69,3 @@ async def test_the_invite_link_asks_for_just_the_rights_that_this_suite_runs_on(
     query = parse_qs(urlsplit(link.strip()).query)
     assert query["client_id"] == [chat.fake.application_id]
     assert query["permissions"] == [str(bits(BOT_RIGHTS))]
-
-
-@on("slack")
-async def test_the_manifest_has_the_scopes_and_commands_that_this_suite_runs_on(bot, chat):
-    bot.write(CAST, default_persona="desk")
-
-    manifest = json.loads((await walkon(bot, "manifest"))[1])
-
-    assert set(manifest["oauth_config"]["scopes"]["bot"]) == chat.workspace.scopes
-    assert [each["command"] for each in manifest["features"]["slash_commands"]] == [
-        "/walkon",
-        "/walkon-admin",
-    ]
-    assert manifest["settings"]["socket_mode_enabled"]

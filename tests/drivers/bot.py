@@ -3,8 +3,10 @@
 import asyncio
 import shutil
 import sqlite3
+import tempfile
 from contextlib import ExitStack, closing
-from functools import wraps
+from functools import cache, wraps
+from pathlib import Path
 from unittest import mock
 
 import yaml
@@ -12,6 +14,7 @@ import yaml
 from adapters.discord import interactions as discord_interactions
 from adapters.slack import interactions as slack_interactions
 from bots.reception import Reception
+from storage.database import Database
 from tests.drivers.discord import DiscordChat
 from tests.drivers.slack import SlackChat
 from tests.drivers.terminal import TerminalChat
@@ -22,6 +25,18 @@ from walkon.serving import serve
 
 DRIVERS = {driver.name: driver for driver in (DiscordChat, SlackChat, TerminalChat)}
 _PATIENCE = 60
+
+
+@cache
+def _empty_database():
+    """Migrating takes half the time of a start, so it is done once."""
+
+    async def migrated(file):
+        await (await Database.open(file)).close()
+        return file.read_bytes()
+
+    with tempfile.TemporaryDirectory() as folder:
+        return asyncio.run(migrated(Path(folder) / "walkon.db"))
 
 
 class Bot:
@@ -82,6 +97,9 @@ class Bot:
 
     async def start(self, files=None, **settings):
         self.write(files, **settings)
+        if not (database := self.path / ".walkon" / "walkon.db").exists():
+            database.parent.mkdir(mode=0o700)
+            database.write_bytes(await asyncio.to_thread(_empty_database))
         await self.resume()
 
     async def resume(self):

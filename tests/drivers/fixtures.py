@@ -5,7 +5,6 @@ import logging
 import pytest
 
 from tests.drivers.bot import DRIVERS, Bot
-from tests.fakes.model import FakeModel
 
 
 def on(*platforms):
@@ -20,12 +19,6 @@ everywhere = on(*DRIVERS)
 async def chat(request):
     async with DRIVERS[request.param]() as chat:
         yield chat
-
-
-@pytest.fixture
-async def model():
-    async with FakeModel() as model:
-        yield model
 
 
 @pytest.fixture

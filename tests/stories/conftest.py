@@ -1,1 +1,1 @@
-from tests.drivers.fixtures import bot, chat, model  # noqa: F401
+from tests.drivers.fixtures import bot, chat  # noqa: F401

@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from jsonschema import Draft202012Validator
@@ -78,8 +78,14 @@ def check_against_spec(method, path, body):
         return
     operation = _spec()["paths"].get(path, {}).get(method.lower())
     require(operation, f"the API has no {method} {path}")
-    if "requestBody" in operation and (error := best_match(_validator(method, path).iter_errors(_ids(body)))):
+    if "requestBody" in operation and (error := _first_error(method, path, json.dumps(_ids(body)))):
         require(False, f"{error.json_path}: {error.message[:200]}")
+
+
+@lru_cache
+def _first_error(method, path, body):
+    """Remembered, since every start sends the same long list of commands."""
+    return best_match(_validator(method, path).iter_errors(json.loads(body)))
 
 
 @cache
