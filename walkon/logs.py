@@ -34,6 +34,8 @@ def log_for_service(folder: "BotFolder", *, as_json: bool) -> None:
     )
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    # It would repeat every second what our own lines say about a database that is down.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
     log_plainly()
     if as_json:
         logging.getLogger("bots.turns").setLevel(logging.DEBUG)

@@ -136,7 +136,7 @@ class Courier:
             try:
                 pointer = await self._show_one(2 * number, outgoing)
                 if pointer:
-                    await self._ledger.show(2 * number + 1, await self._conversation(), pointer)
+                    await self._ledger.show(2 * number + 1, await self._conversation(titled=False), pointer)
                 else:
                     await self._ledger.clear(2 * number + 1)
             except Refused as error:
@@ -160,10 +160,11 @@ class Courier:
             return outgoing.otherwise
         return outgoing.pointer
 
-    async def _conversation(self) -> Place:
+    async def _conversation(self, *, titled: bool = True) -> Place:
+        """A private matter gives its thread no title, which would outlast the message's deletion."""
         if self._place is None:
             message = self._job.message
-            title = textwrap.shorten(message.text, _THREAD_TITLE_LENGTH, placeholder="…")
+            title = textwrap.shorten(message.text if titled else "", _THREAD_TITLE_LENGTH, placeholder="…")
             try:
                 self._place = await self._platform.open_thread(message, title.strip("…") and title)
             except Refused as error:

@@ -85,7 +85,7 @@ class SharedQueue:
             )
             # The library's worker ends at any fault of the database, and after a long pause.
             try:
-                await worker.run()
+                await worker.run()  # type: ignore[no-untyped-call]
             except ConnectorException:
                 log.warning("This worker has lost its place in the queue. Joining again.")
             except Exception:
@@ -125,8 +125,8 @@ class SharedQueue:
         while True:
             try:
                 await self._sweep()
-            except (StorageError, ConnectorException) as error:
-                log.warning("The queue cannot be reached for now. %s", error)
+            except (StorageError, ConnectorException):
+                log.warning("The queue in PostgreSQL cannot be reached for now.")
             await asyncio.sleep(_SWEEP_SECONDS)
 
     async def _sweep(self) -> None:

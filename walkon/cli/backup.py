@@ -18,7 +18,7 @@ def backup(invocation: Invocation, file: Path, replace: bool) -> None:
         raise click.ClickException(f"There is nothing to back up yet: {location} does not exist.")
     if file.exists() and not (replace and file.is_file()):
         raise click.ClickException(f"{file} exists. Name another file, or add --replace.")
-    click.echo(f"Wrote {complete(_back_up(location, file)):,} rows to {file}.")
+    click.echo(f"Wrote {file}. Rows: {complete(_back_up(location, file)):,}.")
 
 
 @click.command()
@@ -27,9 +27,8 @@ def backup(invocation: Invocation, file: Path, replace: bool) -> None:
 @click.pass_obj
 def restore(invocation: Invocation, file: Path, replace: bool) -> None:
     """Load a backup into the database, of either kind. The bot may be running."""
-    click.echo(
-        f"Restored {complete(_restore(_location(invocation, file), file, replace)):,} rows from {file}."
-    )
+    rows = complete(_restore(_location(invocation, file), file, replace))
+    click.echo(f"Restored {file}. Rows: {rows:,}.")
 
 
 def _location(invocation: Invocation, file: Path) -> Path | str:

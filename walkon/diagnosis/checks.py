@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import time
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 
 from bots.chat.platform import Finding, PlatformError
@@ -31,7 +31,7 @@ async def diagnose(folder: BotFolder) -> AsyncIterator[Finding]:
     warnings = "\n".join(map(str, folder.warnings))
     yield Finding(subject="Bot folder", ok=True, detail=warnings or f"Personas: {', '.join(folder.cast)}.")
     stored = Stored()
-    checks = {
+    checks: dict[str, Callable[[], Awaitable[list[Finding]]]] = {
         "Database": lambda: _database(folder, stored),
         "Platforms": lambda: _platforms(folder, stored),
         "Model": lambda: _models(folder),

@@ -42,7 +42,6 @@ CREATE TABLE conversations (
 	asker VARCHAR,
 	crowded BOOLEAN NOT NULL,
 	escalated BOOLEAN NOT NULL,
-	awaiting VARCHAR,
 	state JSON NOT NULL,
 	summary TEXT NOT NULL,
 	summarised_to INTEGER NOT NULL,
@@ -51,7 +50,7 @@ CREATE TABLE conversations (
 	updated_at FLOAT NOT NULL,
 	PRIMARY KEY ("key")
 );
-INSERT INTO "conversations" VALUES('key o''clock ☕','workspace o''clock ☕','asker o''clock ☕',1,1,'awaiting o''clock ☕','{"said":"café ☕","list":[1,2.5,null]}','summary o''clock ☕',7,7,1.70000000012345600132e+09,1.70000000012345600132e+09);
+INSERT INTO "conversations" VALUES('key o''clock ☕','workspace o''clock ☕','asker o''clock ☕',1,1,'{"said":"café ☕","list":[1,2.5,null]}','summary o''clock ☕',7,7,1.70000000012345600132e+09,1.70000000012345600132e+09);
 CREATE TABLE counters (
 	workspace VARCHAR NOT NULL,
 	day VARCHAR NOT NULL,
@@ -202,11 +201,10 @@ CREATE TABLE snapshots (
 	workspace VARCHAR NOT NULL,
 	member VARCHAR NOT NULL,
 	state JSON NOT NULL,
-	awaiting VARCHAR,
 	at FLOAT NOT NULL,
 	PRIMARY KEY (conversation)
 );
-INSERT INTO "snapshots" VALUES('conversation o''clock ☕','workspace o''clock ☕','member o''clock ☕','{"said":"café ☕","list":[1,2.5,null]}','awaiting o''clock ☕',1.70000000012345600132e+09);
+INSERT INTO "snapshots" VALUES('conversation o''clock ☕','workspace o''clock ☕','member o''clock ☕','{"said":"café ☕","list":[1,2.5,null]}',1.70000000012345600132e+09);
 CREATE TABLE specialist_lines (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	conversation VARCHAR NOT NULL,
