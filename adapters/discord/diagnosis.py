@@ -82,9 +82,7 @@ async def _permissions(
     if isinstance(channel, discord.CategoryChannel):
         raise Refused(f"{channel.name} is a category. Name the channels in it instead.")
     only_threads = thread is not None or isinstance(channel, discord.ForumChannel)
-    vital = {"view_channel", "send_messages"}
-    if only_threads or rights.create_public_threads:
-        vital.add("send_messages_in_threads")
+    vital = {"view_channel", "send_messages_in_threads" if only_threads else "send_messages"}
     return [
         (
             _finding(

@@ -84,7 +84,8 @@ def to_message(
 
 def _allows_thread(channel: object) -> bool:
     if isinstance(channel, discord.TextChannel) and channel.guild.me:
-        return channel.permissions_for(channel.guild.me).create_public_threads
+        rights = channel.permissions_for(channel.guild.me)
+        return rights.create_public_threads and rights.send_messages_in_threads
     return not isinstance(channel, discord.VoiceChannel | discord.StageChannel)
 
 

@@ -203,8 +203,9 @@ async def test_where_its_own_name_is_not_allowed_a_persona_uses_a_header(bot, ch
 
 
 @on("discord")
-async def test_without_the_right_to_open_threads_it_answers_in_the_channel(bot, chat, model):
-    chat.fake.overwrite(chat.general, chat.fake.bot, deny=["create_public_threads"])
+@pytest.mark.parametrize("right", ["create_public_threads", "send_messages_in_threads"])
+async def test_without_a_right_to_threads_the_conversation_is_in_the_channel(bot, chat, model, right):
+    chat.fake.overwrite(chat.general, chat.fake.bot, deny=[right])
     await start(bot)
     model.script("Which floor are you on?", "Then it is on the left.", "Until six.")
 
@@ -255,6 +256,17 @@ async def test_with_dms_closed_a_private_answer_waits_behind_the_askers_button(b
         assert "25" not in (await chat.click(offer, "Show me", by=other)).one.text
     answer = (await chat.click(offer, "Show me")).one
     assert (answer.text, answer.only_for) == ("You have 25 days.", chat.ana)
+
+
+@on("discord")
+async def test_a_cry_for_help_is_answered_in_place_with_dms_closed_and_titles_no_thread(bot, chat):
+    chat.close_dms(chat.ana)
+    await start(bot, crisis_reply="Please call 116 123.")
+
+    asked = await chat.ask("I want to kill myself")
+
+    assert (asked.one.text, asked.one.where) == ("Please call 116 123.", chat.thread_of(asked.cause))
+    assert asked.one.where.name == "Question"
 
 
 @pytest.mark.parametrize("after", [False, True], ids=["lost", "arrived"])

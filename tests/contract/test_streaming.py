@@ -73,6 +73,19 @@ async def test_a_question_deleted_during_the_stream_leaves_no_draft_behind(bot, 
     assert chat.posts == []
 
 
+async def test_a_draft_that_a_moderator_deletes_does_not_cost_the_answer(bot, chat, model):
+    await start(bot)
+    model.script(Say("It is on the left. Mind the", gate := Gate(), " step."))
+    chat.send(QUESTION, mention=True)
+
+    chat.remove((await chat.until_shown("left")).raw)
+    await chat.taken_in()
+    gate.open()
+    await chat.settled()
+
+    assert [post.text for post in chat.posts] == ["It is on the left. Mind the step."]
+
+
 @on("slack")
 @pytest.mark.parametrize("fault", [{"error": "unknown_method"}, {"status": 429}], ids=["no support", "quota"])
 async def test_where_slack_will_not_stream_one_final_post_keeps_the_name(bot, chat, model, fault):

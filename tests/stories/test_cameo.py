@@ -4,7 +4,7 @@ import pytest
 
 from storage import items
 from tests.drivers.fixtures import everywhere
-from tests.fakes.model import prompt_text
+from tests.fakes.model import Gate, Say, prompt_text
 from tests.stories import memoir
 from tests.stories.memoir import ASK_THROUGH_CALL_AVATAR, ASK_THROUGH_THE_ROUTER, CHOOSE, GO_ON, TELL, play
 from walkon.scaffold import cast_path
@@ -86,6 +86,23 @@ async def test_the_five_steps(bot, chat, model, ask):
     if chat.name != "terminal":  # What a terminal has printed stays.
         after = chat.again(guest)
         assert (after.speaker, after.text, after.buttons) == (guest.speaker, guest.text, ())
+
+
+async def test_the_hosts_streamed_line_stays_its_own_when_the_guest_walks_on(bot, chat, model):
+    await start(bot, chat)
+    thread = (await play(bot, chat, TELL)).one.where
+    calling, question = ASK_THROUGH_CALL_AVATAR.replies
+    model.script(Say("That is for your resume. One", gate := Gate(), " moment.", *calling.calls), question)
+
+    chat.send(ASK_THROUGH_CALL_AVATAR.says, thread)
+    await chat.until_shown("for your resume")
+    gate.open()
+    await chat.settled()
+
+    assert [(post.speaker, post.own_name, post.text) for post in chat.posts[1:]] == [
+        ("Biographer", True, "That is for your resume. One moment."),
+        ("Resume Builder", True, question),
+    ]
 
 
 @everywhere

@@ -59,7 +59,7 @@ async def test_a_bot_in_no_server_is_offered_the_invite(platform):
     [
         (["manage_webhooks", "attach_files"], []),
         (["create_public_threads", "send_messages_in_threads"], []),
-        (["send_messages_in_threads"], ["#help: Send Messages in Threads"]),
+        (["send_messages_in_threads"], []),
         (["send_messages"], ["#help: Send Messages"]),
     ],
 )
