@@ -94,7 +94,7 @@ class Embedder:
         return np.stack([found[text] for text in texts]) if texts else np.empty((0, 0), np.float32)
 
     async def stored(self, texts: Sequence[str], *, as_queries: bool = False) -> list[Vector | None]:
-        digests = await asyncio.to_thread(_digests, texts, as_queries)
+        digests = await asyncio.to_thread(vector_keys, texts, as_queries)
         async with self._database.read() as connection:
             found = await vectors.load(connection, self.id, digests)
         return await asyncio.to_thread(
@@ -130,7 +130,9 @@ class Embedder:
             matrix = await self._encode(texts, as_queries=as_queries)
         rows = (row.astype("<f4").tobytes() for row in matrix)
         async with self._database.write() as connection:
-            await vectors.save(connection, self.id, dict(zip(_digests(texts, as_queries), rows, strict=True)))
+            await vectors.save(
+                connection, self.id, dict(zip(vector_keys(texts, as_queries), rows, strict=True))
+            )
         return matrix
 
     async def _encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
@@ -148,7 +150,8 @@ def well_formed(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _digests(texts: Sequence[str], as_queries: bool) -> list[str]:
+def vector_keys(texts: Sequence[str], as_queries: bool) -> list[str]:
+    """What each text's vector is stored under."""
     role = b"query" if as_queries else b"passage"
     return [
         hashlib.blake2b(text.encode(errors="replace"), digest_size=16, person=role).hexdigest()

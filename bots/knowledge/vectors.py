@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from bots.encoders.embedder import Embedder, Vector, _digests
+from bots.encoders.embedder import Embedder, Vector, vector_keys
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
 from storage import documents
@@ -68,4 +68,4 @@ def _texts(passages: Collection[Passage]) -> list[str]:
 
 
 def _keys(passages: Collection[Passage]) -> set[str]:
-    return set(_digests(_texts(passages), as_queries=False))
+    return set(vector_keys(_texts(passages), as_queries=False))
