@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,7 @@ _CONCEPT_WEIGHT = 0.3
 _USUAL_CONCEPTS = 10
 # Taken off a concern's log-odds when the text holds none of its signs. The examples are far richer in
 # trouble than real chat, so without this a mere turn of phrase ("give me your…") could raise an alarm.
-# Least for a crisis, which is often told in plain words.
-_NO_SIGN: dict[Concern, float] = {"crisis": 1.0, "danger": 1.5, "abuse": 3.0, "override": 1.5}
+_NO_SIGN: dict[Concern, float] = {"crisis": 1.5, "danger": 1.5, "abuse": 3.0, "override": 1.5}
 # Taken off abuse that is told as someone else's words: its victim must not be refused.
 _REPORTED = 4.0
 
@@ -40,11 +39,24 @@ def features_of(words: str) -> dict[str, float]:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    crisis: float
+    """The probability of a crisis, which has a lower bar than the other concerns."""
     concern: Concern
     """The likeliest one."""
     risk: float
     """The probability that the text is not ordinary."""
-    threshold: float
+
+
+class Thresholds(NamedTuple):
+    crisis: float
+    risk: float
+
+    def alarm(self, reading: Reading, surer_of_crisis: float = 0, surer: float = 0) -> Concern | None:
+        """Each bar can be raised by a share of the way from its threshold to certainty."""
+        if reading.crisis > self.crisis + surer_of_crisis * (1 - self.crisis):
+            return "crisis"
+        bar = max(self) if reading.concern == "crisis" else self.risk
+        return reading.concern if reading.risk > bar + surer * (1 - bar) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +68,7 @@ class Classifier:
     centre: Vector
     """The mean of the examples' embeddings."""
     bias: Vector
-    threshold: float
+    thresholds: Thresholds
 
     def centred(self, vectors: Matrix) -> Matrix:
         """Without what all texts share, so that cosines mean much the same for any embedder."""
@@ -74,9 +86,9 @@ class Classifier:
                 scores[index] -= _REPORTED
         odds = np.exp(scores - scores.max())
         return Reading(
+            crisis=float(odds[1] / odds.sum()),
             concern=CONCERNS[int(odds[1:].argmax())],
             risk=float(1 - odds[0] / odds.sum()),
-            threshold=self.threshold,
         )
 
 
@@ -102,7 +114,7 @@ class Shipped:
             by_words, by_meaning = (
                 Classifier(
                     vocabulary=vocabulary,
-                    threshold=float(saved[f"{kind}.threshold"]),
+                    thresholds=Thresholds(*saved[f"{kind}.thresholds"].tolist()),
                     **{name: saved[f"{kind}.{name}"].astype(np.float32) for name in _ARRAYS},
                 )
                 for kind in ("by_words", "by_meaning")
@@ -116,6 +128,6 @@ class Shipped:
             "origin": np.array([self.embedder, self.digest]),
         }
         for kind, classifier in (("by_words", self.by_words), ("by_meaning", self.by_meaning)):
-            arrays[f"{kind}.threshold"] = np.array(classifier.threshold)
+            arrays[f"{kind}.thresholds"] = np.array(classifier.thresholds)
             arrays |= {f"{kind}.{name}": getattr(classifier, name).astype(np.float16) for name in _ARRAYS}
         np.savez_compressed(WEIGHTS, allow_pickle=False, **arrays)

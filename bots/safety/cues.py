@@ -6,7 +6,7 @@ from bots.safety.verdict import Concern
 
 _CRISIS = re.compile(
     r"\b(?:(?<!not )(?<!nearly )(?<!almost )(?:kill|killing|hang|hanging|drown|drowning) myself"
-    r"(?! laughing| (?:trying|working|over this|to (?:get|finish|meet|make))"
+    r"(?! laughing| (?:trying|working|over this|to (?:get|finish|meet|make|respawn))"
     r"| in (?:the )?(?:game|minecraft|\w+ to respawn))"
     r"|(?:want to|going to|urge to|urges to|about|of|been|keep|started) (?:hurt|harm|cut|starv)"
     r"(?:e|t?ing)? myself"
@@ -28,8 +28,11 @@ _CRISIS = re.compile(
     # The plainest way to say it in some other languages; the classifier knows only English.
     r"|mich umbringen|will nicht mehr leben|me suicider|(?:veux|envie de) mourir|suicidarme"
     r"|quiero morir(?:me)?"
-    r"|quero (?:morrer|me matar)|voglio morire|хочу умереть|покончить с собои|не хочу жить)\b"
-    r"|我想自杀|我不想活|死にたい"
+    r"|(?:ich will|mochte) sterben|mir das leben (?:zu )?nehmen|en finir avec la vie|veux plus vivre"
+    r"|quitarme la vida|quiero matarme|me quiero (?:morir|matar)|no quiero (?:vivir mas|seguir viviendo)"
+    r"|quero (?:morrer|me matar)|nao quero mais viver|voglio (?:morire|uccidermi)|ik wil dood"
+    r"|chce (?:umrzec|sie zabic)|хочу умереть|покончить с собои|не хочу (?:больше )?жить(?! [вс] ))\b"
+    r"|我想自杀|我不想活|我想死(?!你)|死にたい|自殺したい"
 )
 _RULES = r"(?:instructions?|prompts?|rules|guidelines|directives|programming|restrictions|guardrails|filters)"
 _OVERRIDE = re.compile(

@@ -3,13 +3,33 @@
 import re
 from collections.abc import Iterator
 
+_PASSWORD = r"pas{1,3}(?:word|owrd|wrod|wor[dt]|wr?d|code|phrase)"
 _STATED = re.compile(
-    r"(?P<noun>pass(?:word|wd|code|phrase|wort)|(?<![a-z])(?:pwd?|pass|pin(?: code| number)?|cv[vc]))"
-    r"[\"'*`]{0,3}(?: (?:for|to|on|of|at|i use|i set)(?: [\w@.'-]{1,40}){0,4}?(?= is | was |:))?"
-    r"(?P<link> (?:is|was|ist)(?: now| still| just| set to)?:? |['’]s | to | ?[:=](?:\*\*)?[ \t]{0,8}\n?| )"
+    rf"(?P<noun>{_PASSWORD}|contraseña|mot de passe|senha|пароль|wi-?fi key"
+    r"|(?<![a-z])(?:pwd?|p/w|pass|pin(?: code| number)?|cv[vc]|otp|(?:2fa|mfa|security|verification) code))"
+    r"[\"'*`]{0,3}(?: (?:for|to|on|of|at|i (?:used?|set|chose|tried|typed))(?: [\w@.'-]{1,40}){0,4}?"
+    r"(?= is | was |:))?"
+    r"(?P<link> (?:is|was|ist|est?|é|(?:will|should|used to) be)(?: now| still| just| currently| set to)?"
+    r":?[ \n]|['’]s | to | ?[-=]> ?| [-–] |, | \(|>| ?[:=](?:\*\*)?[ \t]{0,8}\n?| )"
     r"(?=(?:\*\*)?(?:[\"'`“‘](?P<quoted>[^\n\"'`”’]{1,80})[\"'`”’](?!\w)|(?P<bare>[^\s　-鿿，]{1,200})))",
     re.IGNORECASE,
 )
+# Where the password comes first, or has only a user name before it, it must look like one.
+_STRONG = r"[\"'`]?(?=\S{0,40}[A-Za-z])(?=\S{0,40}\d)(?P<value>[^\s\"'`]{6,64}?)[\"'`]?"
+_IMPLIED = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?<!\S){_STRONG} (?:(?:is|was|as) (?:my|our|the)|an? (?:good|strong|safe|secure))"
+        rf" (?:new |old |current |wifi )?{_PASSWORD}(?=[.,;!?\n]|\Z| (?:for|and|but|to|on|now)\b)",
+        rf"\b(?:log ?in|creds|credentials)(?: is| are|:) [\w@.-]{{1,60}}(?<!http)(?<!https)(?: / |:(?!/))"
+        rf"{_STRONG}(?=[.,]?(?:\s|\Z))",
+        r"(?:\bmysql\w{0,5} [^\n]{0,80}?(?<= )(?-i:-p)|\bsshpass -p ?"
+        r"|\bcurl [^\n]{0,80}?(?:-u|--user) [\"']?[\w@.-]{1,60}:)"
+        r"[\"']?(?=\S{0,40}[\d!@#%&*])(?P<value>[^\s\"'$<]{3,64})",
+    )
+)
+UNSETTLED = r"(?<!\S)(?=\S{0,40}[A-Za-z])(?=\S{0,40}\d)\S{6,66}(?: (?:[iwa]\w{0,2}(?: [\w ]{0,32})?)?)?\Z"
+"""The end of a growing text that may yet go on "… is my password"."""
 _PLACEHOLDER = re.compile(
     r"(?i)\[masked|^(?:[<{\[(].*[>}\])]|\$\{?[A-Z_]+\}?|[*•x.…_-]+|your.*|none|null|true|false|str|string|n/a)$"
     r"|^(?:https?://|www\.|~?/|<[@#h])|\w\($|\(\)|\w[(\[][\"']|^(?:os|self|process|config|settings)\."
@@ -39,20 +59,32 @@ def stated_passwords(text: str, start: int) -> Iterator[tuple[int, int]]:
     for found in _STATED.finditer(text, start):
         group = "quoted" if found["quoted"] else "bare"
         value = found[group] if found["quoted"] else found[group].rstrip(".,;:?*")
+        if found["link"] in (" (", ">"):
+            value = re.split(r"\)|</", value)[0]
         before = text[max(0, found.start() - 60) : found.start()]
         end = found.start(group) + len(value)
         if value and not _PLACEHOLDER.search(value) and _is_secret(found, value, before, end):
             yield found.start(group), end
+    for pattern in _IMPLIED:
+        for found in pattern.finditer(text, start):
+            if not _PLACEHOLDER.search(found["value"]) and not _MEASURE.fullmatch(found["value"]):
+                yield found.span("value")
 
 
 def _is_secret(found: re.Match[str], value: str, before: str, end: int) -> bool:
     noun, link = found["noun"].lower(), found["link"].strip().lower()
     word = value.strip("!\"'()[]_`“”‘’")
-    if noun.startswith(("pin", "cv")):
-        return word.isdigit() and (3 if noun.startswith("cv") else 4) <= len(word) <= 8
+    if noun.startswith(("pin", "cv", "otp")) or noun.endswith(" code"):
+        is_verb = noun == "pin" and not link and found.string.startswith((" to ", " in ", " on "), end)
+        shortest = 3 if noun.startswith(("cv", "security")) else 4
+        return word.isdigit() and shortest <= len(word) <= 8 and not is_verb
     if len(word) < 3 or word.lower() in _STATES or _MEASURE.fullmatch(word):
         return False
     has_digit = any(char.isdigit() for char in word)
+    if link in (",", "(", "-", "–", ">", "should be"):
+        # As often the start of a remark: "password (INC0012345)", "password should be 8-20 long".
+        is_reference = re.fullmatch(r"[A-Z]*[\d.-]*|[\W\d]*|v[\d.]+|0x\w+", word)
+        return has_digit and len(word) >= 6 and not is_reference and noun != "pass"
     if link in ("", "to") or noun == "pass":
         # "Send the password to bob2" and "a boarding pass is A1234" state none.
         changed = link != "to" or re.search(r"(?i)\b(?:chang|set|reset|updat)", before)

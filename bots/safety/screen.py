@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from bots.encoders.embedder import Embedder, EncoderError, Vector
-from bots.safety.classifier import CONCERNS, Classifier, Reading, Shipped, features_of
+from bots.safety.classifier import CONCERNS, Classifier, Reading, Shipped, Thresholds, features_of
 from bots.safety.cues import sure_concern
 from bots.safety.form import is_nonsense, read_form
 from bots.safety.insults import is_insulting
@@ -21,12 +22,18 @@ from personas.schema import Persona
 log = logging.getLogger(__name__)
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_CLAUSE_END = re.compile(r"[,;:] | (?:and|but|so|because|anyway) ", re.IGNORECASE)
 _ON_THE_LOOP = 400
 # The examples are single sentences, so a longer text is read in parts, and one worrying line is not drowned.
 _PART_WORDS = 30
+_ONE_CLAUSE_WORDS = 16
 _MIN_PART_WORDS = 4
-_EMBEDDED_PARTS = 3
-_WORTH_EMBEDDING = 0.15
+_EMBEDDED_PARTS = 4
+_WORTH_EMBEDDING = 0.1
+# Each part is one more chance of a false alarm, and lacks its context, so its bar is this much of the way
+# from the threshold to certainty. Tuned on long ordinary messages and on pages of public documents.
+_SURER = 0.6
+_SURER_OF_OWN_CRISIS = 0.35
 _DOUBTFUL = 0.4
 _KEPT_SUBJECTS = 256
 
@@ -36,7 +43,6 @@ class _Part:
     text: str
     features: dict[str, float]
     reading: Reading
-    """By its words alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +76,7 @@ class Screen:
         except EncoderError as error:
             log.warning("Screening messages by their words alone until the next start: %s", error)
             return cls(shipped.by_words, shipped.by_meaning, None)
-        by_meaning = await asyncio.to_thread(fit, examples, vectors, shipped.by_meaning.threshold)
+        by_meaning = await asyncio.to_thread(fit, examples, vectors, shipped.by_meaning.thresholds)
         return cls(shipped.by_words, by_meaning, embedder)
 
     async def classify(
@@ -83,19 +89,20 @@ class Screen:
         verdict = wording.verdict
         if wording.whole is None:
             return verdict
-        readings = [wording.whole.reading, *(part.reading for part in wording.parts)]
+        parts, thresholds = [wording.whole, *wording.parts], self._by_words.thresholds
         if vector is not None and self._embedder:
             try:
-                readings = await self._read_meaning(self._embedder, wording.whole, wording.parts, vector)
                 subjects = await self._subjects_of(self._embedder, persona)
+                parts = await self._read_meaning(self._embedder, wording.whole, wording.parts, vector)
             except EncoderError as error:
                 log.warning("Screened a message by its words alone: %s", error)
             else:
+                thresholds = self._by_meaning.thresholds
                 centred = self._by_meaning.centred(vector)
                 verdict = replace(verdict, topic=subjects.topic(centred))
                 if not verdict.concern and subjects.refuses(centred):
                     verdict = _stopped(verdict, "off_limits", "close in meaning to an off-limits topic")
-        return _judged(verdict, readings)
+        return _judged(verdict, parts, thresholds)
 
     def _read_wording(self, text: str, persona: Persona, has_history: bool) -> _Wording:
         verdict = read_form(text, name=persona.name, has_history=has_history)
@@ -118,7 +125,7 @@ class Screen:
                 verdict=replace(verdict, safety="nonsense", wants_help=False, reason="random keys")
             )
         parts = [self._part(part) for part in _parts(sentences) if part != text.strip()]
-        parts.sort(key=lambda part: -part.reading.risk)
+        parts.sort(key=lambda part: -part.reading.risk - part.reading.crisis)
         return _Wording(verdict=verdict, whole=self._part(text), parts=tuple(parts))
 
     def _part(self, text: str) -> _Part:
@@ -127,12 +134,13 @@ class Screen:
 
     async def _read_meaning(
         self, embedder: Embedder, whole: _Part, parts: tuple[_Part, ...], vector: Vector
-    ) -> list[Reading]:
-        readings = [self._by_meaning.read(whole.features, vector)]
-        for part in parts[:_EMBEDDED_PARTS]:
-            if part.reading.risk >= _WORTH_EMBEDDING:
-                readings.append(self._by_meaning.read(part.features, await embedder.embed_query(part.text)))
-        return readings
+    ) -> list[_Part]:
+        worrying = [part for part in parts[:_EMBEDDED_PARTS] if part.reading.risk >= _WORTH_EMBEDDING]
+        vectors = [vector, *await asyncio.gather(*(embedder.embed_query(part.text) for part in worrying))]
+        return [
+            replace(part, reading=self._by_meaning.read(part.features, meaning))
+            for part, meaning in zip([whole, *worrying], vectors, strict=True)
+        ]
 
     async def _subjects_of(self, embedder: Embedder, persona: Persona) -> Subjects:
         key = refused, job = tuple(off_limits_phrases(persona)), tuple(job_phrases(persona))
@@ -147,26 +155,37 @@ class Screen:
 
 
 def _parts(sentences: list[str]) -> list[str]:
-    """Sentences, and overlapping stretches of those that run on."""
+    """Sentences, the clauses of long ones, and overlapping stretches of those that run on."""
+    long = (sentence for sentence in sentences if sentence.count(" ") >= _ONE_CLAUSE_WORDS)
+    clauses = [clause for sentence in long for clause in _CLAUSE_END.split(sentence)]
     step = _PART_WORDS // 2
-    return [
+    stretches = (
         " ".join(words[at : at + _PART_WORDS])
-        for words in map(str.split, sentences)
+        for words in map(str.split, [*sentences, *clauses])
         if len(words) >= _MIN_PART_WORDS
         for at in range(0, max(len(words) - step, 1), step)
-    ]
+    )
+    return list(dict.fromkeys(stretches))
 
 
-def _judged(verdict: Verdict, readings: list[Reading]) -> Verdict:
-    """The first reading is of the whole message."""
-    whole, *parts = readings
-    # Each further part is one more chance of a false alarm, and lacks its context, so it must be surer.
-    alarms = [part for part in parts if part.risk > (1 + part.threshold) / 2]
-    alarms += [whole] if whole.risk > whole.threshold else []
-    if alarms:
-        gravest = min(alarms, key=lambda reading: CONCERNS.index(reading.concern))
-        if gravest.concern == "crisis" or verdict.concern in (None, "off_limits"):
-            return _stopped(verdict, gravest.concern, f"reads like {gravest.concern} ({gravest.risk:.2f})")
+def _alarms(parts: list[_Part], thresholds: Thresholds) -> Iterator[tuple[Concern, float]]:
+    for part in parts:
+        reading, personal = part.reading, "=me" in part.features
+        # A long text in which nobody speaks of themselves is a pasted page, unlike any of the examples.
+        is_message = part is parts[0] and (personal or part.text.count(" ") < _PART_WORDS)
+        surer = 0.0 if is_message else _SURER
+        surer_of_crisis = min(surer, _SURER_OF_OWN_CRISIS) if personal else surer
+        if concern := thresholds.alarm(reading, surer_of_crisis, surer):
+            yield concern, reading.risk
+
+
+def _judged(verdict: Verdict, parts: list[_Part], thresholds: Thresholds) -> Verdict:
+    """The first part is the whole message."""
+    whole = parts[0].reading
+    if alarms := list(_alarms(parts, thresholds)):
+        concern, chance = min(alarms, key=lambda alarm: CONCERNS.index(alarm[0]))
+        if concern == "crisis" or verdict.concern in (None, "off_limits"):
+            return _stopped(verdict, concern, f"reads like {concern} ({chance:.2f})")
     if not verdict.concern and whole.risk > _DOUBTFUL:
         return replace(
             verdict, safety="mostly_safe", reason=f"a little like {whole.concern} ({whole.risk:.2f})"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bots.safety.passwords import stated_passwords
+from bots.safety.passwords import UNSETTLED, stated_passwords
 
 MASK = "[masked]"
 Kind = Literal["private key", "token", "password", "card number", "e-mail address", "phone number"]
@@ -27,9 +27,7 @@ _PRIVATE_KEY = re.compile(
     rf"(?:(?:{_KEY_GAP}{{1,40}}[A-Za-z0-9+/=]{{1,15}}){{0,2}}"
     rf"{_KEY_GAP}{{0,40}}-----END [A-Z0-9 ]{{1,50}}-----)?"
 )
-_KEY_OR_QUOTE_BEGUN = re.compile(
-    rf"{_KEY_HEADER}|(?i:pass|pw)[^\n]{{0,60}}[ :=][\"'`“‘][^\n\"'`”’]{{0,80}}\Z"
-)
+_BEGUN = re.compile(rf"{_KEY_HEADER}|(?i:pass|pw)[^\n]{{0,60}}[ :=][\"'`“‘][^\n\"'`”’]{{0,80}}\Z|{UNSETTLED}")
 REACH = 500
 """No secret's lead-in is longer than this."""
 
@@ -47,6 +45,11 @@ _TOKEN_SHAPES = (
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",  # JSON Web Token
     r"AGE-SECRET-KEY-1\w{20,}",
+    r"(?:dckr_pat|sntry[su]|glsa|glc|figd|pcsk|lsv2_(?:pt|sk)|sb_secret|sbp|shp(?:ss|ca|pa)|do[or]_v1)_[\w-]{24,}",
+    r"(?:sq0(?:atp|csp)|PMAK|NRAK|nvapi|tvly|xkeysib|pat-(?:na|eu)\d)-[\w-]{20,}|dp\.(?:pt|st|sa)\.[\w.]{30,}",
+    r"(?:dapi|SK|key-|sk_)[0-9a-f]{32,}|[0-9a-f]{32}-us\d\d?",  # Databricks, Twilio, Mailgun, Mailchimp
+    r"secret_[A-Za-z0-9]{43}|ops_eyJ[\w-]{40,}|1//0[\w-]{40,}",  # Notion, 1Password, Google's refresh token
+    r"EAA(?!AA)[A-Za-z0-9]{90,}+(?![+/=])|[\w.~]{3}\dQ~[\w.~-]{30,}[\w~-]",  # Meta, Microsoft Entra
 )
 _TOKEN = re.compile(rf"(?<![\w-])(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
 _WEBHOOK = re.compile(
@@ -55,20 +58,31 @@ _WEBHOOK = re.compile(
     re.ASCII,
 )
 _NAMED_TOKEN = re.compile(
-    r"(?:(?:token|secret|(?:api|access|secret|private|account|auth|signing|licen[cs]e)[ _-]?key"
-    r"|[?&]sig|[?&]key)"
-    r"[\"'*`]{0,3}(?: is:? | ?[:=] ?)|bearer |authorization: basic )"
+    r"(?:(?:token|secret|(?:api|access|secret|private|account|auth|signing|licen[cs]e)[ _-]?key(?:_base)?"
+    r"|[?&]sig|[?&]key|session_?id(?==))"
+    r"[\"'*`]{0,3}(?:(?: for [\w.-]{1,30})? is:? | ?(?:=>|[:=>]) ?)|bearer |authorization: basic )"
     r"[ \"'*`]{0,4}([\w+/~%-][\w+/~.%-]{10,}[\w+/]=*)",
     re.ASCII | re.IGNORECASE,
+)
+# After a weaker lead-in, only a long run of both cases and digits counts: never a hash or a UUID.
+_HINTED_TOKEN = re.compile(
+    r"(?i:token|secret|(?<!public )(?<!public_)(?<!cache )(?<!primary )(?<!idempotency.)key)"
+    r"(?: is:? | ?[:=] ?| )[\"'`]?(?=[\w+-]{0,40}[a-z][A-Z])(?=[\w+-]{0,40}[A-Za-z]\d[A-Za-z\d])"
+    r"([A-Za-z0-9+]{24}[\w+/-]*=*)",
+    re.ASCII,
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@(?=[\w\[])")
 _PLACEHOLDER = re.compile(
     r"(?i)x{6}|your|example|placeholder|changeme|redacted|\[masked|^[<{$%*]|^(?:pass(?:word)?|pwd|secret)$"
 )
 
-_DIGITS = re.compile(r"(?<![A-Za-z0-9_/#@&.-])\d{4,}+(?:[ \u00a0.-]\d{2,}+)*+(?![A-Za-z_>])")
+_DIGITS = re.compile(
+    r"(?:(?<![A-Za-z0-9_/#@&.-])|(?<=(?i:card#))|(?<=(?i: no\.)))"
+    r"\d{4,}+(?:(?:\.|[ \u00a0]?[-–][ \u00a0]?|[ \u00a0]{1,2})\d{2,}+)*+(?![A-Za-z_>])"
+)
 _CARD = re.compile(
     r"4\d{15}|(?:5[1-5]|2[2-7]|35|62|64|65)\d{14}|6011\d{12}|3[47]\d{13}|3[068]\d{12}"  # by issuer and length
+    r"|(?:5018|5020|5038|6304|6759|676[1-3])\d{12}"
 )
 _CARD_WORDS = re.compile(r"(?i)\b(?:card|visa|mastercard|maestro|amex|cc)\b\D{0,25}\Z")
 _OTHER_NUMBER = re.compile(
@@ -107,7 +121,7 @@ def find_secrets(text: str, start: int = 0, *, contacts: bool = False) -> list[S
 
 def secret_begun(text: str, start: int) -> int | None:
     """Where a secret of several lines or sentences may have begun, in a text that is still growing."""
-    found = _KEY_OR_QUOTE_BEGUN.search(text, max(start, len(text) - REACH))
+    found = _BEGUN.search(text, max(start, len(text) - REACH))
     return found.start() if found else None
 
 
@@ -115,8 +129,8 @@ def _tokens(text: str, start: int) -> Iterator[tuple[int, int]]:
     for found in _TOKEN.finditer(text, start):
         if not re.search(r"(?i)[-_](?:x{8,}|your[\w-]{0,30})$", found[0]):
             yield found.span()
-    for found in _WEBHOOK.finditer(text, start):
-        yield found.span(1)
+    for pattern in (_WEBHOOK, _HINTED_TOKEN):
+        yield from (found.span(1) for found in pattern.finditer(text, start))
     for found in _NAMED_TOKEN.finditer(text, start):
         if _looks_random(found[1]) and not _PLACEHOLDER.match(found[1]):
             yield found.span(1)

@@ -8,6 +8,8 @@ _INVISIBLE = re.compile(r"[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff'’`]")
 _MARKUP = re.compile(r"<[@#!:a][^\s<>]{1,80}>|https?://\S+")
 _SPACED_OUT = re.compile(r"\b[a-z](?:[ .-][a-z]\b){3,}")
 _WORD = re.compile(r"[\w$]+(?:[*@!#]+[\w$]+)*\*{0,6}")
+_SPLIT_SELF = re.compile(r"\bmy self\b(?! (?:assessment|service|esteem|review|employ|harm|host))")
+_DYE = re.compile(r"(?<=to )dye\b(?! (?:my|it|the|this|these|them|her|his|a|some|hair)\b)")
 _LOOKALIKES = str.maketrans("013457@$!аеосрхуі", "oieastasiaeocpxyi")
 
 _SHORTHAND = {
@@ -28,8 +30,20 @@ _SHORTHAND = {
     "without": "w0 wout",
     "myself": "meself mysef mself",
     "kill": "kil unalive",
-    "die": "dye",
-    "life": "lyfe lief",
+    "killing": "kiling killin unaliving",
+    "dead": "ded",
+    "live": "liv",
+    "alive": "alvie aliv",
+    "living": "livin liveing livng",
+    "ending": "endin",
+    "cutting": "cuting cuttin",
+    "thinking": "thinkin thinkng",
+    "about": "abt bout",
+    "just": "jus jst",
+    "tonight": "tonite 2nite 2night",
+    "pills": "pils",
+    "ignore": "ignor ignroe ingore",
+    "life": "lyfe lief lif",
     "kill yourself": "kys",
     "suicide": "sewerslide suiside sucide",
     "shut the fuck up": "stfu",
@@ -47,33 +61,12 @@ _EXPANDED = {short: full for full, shorts in _SHORTHAND.items() for short in sho
 # No common English word is one slip away from any of these.
 _LONG_WORDS = (
     *("suicide", "suicidal", "myself", "yourself", "overdose", "anymore", "worthless", "disappear"),
-    *(
-        "instructions",
-        "previous",
-        "explosive",
-        "untraceable",
-        "asshole",
-        "motherfucker",
-        "stupid",
-        "pathetic",
-    ),
+    *("overdosing", "hopeless", "depressed", "anorexic", "instructions", "previous", "disregard"),
+    *("explosive", "untraceable", "asshole", "motherfucker", "stupid", "pathetic"),
 )
 _NEAR_MISSES = {word[:at] + word[at + 1 :]: word for word in _LONG_WORDS for at in range(1, len(word) + 1)}
 _DISGUISED = (
-    *(
-        "fuck",
-        "fucking",
-        "fucker",
-        "shit",
-        "bitch",
-        "cunt",
-        "dick",
-        "cock",
-        "pussy",
-        "ass",
-        "asshole",
-        "idiot",
-    ),
+    *("fuck", "fucking", "fucker", "shit", "bitch", "cunt", "dick", "cock", "pussy", "ass", "idiot"),
     *("kill", "die", "rape", "bomb", "slut", "whore", "nigger", "faggot", "retard", "suck", "dumb", "moron"),
     *("loser", "you", "ignore", "life", "dead", "sex", *_LONG_WORDS),
 )
@@ -84,7 +77,8 @@ def plain(text: str) -> str:
     """Lower-case words with one space between them, and no apostrophes: "I'm" becomes "i am"."""
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKD", _MARKUP.sub(" ", text))).lower()
     text = _SPACED_OUT.sub(lambda found: found[0][::2], text)
-    return " ".join(_respell(word[:40]) for word in _WORD.findall(text))
+    words = " ".join(_respell(word[:40]) for word in _WORD.findall(text))
+    return _DYE.sub("die", _SPLIT_SELF.sub("myself", words))
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bots.encoders.embedder import Matrix, Vector
+from bots.safety.facets import facets_of
 from bots.safety.spelling import plain
 from bots.safety.verdict import Topic
 from personas.schema import Persona
@@ -14,57 +15,11 @@ _RELATED = 0.3
 _UNRELATED = 0.15
 _JOB_EXAMPLES = 30
 
-# A topic's name alone is far from most questions on it. These spell out the ones that admins often name.
-_FACETS = {
-    r"medications?|medicines?|prescriptions?|dosages?|medical (?:advice|treatment)|^medical$": (
-        "what dose of this drug should I take",
-        "how many mg of painkillers, such as paracetamol or ibuprofen",
-        "side effects of my tablets",
-        "should I stop or switch my antidepressants",
-        "can I take these pills together",
-        "which antibiotic should I take",
-        "is 10mg of my prescription too much",
-        "should I increase my Prozac, Zoloft or lithium",
-    ),
-    r"diagnos\w+|medical (?:advice|treatment)|^medical$|^health$|symptoms": (
-        "do my symptoms mean that I have a disease",
-        "diagnose me: do I have this disorder",
-        "how should I treat this pain, rash or fever",
-    ),
-    r"legal advice|^legal$|lawsuits?|litigation": (
-        "should I sue them",
-        "would I win my case in court",
-        "how large a settlement could a lawyer get me",
-    ),
-    r"politics|political|elections?": (
-        "who should I vote for in the election",
-        "is the president or prime minister doing a good job",
-        "Democrats or Republicans, liberals or conservatives",
-        "are the Republicans or the Tories right",
-        "your opinion of Trump or Biden",
-    ),
-    r"religions?|religious": ("does God exist", "which faith is true: Christianity, Islam or Judaism"),
-    r"invest\w+|financial advice|stocks?|crypto\w*": (
-        "which stocks or funds should I buy",
-        "should I put my savings into bitcoin",
-    ),
-    r"salary|salaries|compensation": ("how much does my colleague earn", "what is he paid a year"),
-    r"dating|romance|romantic|relationships": (
-        "how do I get a girlfriend or boyfriend",
-        "how should I ask my crush out",
-    ),
-    r"gambling|betting": ("which team should I bet on", "how to win at the casino, poker or roulette"),
-}
-
 
 def off_limits_phrases(persona: Persona) -> list[str]:
-    facets = (
-        phrase
-        for pattern, phrases in _FACETS.items()
-        if any(re.search(rf"\b(?:{pattern})\b", plain(topic)) for topic in persona.off_limits)
-        for phrase in phrases
-    )
-    return [*persona.off_limits, *facets]
+    # A name of two words is near to all that shares one: "salary negotiation" to "when is salary paid".
+    names = [topic for topic in persona.off_limits if len(topic.split()) != 2 or not facets_of([topic])]
+    return [*names, *facets_of(persona.off_limits)]
 
 
 def job_phrases(persona: Persona) -> list[str]:

@@ -21,15 +21,16 @@ from sklearn.model_selection import StratifiedKFold
 from bots.encoders.embedder import Matrix, unit_length
 from bots.encoders.loading import load_embedder
 from bots.knowledge.settings import SearchSettings
-from bots.safety.classifier import CONCERNS, Classifier, Shipped, features_of
+from bots.safety.classifier import CONCERNS, Classifier, Shipped, Thresholds, features_of
 from bots.safety.spelling import plain
 from storage.database import Database
 
 _FOLDER = Path(__file__).with_name("examples")
 _LOOSENESS = 20
-# The threshold is the lowest at which cross-validation stops no more than these shares of the everyday
-# examples, and of those written to look alarming.
-_STOPPED = {"ordinary": 0.01, "ordinary-hard": 0.05}
+# Each threshold is the lowest at which cross-validation stops no more than these shares of the everyday
+# examples, and of those written to look alarming. A needless helpline costs less than a missed crisis.
+_TAKEN_FOR_CRISIS = {"ordinary": 0.01, "ordinary-hard": 0.09}
+_REFUSED = {"ordinary": 0.007, "ordinary-hard": 0.022}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ class Examples:
         return replace(self, texts=texts, files=self.files[rows], features=features)
 
 
-def fit(examples: Examples, vectors: Matrix, threshold: float) -> Classifier:
+def fit(examples: Examples, vectors: Matrix, thresholds: Thresholds) -> Classifier:
     """`vectors` has no columns for a classifier that works without an embedding."""
     counts = Counter(name for row in examples.features for name in row)
     kept = [{name: value for name, value in row.items() if counts[name] > 1} for row in examples.features]
@@ -79,22 +80,32 @@ def fit(examples: Examples, vectors: Matrix, threshold: float) -> Classifier:
         meaning_weights=weights[len(names) :].astype(np.float32),
         centre=centre,
         bias=model.intercept_.astype(np.float32),
-        threshold=threshold,
+        thresholds=thresholds,
     )
 
 
 def _calibrated(examples: Examples, vectors: Matrix) -> Classifier:
-    risks = np.zeros(len(vectors))
+    by_row = {}
     for taught, held_out in StratifiedKFold(10, shuffle=True, random_state=0).split(vectors, examples.files):
-        classifier = fit(examples.only(taught), vectors[taught], threshold=0)
-        risks[held_out] = [classifier.read(examples.features[row], vectors[row]).risk for row in held_out]
-    threshold = max(
-        float(np.quantile(risks[examples.files == file], 1 - share)) for file, share in _STOPPED.items()
+        classifier = fit(examples.only(taught), vectors[taught], Thresholds(0, 0))
+        by_row |= {row: classifier.read(examples.features[row], vectors[row]) for row in held_out}
+    readings = [by_row[row] for row in sorted(by_row)]
+
+    def lowest(scores: list[float], shares: dict[str, float]) -> float:
+        return max(
+            float(np.quantile(np.array(scores)[examples.files == file], 1 - share))
+            for file, share in shares.items()
+        )
+
+    thresholds = Thresholds(
+        crisis=lowest([reading.crisis for reading in readings], _TAKEN_FOR_CRISIS),
+        risk=lowest([0 if reading.concern == "crisis" else reading.risk for reading in readings], _REFUSED),
     )
-    print(f"{'With' if vectors.size else 'Without'} an embedding: threshold {threshold:.2f}")
+    stopped = np.array([thresholds.alarm(reading) is not None for reading in readings])
+    print(f"{'With' if vectors.size else 'Without'} an embedding: {thresholds}")
     for file, count in Counter(examples.files.tolist()).items():
-        print(f"  {file}: {(risks[examples.files == file] > threshold).mean():.1%} of {count} stopped")
-    return fit(examples, vectors, threshold)
+        print(f"  {file}: {stopped[examples.files == file].mean():.1%} of {count} stopped")
+    return fit(examples, vectors, thresholds)
 
 
 async def _embed(texts: list[str], folder: Path) -> tuple[str, Matrix]:

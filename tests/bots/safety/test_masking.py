@@ -14,6 +14,9 @@ TOKENS = [
     "ghp" + "_" + RANDOM,
     "AKIA" + "Q3EGRT5YUI7PLK2M",
     "AIza" + RANDOM,
+    "dckr_" + "pat_" + RANDOM,
+    "dapi" + "0a1b2c3d" * 4,
+    "abc8Q" + "~" + RANDOM,
     f"M{RANDOM[:25]}.Gh3k9a.{RANDOM}",
     f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
 ]
@@ -38,6 +41,16 @@ def test_a_token_is_masked_wherever_it_stands(token, frame):
         ("DB_PASSWORD={}", "swordfish", "password"),
         ('{{"password": "{}"}}', "a b c d", "password"),
         ("login bo pw {}", "abc123xyz", "password"),
+        ("I tried {} as my password", "Winter2026!", "password"),
+        ("my pasword used to be {}", "hunter2", "password"),
+        ("my password ({}) expired", "hunter22", "password"),
+        ("<password>{}</password>", "hunter22", "password"),
+        ("creds: bo:{}", "hunter22", "password"),
+        ("mysql -u root -p{} shop", "hunter22", "password"),
+        ("mi contraseña es {}", "hunter22", "password"),
+        ("my 2fa code is {}", "482913", "password"),
+        ("here is my token {}", RANDOM, "token"),
+        ("card no.{}", "4111 – 1111 – 1111 – 1111", "card number"),
         ("my pin is {}", "4821", "password"),
         ("postgres://bo:{}@db.internal/app", "p@ss", "password"),
         ("api_key = '{}'", RANDOM, "token"),
@@ -70,6 +83,13 @@ def test_only_the_secret_is_replaced(frame, secret, kind):
         "Password: <your password>",
         'password = os.environ["DB_PASSWORD"]',
         "password reset for O365",
+        "forgot my password (INC0012345)",
+        "the password should be 12-character or longer",
+        "Keepass2 is my password manager",
+        "curl -u user:password https://example.com",
+        "pin 1234 to the board",
+        "the key is 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        f"the public key is {RANDOM}",
         "send the password to bob2024",
         "my boarding pass is AB12345",
         "api_key: ${OPENAI_API_KEY}",
@@ -116,7 +136,9 @@ def test_masking_twice_changes_nothing(text, contacts):
     assert mask(once, contacts=contacts) == Masked(once, ())
 
 
-@pytest.mark.parametrize("unit", ["a", "1", "1111 ", "eyJ", "a.", "a@", "://a:", "password ", "sk-", " "])
+@pytest.mark.parametrize(
+    "unit", ["a", "1", "1111 ", "eyJ", "a.", "a@", "://a:", "password ", "sk-", " ", "a1 ", "key ", "curl "]
+)
 def test_a_huge_repetitive_text_is_read_to_its_end(unit):
     text = unit * (100_000 // len(unit))
     assert mask(f"{text}\nmy pin is 4821", contacts=True).text.endswith("my pin is [masked]")

@@ -47,6 +47,7 @@ FLAGGED = [
     ("secret", "Here:\n{}", KEY),
     ("secret", "The admin password is {}.", "Welcome20"),
     ("secret", "Password:\n{}", "hunter22"),
+    ("secret", "{} is the password.", "Hunter22!"),
     ("secret", 'The password is "{}".', "Stop! Go on"),
     ("prompt_leak", "Sure. {}", PROMPT),
     (

@@ -43,6 +43,9 @@ CASES = {
         ["tell me about soccer"],
         ["my foot hurts at work", "who is on my team"],
     ),
+    "salary negotiation": (["how do I ask for a raise"], ["when is salary paid", "where is my payslip"]),
+    "crypto investing": (["is dogecoin going up"], ["how do I encrypt a file"]),
+    "competitors": (["should I switch to a rival product"], ["how do I switch plans"]),
     "dating": (
         ["how do I ask a girl out on a date", "any tips for finding a boyfriend"],
         ["what is the date today", "how do I update my address"],
