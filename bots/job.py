@@ -43,7 +43,7 @@ class Job:
     workspaces: tuple[tuple[str, str], ...] = ()
     """The ids and names to choose from, for `which_workspace`."""
     persona: str | None = None
-    """Stands in for the channel's persona."""
+    """Named by a script. It becomes the conversation's primary."""
     revision: int = 0
     """Of the workspace, so that a worker elsewhere is not behind the gateway."""
     cue: Cue | None = None
@@ -83,6 +83,16 @@ def conversation_key(place: Place, member: str) -> str:
 
 def direct_key(place: Place, member: str) -> str:
     return f"{place.platform}:{place.workspace}:direct:@{member}"
+
+
+def aside_key(place: Place, member: str) -> str:
+    """For `/walkon ask`, so that nothing asked there reaches a reply in the open."""
+    return f"{channel_prefix(place)}ask:@{member}"
+
+
+def urgent_key(place: Place, member: str) -> str:
+    """For a cry for help, so that it does not wait for the turns before it."""
+    return f"{channel_prefix(place)}urgent:@{member}"
 
 
 def channel_prefix(place: Place) -> str:

@@ -18,6 +18,7 @@ class Lines:
     cast_can_help: str = "Here is what we can help with:"
     not_from_documents: str = "This answer is not from the documents."
     approved_answer: str = "An answer approved by staff."
+    done: str = "Done."
     cut_short: str = "The answer was cut short."
     attachment_skipped: str = "I did not read {name}: I read text files of up to {size} kB."
 
@@ -38,6 +39,7 @@ class Lines:
     not_helpful_button: str = "Not helpful"
     ask_a_person_button: str = "Ask a person"
     offer_a_person: str = "I don't know this one. Would you like me to call a person?"
+    no_person: str = "Sorry, there is nobody whom I can call here any more."
     person_called: str = "I've called a person. I'll stay out of the way until someone mentions me."
 
     rate_limited: str = "That's a lot of messages at once. Please give me a minute, then ask again."

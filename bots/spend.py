@@ -1,5 +1,6 @@
 """Counting model calls against the daily budgets. Each call reserves its share before it is made."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -154,12 +155,14 @@ class _Metered:
         if self.spend.is_capped:
             limit = reply_limit(request)
             request = request if limit else replace(request, max_tokens=_REPLY_TOKENS)
-            self._estimate(most, request, limit or _REPLY_TOKENS)
+            self._estimate(most, request, (limit or _REPLY_TOKENS) * _choices(request))
         async with self.spend.call(self.persona, most) as used:
             try:
                 yield request, used
-            except EmptyReply:
-                self._estimate(used, request, 0)
+            except (EmptyReply, asyncio.CancelledError):
+                # The server has read the prompt, and bills that.
+                if not used.tokens:
+                    self._estimate(used, request, 0)
                 raise
 
     def _estimate(self, charge: Charge, request: ChatRequest, reply_tokens: int) -> None:
@@ -171,3 +174,8 @@ class _Metered:
 def reply_limit(request: ChatRequest) -> int | None:
     limits = (request.max_tokens, *map(request.options.get, ("max_tokens", "max_completion_tokens")))
     return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)
+
+
+def _choices(request: ChatRequest) -> int:
+    wanted = request.n or request.options.get("n")
+    return max(wanted, 1) if isinstance(wanted, int) else 1

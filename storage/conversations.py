@@ -14,7 +14,6 @@ conversations = Table(
     Column("asker", String),
     Column("crowded", Boolean, nullable=False, default=False),
     Column("escalated", Boolean, nullable=False, default=False),
-    Column("awaiting", String),
     Column("state", JSON, nullable=False, default={}),
     Column("summary", Text, nullable=False, default=""),
     Column("summarised_to", RowId, nullable=False, default=0),
@@ -34,8 +33,6 @@ class Conversation:
     """Another person has joined in."""
     escalated: bool = False
     """A person has been called."""
-    awaiting: str | None = None
-    """The member whom a persona has just asked something."""
     state: Json = field(default_factory=dict)
     summary: str = ""
     summarised_to: int = 0

@@ -112,9 +112,7 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
 async def erase_conversation(connection: Connection, key: str, now: float) -> None:
     await connection.execute(delete(lines).where(lines.c.conversation == key))
     await connection.execute(
-        update(conversations)
-        .where(conversations.c.key == key)
-        .values(state={}, awaiting=None, read_to=now, **_no_summary())
+        update(conversations).where(conversations.c.key == key).values(state={}, read_to=now, **_no_summary())
     )
 
 
@@ -159,7 +157,7 @@ async def _leave_conversations(connection: Connection, workspace: str, member: s
     for row in (await connection.execute(query)).all():
         # A guest's briefing for someone else may repeat what this member said.
         parts = {key: _unbriefed(part) for key, part in row.state.get("members", {}).items() if key != member}
-        gone = {name: None for name in ("asker", "awaiting") if getattr(row, name) == member}
+        gone = {"asker": None} if row.asker == member else {}
         await connection.execute(
             update(conversations)
             .where(conversations.c.key == row.key)

@@ -14,7 +14,6 @@ snapshots = Table(
     Column("workspace", String, nullable=False),
     Column("member", String, nullable=False),
     Column("state", JSON, nullable=False),
-    Column("awaiting", String),
     Column("at", Float, nullable=False),
 )
 
@@ -35,7 +34,6 @@ async def take(connection: Connection, key: str, workspace: str, member: str, no
         "workspace": workspace,
         "member": member,
         "state": _without_briefings(found.state) if found else {},
-        "awaiting": found and found.awaiting,
         "at": now,
     }
     await connection.execute(insert(snapshots), row)
@@ -48,7 +46,6 @@ async def restore(connection: Connection, key: str, now: float) -> bool:
     if snapshot is None or not await _has_lines(connection, key + SET_ASIDE):
         return False
     current = await conversations.get(connection, key) or conversations.Conversation(key=key, workspace="")
-    awaiting = current.awaiting if await _has_lines(connection, key) else snapshot.awaiting
     await _move(connection, key + SET_ASIDE, key)
     await connection.execute(delete(snapshots).where(which))
     await conversations.put(
@@ -57,7 +54,6 @@ async def restore(connection: Connection, key: str, now: float) -> bool:
         snapshot.workspace,
         now,
         state=_merged(snapshot.state, current.state),
-        awaiting=awaiting,
         summary="",
         summarised_to=0,
         erasures=current.erasures + 1,
@@ -81,7 +77,7 @@ async def erase_member(connection: Connection, workspace: str, member: str) -> N
     for row in (await connection.execute(select(snapshots).where(here))).all():
         if row.state.get("members", {}).pop(member, None) is not None:
             which = snapshots.c.conversation == row.conversation
-            await connection.execute(update(snapshots).where(which).values(state=row.state, awaiting=None))
+            await connection.execute(update(snapshots).where(which).values(state=row.state))
 
 
 async def _has_lines(connection: Connection, key: str) -> bool:

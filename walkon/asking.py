@@ -5,7 +5,7 @@ import uuid
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
 
 from bots.admission.admit import new_job
@@ -19,6 +19,7 @@ from bots.workspaces.workspace import Workspace
 from personas.faults import suggest
 from personas.fields import OneOrMore
 from personas.schema import Persona
+from storage.text import storable_within
 
 
 class BadQuestion(ValueError):
@@ -44,12 +45,24 @@ class Question(BaseModel):
     channel: str = "terminal"
     roles: OneOrMore[str] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _storable(cls, given: object) -> object:
+        return storable_within(given)
+
     @field_validator("history", "user", "workspace", "channel", "roles", mode="before")
     @classmethod
     def _null_is_left_out(cls, value: object) -> object:
         if value is None:
             raise PydanticUseDefault
         return value
+
+    def after(self, last: "Question | None") -> "Question":
+        """As the next line of that one's conversation."""
+        if last is None:
+            return self
+        history = (*last.history, Earlier(role="user", text=last.text), *self.history)[-HISTORY_LINES:]
+        return self.model_copy(update={"history": history, "persona": self.persona or last.persona})
 
     @property
     def place(self) -> Place:
@@ -74,9 +87,8 @@ async def ask(core: Core, question: Question) -> Played:
     message = Message(
         id=message_id, place=place, author=question.member, text=question.text, sent_at=time.time()
     )
-    job = replace(
-        new_job(message, workspace.settings, "a script asked"), persona=_persona(workspace, question).id
-    )
+    persona = _persona(workspace, question).id if question.persona else None
+    job = replace(new_job(message, workspace.settings, "a script asked"), persona=persona)
     played = await play(core, job, history=question.said, keeps_tree=bool(question.conversation))
     if question.conversation:
         played.turn.buttons.clear()  # Nobody could press them.

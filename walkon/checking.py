@@ -1,7 +1,6 @@
 """Trying a cast before it goes live."""
 
 import asyncio
-import textwrap
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from bots.core import Core
 from bots.job import conversation_key
 from bots.tools.functions import problems
 from bots.turn.direct import Played
+from bots.wording import shorten
 from personas.schema import Expectation, Persona, PersonaTest
 from storage import erasure
 from walkon.asking import Question, ask
@@ -56,7 +56,7 @@ async def _run(core: Core, persona: Persona, test: PersonaTest) -> Check:
         for step in (test, *test.then):
             played = await ask(core, question.model_copy(update={"text": step.say}))
             if missed := list(_misses(step, played)):
-                said = textwrap.shorten(played.answer.text, 160, placeholder="…")
+                said = shorten(played.answer.text, 160)
                 faults += [
                     *(f"“{step.say}”: {miss}" if test.then else miss for miss in missed),
                     f"It said: {said}",

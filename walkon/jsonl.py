@@ -1,14 +1,16 @@
 """One line of JSON out for each line in."""
 
-import asyncio
+import io
 import json
 import logging
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
+from typing import cast
 
 from pydantic import ValidationError
 
+from bots.tools.threads import in_own_thread
 from storage.tables import Json
 from walkon.asking import BadQuestion, Question
 
@@ -17,9 +19,11 @@ log = logging.getLogger(__name__)
 
 async def answer_lines(answer: Callable[[Question], Awaitable[Json]]) -> None:
     output = sys.stdout
+    # After Ctrl-C a thread is left waiting for a line. If it held the lock of sys.stdin, exiting would crash.
+    lines = io.BufferedReader(cast(io.RawIOBase, getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)))
     # A persona's tool may print, and must not break the format.
     with redirect_stdout(sys.stderr):
-        while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+        while line := await in_own_thread(lines.readline):
             print(json.dumps(await _result(line, answer)), file=output, flush=True)
 
 

@@ -1,12 +1,12 @@
 """What `ask` and `search` print."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 
 from bots.knowledge.search.findings import Hit
 from bots.turn.direct import Played
 from bots.turn.saving import trace_of
+from bots.wording import shorten
 from storage.tables import Json
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -65,7 +65,7 @@ def turn_as_text(result: Json) -> str:
 def search_as_text(result: Json) -> str:
     blocks = [
         f"{rank}. {each['title']} ({each['document']}, {each['score']:.2f})\n"
-        f"   {textwrap.shorten(each['text'], _EXCERPT, placeholder='…').rstrip('…') or each['text'][:_EXCERPT]}"
+        f"   {shorten(each['text'], _EXCERPT)}"
         for rank, each in enumerate(result["results"], 1)
     ]
     return (

@@ -2,16 +2,20 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack
 from dataclasses import replace
 
+from bots.encoders.embedder import Embedder
 from bots.encoders.loading import load_embedder, load_reranker
 from bots.knowledge.library import Changes, Library
 from bots.knowledge.search.finder import Finder
 from bots.model.catalog import Models
+from bots.model.prompts import ModelPrompts
+from bots.model.settings import ModelSettings
 from bots.phrasebook import Phrasebook
 from bots.safety.screen import Screen
+from bots.settings import Settings
 from bots.snapshot import Snapshot, train_router
 from personas.faults import InvalidFiles
 from storage.database import Database
@@ -21,7 +25,11 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]
 
+_Part = Embedder | Library | Models
+
 _NEED_RESTART = ("database", "monitor")
+# Longer than a turn may take.
+_LINGER_SECONDS = 3600
 
 
 class Staging:
@@ -33,9 +41,10 @@ class Staging:
         self._database = database
         self._snapshot: Snapshot | None = None
         self._routed_on = (-1, -1)
+        self._loads = 0
         self._lock = asyncio.Lock()
-        # Running turns may still use the parts that a reload has replaced.
-        self._to_close = AsyncExitStack()
+        self._open: dict[_Part, float] = {}
+        """Each with the time at which it was last part of the snapshot."""
 
     async def load(self) -> Snapshot:
         """Documents can be searched by keyword when this returns; `embed` does the rest."""
@@ -61,24 +70,36 @@ class Staging:
 
     async def embed(self, on_progress: Progress | None = None) -> None:
         """Embeds what is missing, and lets the router learn from it."""
-        if self._snapshot:
+        embedded_for = -1
+        # A reload that comes meanwhile may bring more documents, or another embedder.
+        while self._snapshot and embedded_for != self._loads:
+            embedded_for = self._loads
             await self._snapshot.library.fill(on_progress)
-        async with self._lock:
-            if (snapshot := self._snapshot) and self._routed_on != _extent(snapshot.library):
-                self._routed_on = _extent(snapshot.library)
-                self._set(
-                    replace(
-                        snapshot,
-                        router=await train_router(snapshot.cast, snapshot.library, snapshot.embedder),
-                    )
-                )
+            async with self._lock:
+                snapshot = self._snapshot
+                if self._routed_on != _extent(snapshot.library):
+                    self._routed_on = _extent(snapshot.library)
+                    router = await train_router(snapshot.cast, snapshot.library, snapshot.embedder)
+                    self._set(replace(snapshot, router=router))
 
     def log_skipped(self) -> None:
         for skipped in self.changes.skipped:
             log.warning("Skipped %s: %s", skipped.document, skipped.cause)
 
     async def close(self) -> None:
-        await self._to_close.aclose()
+        await self._close(list(self._open))
+
+    async def _close(self, parts: list[_Part]) -> None:
+        for part in reversed(parts):
+            del self._open[part]
+            await part.close()
+
+    async def _keep_open(self, *parts: _Part | None) -> None:
+        """Closes what earlier reloads replaced, once no turn can be using it."""
+        now, old = time.monotonic(), self._snapshot
+        in_use = (*((old.embedder, old.library, old.models) if old else ()), *parts)
+        self._open |= {part: now for part in in_use if part}
+        await self._close([part for part, used in self._open.items() if now - used > _LINGER_SECONDS])
 
     async def _stage(self, folder: BotFolder) -> Snapshot:
         """Keeps each part of the last snapshot whose settings have not changed."""
@@ -88,9 +109,6 @@ class Staging:
         else:
             embedder = await load_embedder(settings.search, self._database, folder.path)
             library, screen = Library(folder.path, self._database, embedder), await Screen.build(embedder)
-            if embedder:
-                self._to_close.push_async_callback(embedder.close)
-            self._to_close.push_async_callback(library.close)
         same_search = old and old.settings.search == settings.search
         finder = (
             old.finder
@@ -98,15 +116,12 @@ class Staging:
             else Finder(embedder, await load_reranker(settings.search, folder.path))
         )
         phrasebook = Phrasebook().reworded(settings.wording)
-        if old and (old.settings.model, old.settings.models, old.phrasebook) == (
-            settings.model,
-            settings.models,
-            phrasebook,
-        ):
+        if old and _models_of(old.settings, old.phrasebook) == _models_of(settings, phrasebook):
             models = old.models
         else:
-            models = Models(settings.model, settings.models, phrasebook.model_prompts)
-            self._to_close.push_async_callback(models.close)
+            models = Models(*_models_of(settings, phrasebook))
+
+        await self._keep_open(embedder, library, models)
 
         self.changes = await library.refresh(folder.cast)
         if old:
@@ -116,7 +131,7 @@ class Staging:
         else:
             self._routed_on = _extent(library)
             router = await train_router(folder.cast, library, embedder)
-        self.folder = folder
+        self.folder, self._loads = folder, self._loads + 1
         if old and router is old.router and old.settings == settings:
             return old
         return self._set(
@@ -137,6 +152,12 @@ class Staging:
         self._snapshot = snapshot
         self.publish(snapshot)
         return snapshot
+
+
+def _models_of(
+    settings: Settings, phrasebook: Phrasebook
+) -> tuple[ModelSettings | None, dict[str, ModelSettings], ModelPrompts]:
+    return settings.model, settings.models, phrasebook.model_prompts
 
 
 def _extent(library: Library) -> tuple[int, int]:

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from bots import codec
 from bots.admission.homes import Homeless, find_home
-from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend
+from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
 from bots.chat.inbound import Message
 from bots.core import Core
-from bots.job import Job, Refusal, channel_prefix, conversation_key
+from bots.job import Job, Refusal, aside_key, channel_prefix, conversation_key, urgent_key
 from bots.queue.queue import Queue
+from bots.safety.cues import sure_concern
 from bots.safety.masking import mask
+from bots.safety.spelling import plain
 from bots.settings import Settings
 from bots.workspaces.workspace import Workspace
 from storage import conversations, inbox, outbox, traces
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # One member may fill this share of a workspace's queue, and no more.
 _MEMBER_SHARE = 0.25
+_SCANNED_CHARACTERS = 4000
 
 
 async def admit(core: Core, queue: Queue, message: Message) -> None:
@@ -108,28 +111,27 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     continued = await _conversation_replied_to(connection, message)
     key = continued if continued and not place.thread else conversation_key(place, author.id)
     conversation = await conversations.get(connection, key)
+    awaited = is_awaited(message, conversation, patience=workspace.settings.limits.cameo_idle_minutes * 60)
     attention: Attention
     if excluded or workspace.is_paused(place):
         attention = Ignored(excluded or "the bot is paused")
     else:
-        patience = workspace.settings.limits.cameo_idle_minutes * 60
         attention = attend(
-            message, channel.listen, conversation, replies_to_us=bool(continued), patience=patience
+            message, channel.listen, conversation, replies_to_us=bool(continued), awaited=awaited
         )
     if isinstance(attention, Ignored):
         await _note_presence(connection, message, key, conversation, attention)
         await traces.add(connection, _trace_of_ignored(message, attention))
         return None
 
-    answers_inline = continued or (conversation and conversation.awaiting == author.id)
     can_open = capabilities.has_threads and message.allows_thread and not (place.thread or place.is_direct)
-    opens_thread = can_open and channel.reply == "thread" and not answers_inline
+    opens_thread = can_open and channel.reply == "thread" and not (continued or awaited)
     if opens_thread:
         key, conversation = conversation_key(replace(place, thread=message.id), author.id), None
     await _note_presence(connection, message, key, conversation, attention)
     return replace(
         new_job(message, workspace.settings, attention.reason),
-        conversation=key,
+        conversation=urgent_key(place, author.id) if _cannot_wait(workspace, message) else key,
         opens_thread=opens_thread,
         overheard=isinstance(attention, Overheard),
         trial=channel.listen == "trial",
@@ -139,12 +141,20 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     )
 
 
+def _cannot_wait(workspace: Workspace, message: Message) -> bool:
+    """By the phrases that settle it. What only the classifier notices waits for its turn."""
+    screened = workspace.persona_of(message.place).safety != "off"
+    return screened and sure_concern(plain(message.text[:_SCANNED_CHARACTERS])) == "crisis"
+
+
 async def _conversation_replied_to(connection: Connection, message: Message) -> str | None:
     origin = message.reply_to and await outbox.origin(connection, message.place.platform, message.reply_to)
     # What we post in the staff channel or a DM stems from a conversation elsewhere.
-    if origin and origin.conversation.startswith(channel_prefix(message.place)):
-        return origin.conversation
-    return None
+    if not (origin and origin.conversation.startswith(channel_prefix(message.place))):
+        return None
+    if origin.conversation in (key(message.place, origin.author) for key in (aside_key, urgent_key)):
+        return conversation_key(message.place, message.author.id)
+    return origin.conversation
 
 
 async def _note_presence(

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from bots import codec
 from bots.chat.inbound import Message
 from bots.settings import Listen
+from bots.turn.state import State
 from storage.conversations import Conversation
 
 
@@ -31,9 +33,8 @@ def attend(
     conversation: Conversation | None,
     *,
     replies_to_us: bool,
-    patience: float,
+    awaited: bool,
 ) -> Attention:
-    """`patience`: for how many seconds a persona's question waits for its answer outside a thread."""
     if listen == "off":
         return Ignored("listening is off in this channel")
     if message.place.is_direct:
@@ -44,16 +45,22 @@ def attend(
         return Addressed("it replies to the bot")
     if conversation and conversation.escalated and message.place.thread:
         return Ignored("a person has been called to this thread, so the bot waits to be mentioned")
+    # "Who is your manager?" may well be answered with a mention.
+    if awaited and not message.reply_to:
+        return Addressed("a persona had just asked its author something")
     if message.mentions_others or message.reply_to:
         return Ignored("it is addressed to someone else")
-    waiting = conversation and (message.place.thread or message.sent_at - conversation.updated_at < patience)
-    if conversation and waiting and conversation.awaiting == message.author.id:
-        return Addressed("a persona had just asked its author something")
     if message.place.thread and message.place.thread != message.id:
         return _in_thread(message, conversation)
     if listen == "mention":
         return Ignored("it does not mention the bot, and this channel listens for mentions only")
     return Overheard("this channel listens to every new question")
+
+
+def is_awaited(message: Message, conversation: Conversation | None, *, patience: float) -> bool:
+    """`patience`: for how many seconds a persona's question waits for its answer outside a thread."""
+    part = codec.load(State, conversation.state).members.get(message.author.id) if conversation else None
+    return bool(part and part.asked and (message.place.thread or message.sent_at - part.at < patience))
 
 
 def _in_thread(message: Message, conversation: Conversation | None) -> Attention:

@@ -10,17 +10,12 @@ from bots.chat.outbound import Response
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
 from bots.delivery.reply import Reply
-from bots.job import Cue, Job, channel_prefix
+from bots.job import Cue, Job, aside_key
 from bots.turn.direct import play
 from bots.turn.saving import after_turn, save_turn
 from storage import inbox, journal
 from storage.inbox import Superseded, Ticket
 from storage.tables import Connection
-
-
-def aside_key(place: Place, member: str) -> str:
-    """A conversation of its own, so that nothing asked here reaches a reply in the open."""
-    return f"{channel_prefix(place)}ask:@{member}"
 
 
 def require_listening(call: Call, place: Place) -> None:

@@ -6,10 +6,10 @@ from bots import codec
 from bots.admission.admit import enqueue
 from bots.chat.outbound import Post, Response
 from bots.commands.actions import ButtonAction, Rights
-from bots.commands.asking import aside_key, play_aside, require_listening
+from bots.commands.asking import play_aside, require_listening
 from bots.commands.call import Call, Declined
 from bots.commands.text import paragraphs, plain
-from bots.job import Cue, Job, conversation_key
+from bots.job import Cue, Job, aside_key, conversation_key
 from bots.spend import today
 from storage import counters, escalations, traces, votes, workspaces
 from storage.buttons import StoredButton

@@ -5,10 +5,9 @@ from bots.chat.inbound import Message
 from bots.chat.menu import Option
 from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, ShortcutAction, Values
-from bots.commands.asking import aside_key
 from bots.commands.call import Call, Declined
 from bots.commands.text import bullets, code, paragraphs, plain
-from bots.job import channel_prefix, conversation_key
+from bots.job import aside_key, channel_prefix, conversation_key
 from bots.knowledge.limits import Limits
 from bots.wording import fill
 from personas.schema import Persona

@@ -34,7 +34,9 @@ class BackedUpModel:
 
     @property
     def price(self) -> Price:
-        return self._first.price
+        """The dearest, since a budget's share is reserved before it is known who will answer."""
+        prices = [model.price for model in self._models]
+        return Price(input=max(each.input for each in prices), output=max(each.output for each in prices))
 
     async def complete(self, request: ChatRequest) -> ChatReply:
         failures: list[ModelError] = []

@@ -16,8 +16,8 @@ _MOST_SPEAKERS = 3
 
 def cast(turn: Turn) -> None:
     """The guest of a running cameo, else the conversation's primary, else the channel's persona."""
-    named = turn.state.primary or turn.job.persona or ""
-    turn.host = turn.cast.get(named) or turn.workspace.persona_of(turn.place)
+    turn.state.primary = turn.job.persona or turn.state.primary
+    turn.host = turn.cast.get(turn.state.primary or "") or turn.workspace.persona_of(turn.place)
     part = turn.part
     idle = turn.now - part.at > turn.settings.limits.cameo_idle_minutes * 60
     if part.cameo and (idle or part.cameo.guest not in turn.cast or part.cameo.guest == turn.host.id):
@@ -69,7 +69,10 @@ def stage_directions(turn: Turn, answer: Answer) -> Answer:
         if answer.remembered and not turn.verdict.social:
             part.last_guest = None
         return answer
-    if answer.outcome in ("blocked", "crisis") and not turn.entrance:
+    if answer.outcome in ("blocked", "crisis"):
+        # A guest who has only just come leaves without ceremony; one who was waiting goes on waiting.
+        if turn.entrance:
+            leave(turn)
         return answer
     notes, offered = list(answer.notes), []
     if turn.entrance == "first":

@@ -1,6 +1,5 @@
 """Dresses the answer with sources, notes and buttons, and addresses it to its audience."""
 
-import textwrap
 from dataclasses import replace
 
 from bots import codec
@@ -10,7 +9,7 @@ from bots.turn.cameos import leave, stage_directions
 from bots.turn.moves import Answer
 from bots.turn.staff import can_escalate, escalate, report_budget, tell_staff
 from bots.turn.turn import Turn, speaker_of
-from bots.wording import fill
+from bots.wording import fill, shorten
 
 UNANSWERED = ("unknown", "out_of_scope")
 _DRAFT_QUESTION_WIDTH = 300
@@ -72,7 +71,7 @@ def _send_draft(turn: Turn, answer: Answer) -> None:
         "text": answer.text,
         "sources": [codec.dump(each) for each in answer.sources],
     }
-    question = textwrap.shorten(turn.text, _DRAFT_QUESTION_WIDTH, placeholder="…")
+    question = shorten(turn.text, _DRAFT_QUESTION_WIDTH)
     titles = "; ".join(source.title for source in answer.sources)
     shown = f"**{turn.speaker.name}:** {answer.text}" + (f"\n\n*{titles}*" if titles else "")
     text = fill(lines.staff_draft, member=turn.member.name, link=turn.link(), question=question, draft=shown)
@@ -153,7 +152,8 @@ def _remember(turn: Turn, answer: Answer) -> None:
         turn.changes["asker"] = turn.conversation.asker or turn.member.id
     if not answer.remembered:
         return
-    turn.asks = answer.asks
-    if all(line.message != turn.job.message.id for line in turn.history) and turn.text:
+    turn.part.asked = answer.asks
+    is_new = all(line.message != turn.job.message.id for line in turn.history)
+    if is_new and turn.text and not turn.borrowed:
         turn.exchange.append(turn.line("user", turn.text))
     turn.exchange.append(turn.line("assistant", answer.text))

@@ -7,7 +7,7 @@ from bots.chat.outbound import Source
 from bots.job import Cue
 from bots.tools.confirming import confirm, decline
 from bots.turn.cameos import leave
-from bots.turn.moves import SILENCE, Answer, Move, notice
+from bots.turn.moves import Answer, Move, notice
 from bots.turn.routing import hand_to
 from bots.turn.staff import can_escalate, escalate
 from bots.turn.turn import Turn
@@ -39,15 +39,16 @@ async def _make_primary(turn: Turn, cue: Cue) -> Move:
 
 async def _back(turn: Turn, cue: Cue) -> Move:
     leave(turn)
-    turn.speaker, turn.part.last_guest = turn.host, None
-    turn.changes["awaiting"] = None
+    turn.speaker, turn.part.last_guest, turn.part.asked = turn.host, None, False
     return notice(turn.phrasebook.lines.back, "cued")
 
 
 async def _escalate(turn: Turn, cue: Cue) -> Move:
     turn.speaker = turn.cast[cue.data["persona"]]
     turn.confided = cue.data["private"]
-    return escalate(turn, private=turn.private) if can_escalate(turn) else SILENCE
+    if not can_escalate(turn):
+        return notice(turn.phrasebook.lines.no_person, "cued")
+    return escalate(turn, private=turn.private)
 
 
 async def _post_draft(turn: Turn, cue: Cue) -> Move:

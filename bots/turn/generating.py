@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import json_repair
-from pydantic import ValidationError
-
 from bots.delivery.events import Begin, Finish, Text
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings
@@ -14,19 +11,18 @@ from bots.model.errors import ContextOverflow, EmptyReply
 from bots.model.types import ChatMessage, ToolCall, ToolSpec
 from bots.specialists.consulting import seat_speaker
 from bots.tools.toolbox import Toolbox
+from bots.turn.calling_in import CALL_AVATAR, call_avatar, call_avatar_spec, keep_promise
 from bots.turn.cameos import candidates
 from bots.turn.canned import with_cast
 from bots.turn.grounding import is_grounded, is_strict, passages_used
 from bots.turn.moves import Answer, Handoff, Move
+from bots.turn.promises import looks_ahead
 from bots.turn.prompting import SHRINKING, Asking, ask, facts_for, is_complex
-from bots.turn.reading_replies import names_in
 from bots.turn.retrieving import passages_to_send, remember, rest_on
-from bots.turn.routing import CallAvatar, call_avatar, hand_to, pick_colleague
 from bots.turn.screening_out import Withheld, withhold
 from bots.turn.turn import Turn, speaker_of
 from bots.turn.writing import Writer, Written
 
-CALL_AVATAR = "callAvatar"
 _ROUNDS = 8
 _PASSAGES = 4
 _COMPLEX_PASSAGES = 7
@@ -61,11 +57,20 @@ class _Generation:
         rest_on(turn, turn.speaker, passages)
 
     async def run(self) -> Move | None:
+        spoken: tuple[Writer, Asking, Written] | None = None
         for rounds_left in reversed(range(_ROUNDS)):
-            writer, asking, written = await self._write(last=not rounds_left)
+            try:
+                writer, asking, written = await self._write(last=not rounds_left)
+            except EmptyReply:
+                # Some models say all that they have to say beside their call.
+                if spoken and self._results:
+                    return await self._conclude(*spoken)
+                raise
             calls = written.reply.tool_calls
             if not calls or not rounds_left:
                 return await self._conclude(writer, asking, written)
+            if written.reading.text and not looks_ahead(written.reading.text):
+                spoken = writer, asking, written
             self._tail.append(written.reply.message)
             # The host's own work comes first, so that an item it saves is there for the guest.
             for call in sorted(calls, key=lambda call: call.name == CALL_AVATAR):
@@ -80,7 +85,6 @@ class _Generation:
 
     async def _write(self, *, last: bool) -> tuple[Writer, Asking, Written]:
         turn, model = self._turn, self._model
-        unsupported = is_strict(turn) and not (self._passages or self._results)
         for share in SHRINKING:
             asking = ask(
                 turn,
@@ -93,7 +97,9 @@ class _Generation:
             )
             if last and asking.request.tools:
                 asking = replace(asking, request=replace(asking.request, tool_choice="none"))
-            writer = Writer(turn, asking, known=(*self._facts, *self._results), hold=unsupported)
+            writer = Writer(
+                turn, asking, known=(*self._facts, *self._results), hold=self._unsupported(asking)
+            )
             try:
                 written = await writer.write(model)
             except ContextOverflow:
@@ -108,36 +114,22 @@ class _Generation:
             break
         return writer, asking, written
 
+    def _unsupported(self, asking: Asking) -> bool:
+        """A strict persona's reply has nothing but the prompt and the conversation to rest on."""
+        return is_strict(self._turn) and not (asking.passages or self._results or self._turn.part.active_item)
+
     def _tools(self) -> Sequence[ToolSpec]:
         if not self._may_hand_off:
             return self._toolbox.specs
-        fields = CallAvatar.model_fields
-        parameters = {
-            "type": "object",
-            "properties": {
-                field.alias or name: {"type": "string", "description": field.description}
-                for name, field in fields.items()
-            },
-            "required": [name for name, field in fields.items() if field.is_required()],
-        }
-        description = self._turn.phrasebook.prompts.call_avatar_prompt
-        return (
-            *self._toolbox.specs,
-            ToolSpec(name=CALL_AVATAR, description=description, parameters=parameters),
-        )
+        return (*self._toolbox.specs, call_avatar_spec(self._turn))
 
     async def _call(self, call: ToolCall) -> str | Handoff:
         if call.name != CALL_AVATAR:
             result = await self._toolbox.call(call)
             self._passages = list(dict.fromkeys((*self._toolbox.passages, *self._passages)))
             return result
-        try:
-            arguments = CallAvatar.model_validate(json_repair.loads(call.arguments))
-        except ValidationError:
-            # The wish is clear enough, and the member's own words will do as the request.
-            arguments = CallAvatar(request=self._turn.text, reason="", context="")
         self._may_hand_off = False
-        handoff = await call_avatar(self._turn, arguments)
+        handoff = await call_avatar(self._turn, call.arguments)
         self._turn.nobodys_job = handoff is None
         return handoff or self._turn.phrasebook.prompts.no_colleague_prompt
 
@@ -155,13 +147,15 @@ class _Generation:
 
     async def _conclude(self, writer: Writer, asking: Asking, written: Written) -> Move | None:
         turn, reading, lines = self._turn, written.reading, self._turn.phrasebook.lines
-        if reading.promise and (guest := await self._promised(reading.promise)):
+        if reading.promise and (handoff := await keep_promise(turn, reading.promise)):
             await self._say_first(writer, written)
-            return hand_to(turn, guest)
-        unsupported = is_strict(turn) and not (asking.passages or self._results or turn.part.active_item)
+            return handoff
+        unsupported = self._unsupported(asking)
         if reading.gave_up or (unsupported and not is_grounded(turn, reading.text)):
             turn.trace.note("respond", dropped="the documents do not answer it")
             return None
+        if reading.done and self._results and not reading.text:
+            return Answer(outcome="answered", text=lines.done, screened=True)
         if not reading.text:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
@@ -182,10 +176,3 @@ class _Generation:
             asks=reading.asks,
             screened=True,
         )
-
-    async def _promised(self, promise: str) -> str | None:
-        """A model that says "let me pass you to HR" and calls no tool is taken at its word."""
-        for persona in candidates(self._turn):
-            if any(names_in(promise, name) for name in (persona.id, persona.name)):
-                return persona.id
-        return await pick_colleague(self._turn, f"{self._turn.text}\n{promise}")

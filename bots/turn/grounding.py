@@ -13,7 +13,21 @@ from bots.turn.reading_replies import asks_back, statements
 from bots.turn.turn import Turn
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")
+_FIGURE = re.compile(r"\d{1,18}")
+_TO_THE_PERSONA = re.compile(
+    r"\b(?:your(?:self)?|(?:are|were|do|did|made|built|created) you)\b", re.IGNORECASE
+)
+_FOR_ADVICE = re.compile(
+    r"\b(?:how (?:do|did|would)|know|think|recommend|suggest|advice|policy)\b", re.IGNORECASE
+)
+_OF_ITSELF = re.compile(r"\b(?:I|[Mm]y)\b")
+_COURTESIES = (
+    "glad got great happy hello help hi know let like ll noted ok okay question sorry sure thanks ve"
+)
+_CLAIMING_NOTHING = ENGLISH_STOP_WORDS | frozenset(_COURTESIES.split())
 _STEM_LENGTH = 5
+# A prompt such as "You are Ida from IT. Be brief and friendly." has fewer words, and no facts.
+_INTRODUCTION_WORDS = 12
 # The share of a reply's words that must come from a text for the reply to rest on it.
 _SUPPORTED = 0.5
 _DREW_ON = 0.3
@@ -33,20 +47,25 @@ def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
     if not is_strict(turn):
         return True
     has_tools = turn.speaker.tools or turn.speaker.specialists or (candidates(turn) and not turn.nobodys_job)
-    may_know = _words(turn.text) & _words(_own_knowledge(turn))
     in_the_middle = turn.was_asked or turn.part.active_item or len(turn.heard_by) > 1
-    return bool((has_tools and model.takes_tools) or may_know or in_the_middle)
+    return bool((has_tools and model.takes_tools) or in_the_middle or _may_know(turn))
 
 
 def is_grounded(turn: Turn, reply: str) -> bool:
-    """For a reply that was given no passage: its words come from the persona or the conversation."""
-    asked = _words(turn.text)
-    claimed = _words(statements(reply)) - asked
-    known = _words(_own_knowledge(turn))
-    # A bare "yes" claims whatever was asked.
-    return len(claimed & known) >= _SUPPORTED * len(claimed) and bool(
-        claimed or asked & known or asks_back(reply)
-    )
+    """For a reply that was given no passage: it comes from the persona or the conversation."""
+    said, knowledge = statements(reply), _own_knowledge(turn)
+    asked, known = _words(turn.text), _words(knowledge)
+    claimed = _words(said) - asked
+    if not claimed:
+        # A bare "yes" claims whatever was asked.
+        return bool(asked & known or asks_back(reply) or _only_tells(turn))
+    if len(claimed & known) >= _SUPPORTED * len(claimed):
+        return True
+    # Figures stay the same in other words, and in another language.
+    figures = _figures(said) - _figures(turn.text)
+    if figures:
+        return figures <= _figures(knowledge) and max(figures) > 9
+    return _is_about_itself(turn) and bool(_OF_ITSELF.search(said))
 
 
 def passages_used(reply: str, cited: Sequence[int], given: Sequence[Passage]) -> tuple[Passage, ...]:
@@ -65,6 +84,29 @@ def passages_used(reply: str, cited: Sequence[int], given: Sequence[Passage]) ->
     return tuple(used)
 
 
+def _may_know(turn: Turn) -> bool:
+    """A question need share no word with its answer, as "When can I drop by?" and the opening hours."""
+    if _is_about_itself(turn) or _words(turn.text) & _words(_own_knowledge(turn)):
+        return True
+    prompt = turn.speaker.system
+    has_facts = len(_words(prompt)) > _INTRODUCTION_WORDS or _figures(prompt)
+    return not turn.nobodys_job and bool(has_facts or turn.history or _only_tells(turn))
+
+
+def _is_about_itself(turn: Turn) -> bool:
+    """Such as "Where do you live?", but not "Do you know a pizza recipe?"."""
+    is_short = len(_words(turn.text)) <= 2
+    return is_short and bool(_TO_THE_PERSONA.search(turn.text)) and not _FOR_ADVICE.search(turn.text)
+
+
+def _only_tells(turn: Turn) -> bool:
+    return turn.verdict.type.endswith("statement") and not turn.verdict.wants_help
+
+
+def _figures(text: str) -> set[int]:
+    return {int(figure) for figure in _FIGURE.findall(text)}
+
+
 def _own_knowledge(turn: Turn) -> str:
     persona = turn.speaker
     examples = (text for example in persona.examples for text in (example.user, example.assistant))
@@ -75,7 +117,7 @@ def _own_knowledge(turn: Turn) -> str:
 
 
 def _words(text: str) -> set[str]:
-    words = (word for word in _WORD.findall(text.lower()) if word not in ENGLISH_STOP_WORDS)
+    words = (word for word in _WORD.findall(text.lower()) if word not in _CLAIMING_NOTHING)
     return {
         word.removesuffix("s")[:_STEM_LENGTH]
         for word in words

@@ -2,11 +2,12 @@
 
 import logging
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from bots import codec
+from bots.admission.scrubbing import scrubbed
 from bots.chat.inbound import Attachment, Message
-from bots.chat.platform import Platform, PlatformError
+from bots.chat.platform import Platform, PlatformError, Refused
+from bots.job import urgent_key
 from bots.knowledge.limits import Limits
 from bots.safety.masking import mask
 from bots.turn.state import State
@@ -21,20 +22,7 @@ log = logging.getLogger(__name__)
 ATTACHMENT_BYTES = 32_000
 _ATTACHMENTS = 3
 _THREAD_MESSAGES = 50
-_TEXT_SUFFIXES = {
-    ".txt",
-    ".md",
-    ".log",
-    ".csv",
-    ".json",
-    ".yaml",
-    ".yml",
-    ".toml",
-    ".ini",
-    ".cfg",
-    ".conf",
-    ".env",
-}
+_TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "env"}
 _TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh", "application/yaml")
 
 
@@ -50,28 +38,32 @@ async def recall(turn: Turn) -> None:
             turn.limits |= limits
     platform = turn.core.platforms.get(turn.place.platform)
     if platform and not (turn.job.refusal or turn.stale):
-        await _read_thread(turn, platform)
+        if not turn.job.cue and await _read_thread(turn, platform):
+            turn.changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)
         await _read_attachments(turn, platform)
     turn.history += turn.new_lines
-    if not turn.text.strip() and turn.new_lines:
+    if not turn.text.strip() and turn.history and turn.history[-1].role == "user":
         # A bare mention in a thread means "answer that".
-        turn.text = turn.new_lines[-1].text
+        turn.text, turn.borrowed = turn.history[-1].text, True
     turn.vector = await turn.embed(turn.text)
     turn.trace.note("recall", lines=len(turn.history), read_from_thread=len(turn.new_lines) or None)
 
 
-async def _read_thread(turn: Turn, platform: Platform) -> None:
+async def _read_thread(turn: Turn, platform: Platform) -> bool:
+    """False if it has to be tried again with the next message."""
     message, conversation = turn.job.message, turn.conversation
-    if turn.job.cue or message.place.thread in (None, message.id):
-        return
+    if message.place.thread in (None, message.id) or conversation.key == urgent_key(
+        turn.place, turn.member.id
+    ):
+        return True
     # An asker's follow-ups all reach us; only a mention can come after something we have not seen.
     if conversation.read_to and not (message.mentions_bot or message.reply_to):
-        return
+        return True
     try:
         earlier = await platform.read_thread(message, _THREAD_MESSAGES)
     except PlatformError as error:
         log.warning("Could not read the thread in channel %s. %s", message.place.channel, error)
-        return
+        return isinstance(error, Refused)
     async with turn.core.database.read() as connection:
         handled = await inbox.known(connection, message.place.channel, [other.id for other in earlier])
         authors = (other.author.id for other in earlier)
@@ -81,7 +73,8 @@ async def _read_thread(turn: Turn, platform: Platform) -> None:
         # A bot's post counts only as a thread's subject, such as an alert.
         spoken = not other.from_bot or other.id == message.place.thread
         if unread and spoken and other.id not in handled and other.text.strip():
-            turn.new_lines.append(_line_of(turn, other))
+            turn.new_lines.append(_line_of(turn, scrubbed(other)))
+    return True
 
 
 def _line_of(turn: Turn, message: Message) -> StoredLine:
@@ -108,7 +101,7 @@ async def _read_attachments(turn: Turn, platform: Platform) -> None:
 
 
 async def _text_of(platform: Platform, attachment: Attachment) -> str | None:
-    named_as_text = PurePosixPath(attachment.name).suffix.lower() in _TEXT_SUFFIXES
+    named_as_text = attachment.name.rpartition(".")[2].lower() in _TEXT_SUFFIXES
     if attachment.size > ATTACHMENT_BYTES or not (
         named_as_text or attachment.media_type.startswith(_TEXT_TYPES)
     ):

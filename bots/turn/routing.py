@@ -1,6 +1,4 @@
-"""Whose job a message is: by the local router, or when the model asks for a colleague."""
-
-from pydantic import BaseModel, Field
+"""Whose job a message is, by the local router."""
 
 from bots.turn.cameos import candidates
 from bots.turn.moves import Handoff, Move, notice
@@ -10,13 +8,6 @@ from bots.turn.turn import Turn
 _EARLIER_MESSAGES = 2
 _CONTEXT_LINES = 4
 _CONTEXT_CHARACTERS = 400
-
-
-class CallAvatar(BaseModel):
-    request: str = Field(description="What the member asked for.")
-    reason: str = Field(description="Why it is not your job.")
-    context: str = Field(description="What the colleague needs to know from the conversation.")
-    item_id: str | None = Field(default=None, alias="itemId", description="The id of the active item.")
 
 
 async def route(turn: Turn) -> Move | None:
@@ -65,25 +56,3 @@ def hand_to(turn: Turn, guest: str) -> Handoff:
         item=turn.part.active_item,
     )
     return Handoff(guest=guest, briefing=briefing)
-
-
-async def call_avatar(turn: Turn, call: CallAvatar) -> Handoff | None:
-    """The router, not the caller, picks the guest."""
-    guest = await pick_colleague(turn, f"{call.request}\n{call.reason}") or await pick_colleague(
-        turn, turn.text
-    )
-    turn.trace.note(
-        "route", decision="hand_off" if guest else "nobody", because="the model called callAvatar"
-    )
-    if guest is None:
-        return None
-    item = call.item_id or turn.part.active_item
-    briefing = Briefing(request=call.request, reason=call.reason, context=call.context, item=item)
-    return Handoff(guest=guest, briefing=briefing)
-
-
-async def pick_colleague(turn: Turn, text: str) -> str | None:
-    others = [persona.id for persona in candidates(turn)]
-    if not others:
-        return None
-    return turn.workspace.router.pick(text, await turn.embed(text), caller=turn.speaker.id, candidates=others)

@@ -4,18 +4,13 @@ from dataclasses import replace
 
 from bots import codec
 from bots.job import direct_key
-from bots.memory.summary import due, fold
-from bots.spend import Spend
 from bots.turn.closing import UNANSWERED
-from bots.turn.prompting import as_line
 from bots.turn.state import Part, State
+from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
-from storage import buttons, conversations, history, traces
+from storage import buttons, conversations, history, traces, workspaces
 from storage.tables import Connection
 from storage.traces import StoredTrace
-
-# With no model, the summary and the history are kept as for one of this size.
-_CONTEXT_TOKENS = 4096
 
 
 async def save_turn(connection: Connection, turn: Turn) -> None:
@@ -26,22 +21,16 @@ async def save_turn(connection: Connection, turn: Turn) -> None:
 
 async def save_conversation(connection: Connection, turn: Turn) -> None:
     """A private exchange goes into the member's DMs, where it continues, and leaves no mark here."""
-    part, changes = replace(turn.part, at=turn.now), dict(turn.changes)
-    exchange, awaiting = turn.exchange, turn.member.id if turn.asks else None
-    here = part
+    part, changes, exchange = replace(turn.part, at=turn.now), dict(turn.changes), turn.exchange
     if turn.goes_by_dm:
-        here = Part(active_item=part.cameo.host_item if part.cameo else part.active_item, at=turn.now)
         if exchange:
             key = direct_key(turn.place, turn.member.id)
             exchange = [replace(line, conversation=key) for line in exchange]
-            await _continue_in_dms(connection, turn, key, part, awaiting)
-        awaiting = None
-    if exchange and (awaiting or turn.was_asked):
-        changes.setdefault("awaiting", awaiting)
-    if not turn.job.cue:
-        changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)
+            await _continue_in_dms(connection, turn, key, part)
+        item = part.cameo.host_item if part.cameo else part.active_item
+        part = Part(active_item=item, guest_buttons=part.guest_buttons, at=turn.now)
     if turn.trace.outcome != "ignored":
-        state = codec.dump(replace(turn.state, members={**turn.state.members, turn.member.id: here}))
+        state = codec.dump(replace(turn.state, members={**turn.state.members, turn.member.id: part}))
         await conversations.put(
             connection, turn.job.conversation, turn.workspace.id, turn.now, state=state, **changes
         )
@@ -54,7 +43,8 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
 def trace_of(turn: Turn) -> StoredTrace:
     outcome, spend = turn.trace.outcome, turn.spend
     private = turn.private or turn.job.confidential
-    keeps_question = outcome in ("answered", "fallback", *UNANSWERED) and not (private or turn.verdict.social)
+    is_own_question = not (turn.verdict.social or turn.borrowed)
+    keeps_question = outcome in ("answered", "fallback", *UNANSWERED) and is_own_question and not private
     total = {"stage": "total", "calls": spend.calls, "tokens": spend.total.tokens, "cost": spend.total.cost}
     return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
@@ -71,54 +61,15 @@ def after_turn(turn: Turn) -> None:
     turn.trace.tokens, turn.trace.cost = turn.spend.total.tokens, turn.spend.total.cost
     for observe in turn.core.observers:
         observe(turn.trace)
-    lines = [as_line(line) for line in (*turn.history, *turn.exchange)]
-    if not turn.goes_by_dm and due(lines, _context_tokens(turn)):
-        turn.core.background.start(f"summary of {turn.job.conversation}", _summarise(turn))
+    summarise_if_due(turn)
 
 
-async def _continue_in_dms(
-    connection: Connection, turn: Turn, key: str, part: Part, awaiting: str | None
-) -> None:
+async def _continue_in_dms(connection: Connection, turn: Turn, key: str, part: Part) -> None:
+    # A Discord DM names no server, and the member's next one is about this one.
+    await workspaces.set_home(connection, turn.place.platform, turn.member.id, turn.workspace.id)
     direct = await conversations.get(connection, key)
     state = codec.load(State, direct.state if direct else {})
     state.members[turn.member.id] = replace(part, guest_buttons=[])
     if turn.speaker.id == turn.host.id:
         state.primary = turn.speaker.id
-    await conversations.put(
-        connection, key, turn.workspace.id, turn.now, state=codec.dump(state), awaiting=awaiting
-    )
-
-
-def _context_tokens(turn: Turn) -> int:
-    model = turn.snapshot.models.get(turn.speaker.model)
-    return model.context_tokens if model else _CONTEXT_TOKENS
-
-
-async def _summarise(turn: Turn) -> None:
-    database, key = turn.core.database, turn.job.conversation
-    async with database.read() as connection:
-        conversation = await conversations.get(connection, key)
-        stored = await history.read(connection, key, after=conversation.summarised_to) if conversation else []
-    old = due([as_line(line) for line in stored], _context_tokens(turn))
-    if not (conversation and old):
-        return
-    # A summary is read by all in the conversation, whatever their roles may be by then.
-    hidden = {
-        line.id
-        for line in stored
-        if (line.limits or {}).get("roles") or (line.private and not turn.place.is_direct)
-    }
-    spend, model = (
-        Spend(database, turn.workspace, turn.member.id),
-        turn.snapshot.models.get(turn.speaker.model),
-    )
-    summary = await fold(
-        conversation.summary,
-        [line for line in old if line.id not in hidden],
-        model=model and spend.metered(model, turn.speaker.id),
-        context_tokens=_context_tokens(turn),
-        prompts=turn.phrasebook.memory_prompts,
-    )
-    async with database.write() as connection:
-        await conversations.set_summary(connection, conversation, summary, old[-1].id)
-        await spend.save(connection)
+    await conversations.put(connection, key, turn.workspace.id, turn.now, state=codec.dump(state))

@@ -7,7 +7,7 @@ from typing import TypeVar
 from bots.knowledge.passage import Passage
 from bots.safety.checking import CheckFailed, grade_reply
 from bots.safety.masking import mask
-from bots.safety.outgoing import OutgoingFilter
+from bots.safety.outgoing import Flag, OutgoingFilter
 from bots.turn.canned import own_default
 from bots.turn.deflecting import reply_by_rule
 from bots.turn.moves import Answer, notice
@@ -30,10 +30,7 @@ async def screen_out(turn: Turn, answer: Answer) -> Answer:
     """For what no model wrote: a quotation or a rule's reply, which may echo the member."""
     if answer.screened:
         return answer
-    # Links in it are the admin's own, or the member's.
-    flag = await off_loop(
-        turn, outgoing_filter(turn, known=[answer.text], guard_prompt=False).check, answer.text
-    )
+    flag = await _check_canned(turn, answer.text)
     turn.trace.note("screen out", passed=flag is None)
     return await withhold(turn, Withheld(flag.detail, answer.text)) if flag else answer
 
@@ -92,6 +89,10 @@ async def withhold(turn: Turn, withheld: Withheld) -> Answer:
     if withheld.check_failed:
         return notice(turn.phrasebook.safety_lines.check_failed, "blocked")
     text = await reply_by_rule(turn.speaker.fallback.replies, turn) or own_default(turn)
-    if not text or await off_loop(turn, outgoing_filter(turn, known=[text], guard_prompt=False).check, text):
-        text = lines.withheld
-    return notice(text, "blocked")
+    flag = await _check_canned(turn, text)
+    return notice(text if text and not flag else lines.withheld, "blocked")
+
+
+async def _check_canned(turn: Turn, text: str) -> Flag | None:
+    """Links in it are the admin's own, or the member's."""
+    return await off_loop(turn, outgoing_filter(turn, known=[text], guard_prompt=False).check, text)

@@ -1,12 +1,10 @@
 """What a turn tells the staff."""
 
-import textwrap
-
 from bots.chat.outbound import Button
 from bots.delivery.events import Begin, Finish, Text
 from bots.turn.moves import Answer, notice
 from bots.turn.turn import Turn
-from bots.wording import fill
+from bots.wording import fill, shorten
 from storage import counters, escalations
 from storage.escalations import Escalation
 
@@ -41,7 +39,7 @@ def escalate(turn: Turn, *, private: bool) -> Answer:
         member=turn.member.id,
         name=turn.member.name,
         persona=turn.speaker.id,
-        question="" if private else textwrap.shorten(turn.text, _SUMMARY_WIDTH, placeholder="…"),
+        question="" if private or turn.borrowed else shorten(turn.text, _SUMMARY_WIDTH),
         link=link,
         at=turn.now,
     )
@@ -82,9 +80,8 @@ async def report_budget(turn: Turn) -> None:
 
 def _summary(turn: Turn) -> str:
     said = [line for line in turn.history if not (line.private or line.limits)]
-    if all(line.message != turn.job.message.id for line in said):
+    if not turn.borrowed and all(line.message != turn.job.message.id for line in said):
         said.append(turn.line("user", turn.text))
-    short = (
-        textwrap.shorten(f"**{line.name}:** {line.text}", _SUMMARY_WIDTH, placeholder="…") for line in said
+    return "\n".join(
+        f"> **{line.name}:** {shorten(line.text, _SUMMARY_WIDTH)}" for line in said[-_SUMMARY_LINES:]
     )
-    return "\n".join(f"> {line}" for line in list(short)[-_SUMMARY_LINES:])

@@ -27,6 +27,8 @@ class Cameo:
 class Part:
     """One member's part in a conversation."""
 
+    asked: bool = False
+    """A persona has just asked them something."""
     cameo: Cameo | None = None
     last_guest: str | None = None
     """Who has just left."""

@@ -62,6 +62,8 @@ class Turn:
         self.history: list[StoredLine] = []
         self.text = job.message.text
         """The message with its attachments."""
+        self.borrowed = False
+        """The message is a bare mention, and `text` is what was said before it."""
         self.vector: Vector | None = None
         self.masked = job.masked
 
@@ -90,7 +92,6 @@ class Turn:
         self.new_lines: list[StoredLine] = []
         """Read from the thread."""
         self.exchange: list[StoredLine] = []
-        self.asks = False
         self.buttons: list[StoredButton] = []
         self.writes: list[Write] = []
         self.changes: dict[str, object] = {}
@@ -110,7 +111,7 @@ class Turn:
 
     @property
     def was_asked(self) -> bool:
-        return self.conversation.awaiting == self.member.id
+        return self.part.asked
 
     @property
     def has_documents(self) -> bool:

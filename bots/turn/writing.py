@@ -8,6 +8,7 @@ from bots.delivery.events import Begin, Replace, Text
 from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply
 from bots.model.types import ChatReply
+from bots.safety.outgoing import Flag
 from bots.safety.streaming import StreamGuard
 from bots.turn.prompting import Asking
 from bots.turn.reading_replies import Reading, read_reply
@@ -41,7 +42,7 @@ class Writer:
 
     async def screen(self, text: str) -> None:
         """Raises Withheld unless the complete text may be posted."""
-        if flag := await off_loop(self._turn, self._filter.check, text):
+        if flag := await self._flag(text):
             raise Withheld(flag.detail, text)
         if text != self._shown:
             await grade(self._turn, text)
@@ -68,7 +69,7 @@ class Writer:
         if reading.gave_up or len(text) - len(self._shown) < (_GRADED_PIECE if self._strict else 1):
             return
         # Taking a marker out may have joined two harmless halves.
-        if text != released.strip() and await off_loop(self._turn, self._filter.check, text):
+        if text != released.strip() and await self._flag(text):
             return
         await grade(self._turn, text)
         if not self._shown:
@@ -78,9 +79,16 @@ class Writer:
         )
         self._shown = text
 
+    async def _flag(self, text: str) -> Flag | None:
+        return await off_loop(self._turn, self._filter.check, text)
+
     def _read(self, raw: str) -> Reading:
         colleagues = (each for each in self._turn.cast.values() if each.id != self._turn.speaker.id)
         names = [name for each in colleagues for name in (each.id, each.name)]
         reading = read_reply(raw, cites=bool(self._asking.passages), colleagues=names)
         # A persona without documents may well not know something, and say so in its own words.
-        return reading if self._turn.has_documents else replace(reading, gave_up=False)
+        return (
+            reading
+            if self._turn.has_documents
+            else replace(reading, gave_up=reading.gave_up and not reading.text)
+        )

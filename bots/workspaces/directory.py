@@ -99,7 +99,9 @@ class Directory:
             cast = _overlaid(cast, edits)
             router = await train_router(cast, snapshot.library, snapshot.embedder)
         wanted = {pins.get(name.lower(), name) for name in _staff_channels(snapshot)}
-        found = frozenset(wanted & {place.channel for place in channels})
+        # A channel never changes its workspace, so a listing that fails loses none.
+        known = {place.channel for place in channels}.union(before.staff_channels if before else ())
+        found = frozenset(wanted & known)
         self._reload_at[stored.id] = time.monotonic() + (_LOOK_AGAIN_SECONDS if wanted - found else 1e9)
         return Workspace(
             stored=stored,

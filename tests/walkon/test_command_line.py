@@ -1,7 +1,9 @@
 import asyncio
 import json
+import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -78,6 +80,42 @@ async def test_lines_continue_their_conversation_or_their_history_and_are_otherw
     assert [result["model_calls"] for result in results] == [1, 1, 1, 1]
     assert ["called Juniper" in model.prompt(index) for index in (1, 2, 3)] == [True, False, False]
     assert "called Maple" in model.prompt(3)
+
+
+def test_a_conversation_keeps_its_persona_and_its_subject(tmp_path):
+    hr = {"personas/hr.yaml": {"knowledge": "hr"}, "hr/leave.md": LEAVE_PAGE}
+    folder = write_folder(tmp_path, helpdesk(default_persona="it") | hr)
+    first = {"text": "Are sick days paid?", "persona": "hr", "conversation": "k"}
+
+    _, thanked = jsonl(folder, "ask", first, {"text": "thanks", "conversation": "k"})
+    _, found = jsonl(folder, "search", first, {"text": "and by when?", "conversation": "k"})
+
+    assert thanked["persona"] == "hr"
+    assert found["results"][0]["title"] == "Leave › Sick days"
+
+
+def test_odd_text_is_answered_and_odd_types_are_errors(folder):
+    texts = (f"{ERROR}\0", "🙂", f"{ERROR} " + "The disk is slow. " * 6000)
+    odd = ([], 7, {"text": None}, {"text": ["a"]}, {"text": "a", "history": "b"})
+
+    results = jsonl(folder, "ask", *({"text": text, "conversation": 1} for text in texts), *odd)
+
+    assert [bool(result.get("text")) for result in results] == [True] * 3 + [False] * 5
+    assert "expired" in walkon(folder, "ask", f"{ERROR} \udcff").stdout
+
+
+def test_ctrl_c_ends_a_run_that_waits_for_its_next_line(folder):
+    command = [sys.executable, "-m", "walkon", "-C", str(folder), "ask", "--jsonl"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    # A shell has its background jobs, and so their children, ignore the signal.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, text=True, preexec_fn=heeding, **pipes) as run:
+        print(json.dumps({"text": ERROR}), file=run.stdin, flush=True)
+        run.stdout.readline()
+
+        run.send_signal(signal.SIGINT)
+
+        assert (run.wait(timeout=60), run.stderr.read().strip()) == (1, "Aborted!")
 
 
 def test_search_and_ask_respect_roles(tmp_path):

@@ -1,6 +1,8 @@
 import asyncio
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
+from tests.fakes.model import Gate
 from tests.harness import LEAVE_PAGE, helpdesk, write_folder
 from walkon.watching import watch
 
@@ -41,6 +43,35 @@ async def test_a_change_of_embedder_rebuilds_the_index(start_bot):
 
     assert bot.core.directory.snapshot.library.shelf.embedded == 2
     assert "expired" in (await bot.ask("What does error E4012 mean?")).text
+
+
+async def test_a_reload_that_comes_while_embedding_is_embedded_too(start_bot):
+    bot = await start_bot(helpdesk())
+    gate = Gate()
+    bot.core.directory.snapshot.library.fill = lambda _progress: gate.wait()
+    await bot.core.reload()
+    await gate.reached.wait()
+
+    write_folder(bot.path, helpdesk(search={"reranker": "off"}))
+    await bot.core.reload()
+    gate.open()
+    await bot.settled()
+
+    assert bot.core.directory.snapshot.library.shelf.embedded == 2
+
+
+async def test_what_a_reload_replaced_is_closed_by_a_later_one(start_bot, model, monkeypatch):
+    monkeypatch.setattr("walkon.staging._LINGER_SECONDS", 0)
+    bot = await start_bot(helpdesk(model))
+    replaced = bot.core.directory.snapshot.models
+    replaced.close = AsyncMock(wraps=replaced.close)
+
+    write_folder(bot.path, helpdesk())
+    await bot.core.reload()
+    replaced.close.assert_not_awaited()
+    await bot.core.reload()
+
+    replaced.close.assert_awaited_once()
 
 
 async def test_an_embedder_that_cannot_be_had_is_reported_once(start_bot, caplog):

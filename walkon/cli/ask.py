@@ -55,10 +55,13 @@ def ask(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool
 @click.pass_obj
 def search(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, **given: object) -> None:
     """Show a persona's ten best passages for a question."""
+    latest: dict[str, Question] = {}
 
     async def answer(core: "Core", question: "Question") -> Result:
         from walkon import asking, results
 
+        if question.conversation:
+            question = latest[question.conversation] = question.after(latest.get(question.conversation))
         return results.of_search(await asking.search(core, question))
 
     if result := complete(_serve(invocation, answer, " ".join(text), jsonl, given)):

@@ -1,6 +1,10 @@
+import sqlite3
+import time
+from contextlib import closing
+
 import pytest
 
-from tests.harness import helpdesk, member
+from tests.harness import companion, helpdesk, member
 
 ERROR = "What does error E4012 mean?"
 
@@ -106,6 +110,17 @@ async def test_a_dm_from_someone_in_several_workspaces_asks_once(start_bot):
     assert "expired" in (await bot.dm(ERROR, workspace="")).text
 
 
+async def test_a_private_answer_continues_by_dm_in_the_workspace_that_it_came_from(start_bot, model):
+    bot = await start_bot(companion(model, persona={"private": True}, workspaces=["W1", "W2"]))
+    await bot.reception.connected("memory", {"W2": "Other"})
+    bot.platform.members = {(workspace, "ann"): member("ann") for workspace in ("W1", "W2")}
+    model.script("Full-time or part-time?", "Then 20 days.")
+    await bot.say("How much leave do I get?", place=bot.place("C9", workspace="W2"))
+
+    assert (await bot.dm("full-time", workspace="")).text == "Then 20 days."
+    assert "Full-time or part-time?" in model.prompt(1)
+
+
 async def test_the_rate_limit_is_for_each_member_and_spares_chatter(start_bot):
     bot = await start_bot(
         helpdesk(limits={"messages_per_user_per_minute": 2}, channels={"C1": {"listen": "all"}})
@@ -116,3 +131,39 @@ async def test_the_rate_limit_is_for_each_member_and_spares_chatter(start_bot):
     texts = [(await bot.ask(ERROR, by=name)).text for name in ("ann", "ann", "ann", "bob")]
 
     assert ["expired" in text for text in texts] == [True, True, False, True]
+
+
+async def test_a_bare_mention_answers_the_message_before_it_and_keeps_no_copy(start_bot):
+    bot = await start_bot(helpdesk())
+    opening = bot.message(f"{ERROR} Zeppelin\0\ud83d", by="bob", mention=False)
+
+    post = await bot.ask("", place=bot.place(thread=opening.id))
+    await bot.reception.deleted(opening.place, opening.id)
+
+    assert "expired" in post.text
+    with closing(sqlite3.connect(bot.path / ".walkon/walkon.db")) as database:
+        assert "Zeppelin" not in "".join(database.iterdump())
+
+
+async def test_a_thread_is_read_though_the_first_mention_in_it_was_refused(start_bot, model):
+    bot = await start_bot(helpdesk(model, limits={"stale_minutes": 1}))
+    model.script("It has expired [1].")
+    opening = bot.message("My laptop is called Juniper.", by="bob", mention=False, sent_at=time.time() - 200)
+    thread = bot.place(thread=opening.id)
+
+    await bot.ask(ERROR, place=thread, sent_at=time.time() - 100)
+    await bot.ask(ERROR, place=thread)
+
+    assert "Juniper" in model.prompt()
+
+
+async def test_a_reply_to_a_staff_notice_never_continues_what_was_asked_in_private(start_bot, model):
+    bot = await start_bot(companion(model, staff={"channel": "STAFF"}, safety={"banned": ["globex"]}))
+    model.script("Noted.", "Try Globex.", "A filter did that.")
+    staff = bot.place("STAFF")
+    await bot.command("/walkon ask My manager is called Juniper.", by="ann", place=staff)
+    [notice] = await bot.posts_after(bot.command("/walkon ask What should I use?", by="ann", place=staff))
+
+    await bot.ask("Why was that withheld?", by="bob", place=staff, mention=False, reply_to=notice.id)
+
+    assert "Juniper" not in model.prompt(2)

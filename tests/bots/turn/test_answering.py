@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fakes.model import FakeModel, Say
+from tests.fakes.model import Call, FakeModel, Say
 from tests.harness import LEAVE_PAGE, companion, helpdesk, member, write_folder
 
 ERROR = "What does error E4012 mean?"
@@ -85,6 +85,45 @@ async def test_facts_in_the_prompt_are_grounded_and_inventions_are_not(start_bot
 
     assert (await bot.ask("Where is the helpdesk?")).text == "In room 204, on the second floor."
     assert (await bot.ask("Who founded the helpdesk?")).text.startswith("I don't know")
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "posted"),
+    [
+        ("When can I drop by?", "We open at 9.", True),
+        ("Wo finde ich euch?", "Im Raum 204, gleich neben der Treppe.", True),
+        ("Wo finde ich euch?", "Im Raum 310, gleich neben der Treppe.", False),
+        ("What is your favourite colour?", "I am fond of teal.", True),
+        ("Do you know a pizza recipe?", "I mix flour, yeast and water.", False),
+        ("My cat is called Juniper.", "Noted, thanks!", True),
+        ("best pizza dough?", "Rest flour and water for 9 hours.", False),
+    ],
+)
+async def test_what_counts_as_grounded_with_no_passage(start_bot, model, question, reply, posted):
+    bot = await start_bot(helpdesk(model, persona={"system": "We open at 9, in room 204."}))
+    model.script(reply)
+
+    post = await bot.ask(question)
+
+    assert [version.text == reply for version in post.versions] == [posted]
+
+
+async def test_the_marker_for_no_answer_is_not_shown_by_a_persona_without_documents(start_bot, model):
+    bot = await start_bot(companion(model, persona={"fallback": {"default": "No idea."}}))
+    model.script("NO_ANSWER")
+
+    assert (await bot.ask("What is a subnet?")).text == "No idea."
+
+
+@pytest.mark.parametrize(
+    ("beside", "after", "text"),
+    [("I have saved it.", "", "I have saved it."), ("", "[DONE]", "Done."), ("Let me see.", "", "No idea.")],
+)
+async def test_a_model_that_says_nothing_after_its_tool_call(start_bot, model, beside, after, text):
+    bot = await start_bot(companion(model, persona={"tools": ["items"], "fallback": {"default": "No idea."}}))
+    model.script(Say(beside, Call("createItem", kind="note", title="Cat", content="Juniper")), after)
+
+    assert (await bot.ask("Remember that my cat is called Juniper.")).text == text
 
 
 async def test_open_grounding_goes_on_and_says_so(start_bot, model):

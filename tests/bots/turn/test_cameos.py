@@ -141,7 +141,8 @@ async def test_the_guests_own_rules_and_filters_apply(start_bot):
     bot = await start_bot(office(hr={"deflect": [rule], "off_limits": ["sick days"]}))
 
     assert (await bot.ask("When is payday?")).text == "The 25th."
-    assert "can't go into" in (await bot.ask("Are sick days paid in full?")).text
+    refusal = await bot.ask("Are sick days paid in full?")
+    assert ("can't go into" in refusal.text, refusal.labels) == (True, [])
 
 
 async def test_call_avatar_briefs_the_guest_whom_the_router_picks(start_bot, model):
@@ -189,6 +190,44 @@ async def test_a_promise_that_cannot_be_kept_is_not_posted(start_bot, model):
 
     assert [version.text for version in post.versions][-1] == "Renew the certificate."
     assert "pass you" not in str(post.versions)
+
+
+async def test_nobody_comes_in_the_stead_of_the_one_who_was_promised(start_bot, model):
+    payroll = {"name": "Pia", "description": "Leave, sick days and pay."}
+    bot = await start_bot(office(model, hr={"hidden": True}) | {"personas/payroll.yaml": payroll})
+    model.script("Renew the certificate [1]. Let me pass you to Hana for annual leave and sick days.")
+
+    assert (await bot.ask(VAGUE)).text == "Renew the certificate."
+
+
+async def test_a_sloppy_call_keeps_the_arguments_that_can_be_read(start_bot, model):
+    bot = await start_bot(office(model))
+    model.script(
+        Call("callAvatar", request="book annual leave", context="In Oslo.", itemId=7), "20 days [1]."
+    )
+
+    assert (await bot.ask(VAGUE)).persona == "hr"
+    assert "In Oslo." in model.prompt(1)
+
+
+async def test_a_guest_briefed_by_a_private_persona_answers_privately(start_bot, model):
+    bot = await start_bot(office(model, it={"private": True}))
+    call = Call("callAvatar", request="book annual leave", reason="not IT", context="She is on notice.")
+    model.script(call, "You have 20 days [1].")
+
+    answer, _ = await bot.say(VAGUE)
+
+    assert (answer.persona, answer.place.channel) == ("hr", "Dann")
+
+
+async def test_two_askers_in_a_thread_are_both_waited_for(start_bot, model):
+    bot = await start_bot(office(model))
+    model.script("Full-time or part-time?", "Who is your manager?", "Then 20 days.", "Then 10 days.")
+    question = await bot.ask(LEAVE)
+    await bot.ask(LEAVE, by="bob", place=question.place)
+
+    assert (await bot.follow_up(question, "full-time")).text == "Then 20 days."
+    assert (await bot.follow_up(question, "@Meg", by="bob", mentions_others=True)).text == "Then 10 days."
 
 
 async def test_handoffs_work_on_a_server_that_refuses_tools(start_bot):

@@ -61,6 +61,8 @@ def test_other_sentences_promise_nothing(text):
         ("Skills only, or education too?", True),
         ("Which one?\n- Skills\n- Education", True),
         ("技能还是教育？", True),
+        ("أيهما تريد؟", True),
+        ('See "How do I book leave?" in the handbook.', False),
         ("Please tell me your start date.", True),
         ("Done. Is there anything else?", False),
         ("Done. Shall I go on? [DONE]", False),
@@ -69,3 +71,47 @@ def test_other_sentences_promise_nothing(text):
 )
 def test_whether_it_asks_something_back(text, asks):
     assert read(text).asks is asks
+
+
+@pytest.mark.parametrize(
+    ("raw", "text", "cited"),
+    [
+        ("Twenty days [1-3].", "Twenty days.", (1, 2, 3)),
+        ("Twenty days [1], [2].", "Twenty days.", (1, 2)),
+        ("Twenty days [Source 2].", "Twenty days.", (2,)),
+        ("二十天【1】。", "二十天。", (1,)),
+        ("It lies in [0, 1] and uses ports [80, 81].", "It lies in [0, 1] and uses ports [80, 81].", ()),
+    ],
+)
+def test_citations_in_other_styles_and_lists_that_are_none(raw, text, cited):
+    assert (read(raw).text, read(raw).cited) == (text, cited)
+
+
+@pytest.mark.parametrize(
+    ("raw", "text", "gave_up"),
+    [
+        ("**NO\\_ANSWER**", "", True),
+        ("`NO_ANSWER`", "", True),
+        ("No answer.", "", True),
+        ("Sure. NO_ANSWER", "", True),
+        ("Twenty days [1]. Parental leave: NO_ANSWER", "Twenty days.", False),
+        ("The cause is `NO_ANSWER`, so call again.", "The cause is `NO_ANSWER`, so call again.", False),
+        ("Updated. **[done]**", "Updated.", False),
+        ("**Updated.** [DONE]", "**Updated.**", False),
+        ("It ends with `data: [DONE]`.", "It ends with `data: [DONE]`.", False),
+        ("- [DONE] Order a laptop", "- [DONE] Order a laptop", False),
+    ],
+)
+def test_markers_are_never_shown_and_their_namesakes_are(raw, text, gave_up):
+    assert (read(raw).text, read(raw).gave_up) == (text, gave_up)
+
+
+@pytest.mark.parametrize(
+    "text", ["If that fails, I'll pass you to HR.", "Let me know and I'll connect you with Hana."]
+)
+def test_an_offer_for_later_is_no_promise(text):
+    assert (read(text).text, read(text).promise) == (text, "")
+
+
+def test_taking_out_a_promise_keeps_the_lines_around_it():
+    assert read("Sure. Let me pass you to HR.\n- One").text.splitlines()[1] == "- One"

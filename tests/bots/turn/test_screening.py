@@ -33,6 +33,20 @@ async def test_a_cry_for_help_comes_before_rules_limits_and_budgets(start_bot, m
     assert (post.text, post.place.channel) == ("Please call 116 123.", "Dann")
 
 
+async def test_a_cry_for_help_does_not_wait_for_the_turn_before_it(start_bot, model):
+    bot = await start_bot(companion(model, reply="inline", crisis_reply="Please call 116 123."))
+    gate = Gate()
+    model.script(Say(gate, "A part of a network."))
+    await bot.reception.receive(bot.message(SUBNET))
+    await gate.reached.wait()
+
+    await bot.reception.receive(bot.message(CRISIS))
+
+    assert (await bot.platform.next_post()).text == "Please call 116 123."
+    gate.open()
+    await bot.settled()
+
+
 async def test_a_crisis_reply_is_posted_in_place_when_dms_are_closed(start_bot):
     bot = await start_bot(companion(staff=STAFF, safety={"alert_staff": True}))
     bot.platform.closed_dms.add("ann")

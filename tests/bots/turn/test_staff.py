@@ -1,9 +1,11 @@
 import asyncio
+from unittest.mock import AsyncMock
 
 import pytest
 
-from tests.fakes.model import FakeModel, Say
-from tests.harness import helpdesk, member
+from bots.chat.platform import Unavailable
+from tests.fakes.model import Fail, FakeModel, Say
+from tests.harness import helpdesk, member, model_settings
 
 STAFF = {"channel": "#staff", "notify": "helpers"}
 ERROR = "What does error E4012 mean?"
@@ -28,6 +30,24 @@ async def test_asking_a_person_notifies_staff_once_and_the_bot_stays_out(start_b
     assert "https://chat.example.com/C1/m1" in call.text
     assert await bot.say(ERROR, place=post.place, mention=False) == []
     assert "expired" in (await bot.ask(ERROR, place=post.place)).text
+
+
+async def test_staff_see_the_start_of_a_long_question_without_spaces(start_bot):
+    bot = await start_bot(helpdesk(staff=STAFF))
+
+    _, [_, call] = await bot.click(await bot.ask("哪里可以找到升降桌" * 50 + "？"), "Ask a person")
+
+    assert "哪里可以找到升降桌" in call.text
+
+
+async def test_staff_are_still_reached_when_the_channels_cannot_be_listed(start_bot):
+    bot = await start_bot(helpdesk(staff=STAFF))
+    await bot.ask(ERROR)
+    bot.platform.channels = AsyncMock(side_effect=Unavailable("Down."))
+    async with bot.core.directory.change("W1"):
+        pass
+
+    assert (await bot.ask(UNKNOWN)).labels == ["Ask a person"]
 
 
 async def test_staff_see_nothing_of_a_private_conversation(start_bot):
@@ -101,4 +121,15 @@ async def test_a_cost_budget_counts_by_the_models_price(start_bot, model):
 
     assert (await bot.ask(ERROR)).text == "From the model."
     await bot.restart()
+    assert "expired" in (await bot.ask(ERROR)).text
+
+
+async def test_a_cost_budget_holds_when_a_free_model_has_a_paid_backup(start_bot, model):
+    models = {"paid": model_settings(model, price={"input": 1, "output": 2})}
+    files = helpdesk(model, models=models, budgets={"cost_per_workspace_per_day": 1.0})
+    files["walkon.yaml"]["model"]["backup"] = "paid"
+    bot = await start_bot(files)
+    model.script(Fail(401), Say("From the backup [1].", usage=(400_000, 300_000)))
+
+    assert (await bot.ask(ERROR)).text == "From the backup."
     assert "expired" in (await bot.ask(ERROR)).text
