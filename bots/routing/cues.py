@@ -26,6 +26,13 @@ _LEAD_INS = frozenset(words_of("and but so also ok okay thanks btw"))
 _FAILURE = re.compile(
     r"(?:n['’]?t|not)\s(?:work|help)|\bsame (?:error|problem)|\bstill (?:fail|broken)", re.I
 )
+_TELLING = re.compile(r"^\W*(?:my|our)\b|\b(?:i|im|we|was|were|had|in (?:19|20)\d\d)\b", re.I)
+_TROUBLE_OR_NEW_SUBJECT = re.compile(
+    r"\b(?:(?:ca|wo|does|is|has|are)n['’]?t|cannot|(?:is|has|will|does) not|keeps|broken?|lost|forgot|stolen"
+    r"|locked|expired|missing|wrong|error|problem|issue|stuck|slow|down|fails?|failed|stopped|sick|ill"
+    r"|also|too|another)\b",
+    re.I,
+)
 _FRAGMENT_WORDS = 3
 
 
@@ -40,6 +47,15 @@ def is_question(text: str) -> bool:
 
 def is_request(text: str) -> bool:
     return is_question(text) or _REQUEST.search(text.strip()) is not None
+
+
+def is_command(text: str) -> bool:
+    return is_request(text) and not is_question(text)
+
+
+def is_remark(text: str) -> bool:
+    """Whether it only tells: "I have a meeting at three", but not "I lost my badge"."""
+    return bool(_TELLING.search(text)) and not (is_request(text) or _TROUBLE_OR_NEW_SUBJECT.search(text))
 
 
 def reports_failure(text: str) -> bool:

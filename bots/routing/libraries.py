@@ -14,6 +14,8 @@ _NGRAM_WEIGHT = 0.8
 _THEME_WEIGHT = 0.5
 _USUAL_BAR = {True: 0.47, False: 0.11}
 _STRAYS_KEPT_OUT = 0.75
+# The strays miss a small library by far, which other stray questions do not.
+_LEAST_BLEND_BAR = 0.42
 
 
 class Libraries:
@@ -36,7 +38,7 @@ class Libraries:
 
         chance = np.array([[scores.max() for scores in self._scores(stray)] for stray in strays])
         self._ngram_bar = bar(chance[:, 0], _USUAL_BAR[False], _STRAYS_KEPT_OUT)
-        self._blend_bar = bar(chance[:, 1], _USUAL_BAR[True], _STRAYS_KEPT_OUT)
+        self._blend_bar = max(bar(chance[:, 1], _USUAL_BAR[True], _STRAYS_KEPT_OUT), _LEAST_BLEND_BAR)
 
     def fits(self, probe: Probe) -> Scores:
         ngrams, blend = self._scores(probe)

@@ -20,7 +20,7 @@ _LEAD_AT_OPENING = 1.05
 _LEAD_OF_LIKELY_FIT = 1.2
 _LEAD_IN_CONVERSATION = 1.2
 _LEAD_OF_FOLLOW_UP = 1.35
-_LEAD_OF_ANSWER = 1.6
+_LEAD_OF_REMARK = 1.75
 
 _TIE = 1.02
 _TEAMMATE = 1.05
@@ -75,6 +75,10 @@ class Reading:
     def answers(self) -> bool:
         return self.asked and not cues.is_request(self.text)
 
+    def is_remark_to(self, persona: str) -> bool:
+        """It asks for nothing and could be meant for this persona, whatever else it mentions."""
+        return self.hold(persona) >= _BENEFIT_OF_DOUBT and cues.is_remark(self.text)
+
     def hold(self, persona: str) -> float:
         """A persona's fit, raised by the conversation so far, but never out of a clear request's reach."""
         return max(self.fits[persona], min(self.fits_in_context.get(persona, 0), _MOST_HOLD))
@@ -110,8 +114,11 @@ def _decide(stage: Stage, reading: Reading) -> tuple[Decision, Sequence[str], st
         return "hand_off", takers, "fits a colleague best"
     if reading.answers:
         return "stay", (), "answers the speaker's question"
+    if reading.is_remark_to(speaker.id):
+        return "stay", (), "a remark to the speaker"
+    best = max(reading.fits.values())
     # Turning away a member who asked the right persona costs more than a try at a stray question.
-    if reading.fits[speaker.id] >= min(1, max(_BENEFIT_OF_DOUBT, *reading.fits.values())):
+    if reading.fits[speaker.id] >= min(1, max(_BENEFIT_OF_DOUBT, best / _LEAD_AT_OPENING)):
         return "stay", (), "fits the speaker"
     if _takes_anything(speaker) or _has_documents_only(speaker):
         return "stay", (), "no colleague clearly fits"
@@ -136,14 +143,17 @@ def _takers(stage: Stage, reading: Reading) -> list[str]:
 def _needed(speaker: Persona, reading: Reading) -> float:
     hold = reading.hold(speaker.id)
     if reading.answers:
-        return _LEAD_OF_ANSWER * max(hold, 1)
+        return _LEAD_OF_REMARK * max(hold, 1)
+    if reading.is_remark_to(speaker.id):
+        return _LEAD_OF_REMARK * hold
     least = _CLEAR_FIT if _takes_anything(speaker) else 1
     if reading.asked or reading.follows_up:
         return _LEAD_OF_FOLLOW_UP * max(hold, 1)
     if reading.fits_in_context:
         return max(least, hold * _LEAD_IN_CONVERSATION)
-    if _has_documents_only(speaker):
+    if _has_documents_only(speaker) and not cues.is_command(reading.text):
         # Its documents would not answer, so a colleague who is well ahead is the better guess.
+        # Nobody's would answer "set a timer".
         least = min(least, max(_LIKELY_FIT, hold * _LEAD_OF_LIKELY_FIT))
     return max(least, hold * _LEAD_AT_OPENING)
 

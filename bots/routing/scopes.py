@@ -1,13 +1,17 @@
 """How well a message fits each persona's scope examples and description."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.kernel_ridge import KernelRidge
 
 from bots.routing.lessons import Sentence, stacked
 from bots.routing.ngrams import Ngrams
 from bots.routing.similarity import Probe, Scores, bar, rescaled
+
+Owners: TypeAlias = NDArray[np.intp]
 
 # Tuned on CLINC150's validation split, over casts of 2 to 60 personas with 0 to 150 examples each.
 # Pairs of values are for scoring with embeddings (True) and without.
@@ -18,6 +22,11 @@ _STRAYS_KEPT_OUT = {True: 0.92, False: 0.86}
 _NGRAM_POWER = 1.3
 # Real stray requests come closer than the built-in ones. Tuned with left-out domains as strays too.
 _MARGIN = {True: 1.09, False: 1.0}
+
+# Where held-out examples fit better than this, the scopes are narrow, and real requests fit better too.
+_BROAD_FIT = 1.8
+_MOST_NARROWING = 1.25
+_HELD_OUT = 400
 
 # Training time grows with the cube of this.
 _MOST_SENTENCES = 3000
@@ -42,13 +51,13 @@ class Scopes:
         # A request lies nearer to one of many examples than to one of few; this evens that out.
         self._reach = ((np.minimum(examples, 150) + 3) ** 0.25).astype(np.float32)
 
-        targets = np.eye(personas, dtype=np.float32)[owners]
         mutual = self._ngrams.mutual_cosines()
         # A message comes without a vector whenever the embedding server is down, so both are trained.
-        self._weights = {False: _fitted(self._kernel(mutual, None), targets)}
+        self._weights: dict[bool, Scores] = {}
+        self._bars: dict[bool, float] = {}
+        self._train(self._kernel(mutual, None), owners, strays, embedded=False)
         if self._vectors is not None:
-            self._weights[True] = _fitted(self._kernel(mutual, self._vectors @ self._vectors.T), targets)
-        self._bars = {embedded: self._bar(strays, embedded) for embedded in self._weights}
+            self._train(self._kernel(mutual, self._vectors @ self._vectors.T), owners, strays, embedded=True)
 
     def fits(self, probe: Probe) -> Scores:
         embedded = probe.vector is not None and self._vectors is not None
@@ -58,9 +67,13 @@ class Scopes:
         """How like the closest sentence the message is, from 0 to 1."""
         return float(np.sqrt(self._likeness(probe, True).max()))
 
-    def _bar(self, strays: Sequence[Probe], embedded: bool) -> float:
+    def _train(self, kernel: Scores, owners: Owners, strays: Sequence[Probe], *, embedded: bool) -> None:
+        """The bar stands above most strays, and higher where the cast's own examples clear it by far."""
+        self._weights[embedded], held_out = _fitted(kernel, owners, len(self._reach))
         chance = np.array([self._scores(stray, embedded).max() for stray in strays])
-        return _MARGIN[embedded] * bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
+        least = _MARGIN[embedded] * bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
+        usual_fit = np.median([np.sqrt(own) / self._reach[owner] for owner, own in held_out.items()]) / least
+        self._bars[embedded] = least * float(np.clip(np.sqrt(usual_fit / _BROAD_FIT), 1, _MOST_NARROWING))
 
     def _scores(self, probe: Probe, embedded: bool) -> Scores:
         predicted = self._likeness(probe, embedded) @ self._weights[embedded]
@@ -79,9 +92,16 @@ class Scopes:
         return _EMBEDDING_SHARE * meaning + (1 - _EMBEDDING_SHARE) * ngrams
 
 
-def _fitted(kernel: Scores, targets: Scores) -> Scores:
-    model = KernelRidge(alpha=_RIDGE, kernel="precomputed").fit(kernel, targets)
-    return np.ascontiguousarray(model.dual_coef_, np.float32)
+def _fitted(kernel: Scores, owners: Owners, personas: int) -> tuple[Scores, dict[int, float]]:
+    """The weights, and each persona's usual output for a sentence of its own, had it not been learned."""
+    sample = np.arange(0, len(owners), len(owners) // _HELD_OUT + 1)
+    # Extra one-hot targets yield the inverse kernel's diagonal, which gives leave-one-out without refitting.
+    targets = np.hstack([owners[:, None] == np.arange(personas), np.arange(len(owners))[:, None] == sample])
+    model = KernelRidge(alpha=_RIDGE, kernel="precomputed").fit(kernel, targets.astype(np.float32))
+    weights, inverse = np.hsplit(model.dual_coef_, [personas])
+    predicted = np.maximum(1 - weights[sample, owners[sample]] / np.diag(inverse[sample]), 0)
+    held_out = {owner: float(np.median(predicted[owners[sample] == owner])) for owner in set(owners[sample])}
+    return np.ascontiguousarray(weights, np.float32), held_out
 
 
 def _thinned(sentences: Sequence[Sentence]) -> Sequence[Sentence]:

@@ -75,3 +75,19 @@ async def test_a_cameo_from_request_to_return(writer):
 async def test_the_host_returns_with_its_subject_though_the_guest_has_asked_something(writer):
     text = "I remember the summer I met my grandfather"
     assert await writer.says(text, "resume", RESUME, asked=True, favoured="biographer") == "biographer"
+
+
+async def test_a_life_story_stays_though_it_mentions_a_job(writer):
+    text = "then I got a new job as an analyst"
+    route = await writer.route(text, "biographer", CLASS)
+    assert route.scores["resume"] > max(route.scores["biographer"], 1)
+    assert route.decision == "stay"
+    assert await writer.says("I think that job belongs on my resume", "biographer", CLASS) == "resume"
+
+
+async def test_a_remark_stays_and_a_complaint_moves(embedder):
+    member = await Member.meets(embedder, OFFICE, IT, HR)
+    leave = ["how many vacation days do I get"]
+    assert await member.says("I'll take my laptop with me", to="hr", earlier=leave) == "stay"
+    for text in ("my laptop is broken", "I also have a new laptop", "I lost my laptop"):
+        assert await member.says(text, to="hr", earlier=leave) == "it", text

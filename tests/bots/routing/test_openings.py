@@ -110,3 +110,18 @@ async def test_a_model_that_declines_gets_the_best_colleague_and_never_itself(an
     assert await member.is_passed_on("claim expenses for my laptop, which will not start", by="it") == "hr"
     assert await member.is_passed_on("volcano eruptions", by="it") is None
     assert await member.is_passed_on("when is payday", by="it", candidates=[]) is None
+
+
+async def test_narrow_scopes_do_not_take_a_neighbouring_request(embedder):
+    def wordings(id, *subjects):
+        frames = ("what is my {}", "tell me my {}", "I need my {}", "can you show my {}")
+        return persona(id, *(frame.format(subject) for frame in frames for subject in subjects))
+
+    member = await Member.meets(
+        embedder,
+        wordings("balance", "bank balance", "account balance"),
+        wordings("limit", "credit limit", "card limit"),
+        wordings("routing", "routing number", "bank routing number"),
+    )
+    assert await member.says("how much money is in my account?", to="limit") == "balance"
+    assert await member.says("how do I get a car loan?", to="balance") == "nobody"
