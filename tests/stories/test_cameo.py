@@ -7,15 +7,15 @@ from tests.drivers.fixtures import everywhere
 from tests.fakes.model import Gate, Say, prompt_text
 from tests.stories import memoir
 from tests.stories.memoir import ASK_THROUGH_CALL_AVATAR, ASK_THROUGH_THE_ROUTER, CHOOSE, GO_ON, TELL, play
+from walkon.folder import load_folder
 from walkon.scaffold import cast_path
 
-AVATAR = "https://example.com/resume.png"
+AVATAR = load_folder(cast_path("memoir")).cast["resume"].avatar
 PRIMARY, BACK = "Make Resume Builder primary", "Back to Biographer"
 
 
 async def start(bot, chat, **settings):
-    resume = (cast_path("memoir") / "personas" / "resume.yaml").read_text(encoding="utf-8")
-    await bot.start({"personas/resume.yaml": f"{resume}\navatar: {AVATAR}\n"}, template="memoir", **settings)
+    await bot.start({}, template="memoir", **settings)
     await memoir.give_a_resume(bot, chat)
 
 
@@ -55,6 +55,7 @@ async def test_the_five_steps(bot, chat, model, ask):
     *host, guest = await play(bot, chat, ask, thread)
     briefed = model.requests[-1]
     assert (guest.speaker, guest.own_name, guest.where) == ("Resume Builder", True, thread)
+    assert AVATAR
     assert guest.avatar == AVATAR or chat.name == "terminal"
     assert "skills only, or education too?" in guest.text
     assert guest.buttons == (PRIMARY, BACK)

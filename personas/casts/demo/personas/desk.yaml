@@ -1,4 +1,5 @@
 name: Front Desk
+avatar: https://raw.githubusercontent.com/googlefonts/noto-emoji/main/png/128/emoji_u1f6ce.png
 description: The office, visitors, meeting rooms, parking and deliveries.
 team: office
 

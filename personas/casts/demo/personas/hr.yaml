@@ -1,4 +1,5 @@
 name: HR
+avatar: https://raw.githubusercontent.com/googlefonts/noto-emoji/main/png/128/emoji_u1f33f.png
 description: Leave, sick days, pay, expenses, benefits and remote work.
 team: people
 

@@ -1,4 +1,5 @@
 name: Ida
+avatar: https://raw.githubusercontent.com/googlefonts/noto-emoji/main/png/128/emoji_u1f4bb.png
 description: IT help with laptops, passwords, VPN, Wi-Fi, printers and software.
 team: helpdesk
 

@@ -1,4 +1,5 @@
 name: Biographer
+avatar: https://raw.githubusercontent.com/googlefonts/noto-emoji/main/png/128/emoji_u1f4d6.png
 description: Listens to your life stories and saves them as memories.
 team: memory
 

@@ -1,4 +1,5 @@
 name: Resume Builder
+avatar: https://raw.githubusercontent.com/googlefonts/noto-emoji/main/png/128/emoji_u1f4bc.png
 description: Writes and updates your resume, with your skills, education and jobs.
 team: career
 
