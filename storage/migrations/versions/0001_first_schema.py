@@ -50,7 +50,6 @@ def upgrade() -> None:
         sa.Column("asker", sa.String(), nullable=True),
         sa.Column("crowded", sa.Boolean(), nullable=False),
         sa.Column("escalated", sa.Boolean(), nullable=False),
-        sa.Column("awaiting", sa.String(), nullable=True),
         sa.Column("state", sa.JSON(), nullable=False),
         sa.Column("summary", sa.Text(), nullable=False),
         sa.Column("summarised_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -241,7 +240,6 @@ def upgrade() -> None:
         sa.Column("workspace", sa.String(), nullable=False),
         sa.Column("member", sa.String(), nullable=False),
         sa.Column("state", sa.JSON(), nullable=False),
-        sa.Column("awaiting", sa.String(), nullable=True),
         sa.Column("at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("conversation"),
     )
