@@ -153,6 +153,9 @@ def _remember(turn: Turn, answer: Answer) -> None:
     if not answer.remembered:
         return
     turn.part.asked = answer.asks
+    same_subject = turn.job.cue or turn.verdict.social or turn.verdict.type == "continuation"
+    if not (answer.passages or answer.asks or same_subject):
+        turn.part.passages = []
     is_new = all(line.message != turn.job.message.id for line in turn.history)
     if is_new and turn.text and not turn.borrowed:
         turn.exchange.append(turn.line("user", turn.text))

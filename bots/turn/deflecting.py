@@ -26,7 +26,6 @@ async def deflect(turn: Turn) -> Move | None:
         briefing = Briefing(request=turn.text, reason="Staff have approved your answer to this.")
         return Handoff(guest=match.entry.persona, briefing=briefing)
     turn.limits |= match.limits
-    turn.part.passages = []
     return Answer(outcome="answered", text=match.entry.answer, notes=(turn.phrasebook.lines.approved_answer,))
 
 

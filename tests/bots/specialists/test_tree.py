@@ -27,7 +27,7 @@ def cast(start_bot, model):
 async def continued(bot, model, **how):
     """What the specialist is sent when its conversation goes on, and the posts."""
     model.script(ask("Go on"), "Going on.", "That is all.")
-    posts = await bot.say("And what comes after that?", **how)
+    posts = await bot.say("And which town follows on the route?", **how)
     return model.prompt(-2), posts
 
 

@@ -155,6 +155,14 @@ async def test_tell_me_more_goes_on_in_the_same_document(start_bot):
     assert texts[-1] == "That is all that my documents say about it."
 
 
+async def test_tell_me_more_does_not_go_back_past_a_change_of_subject(start_bot):
+    bot = await start_bot(helpdesk())
+    post = await bot.ask(ERROR)
+    await bot.follow_up(post, "Where do I find a standing desk?")
+
+    assert (await bot.follow_up(post, "tell me more")).sources == ()
+
+
 async def test_tell_me_more_gives_the_model_the_last_passages_again(start_bot, model):
     bot = await start_bot(helpdesk(model))
     model.script("It has expired [1].", "Renew it in the portal [1].")
