@@ -12,6 +12,8 @@ _PLAUSIBLE = 0.12
 _PLAUSIBLE_IF_LEANING = 0.03
 _RELATED_COSINE = 0.2
 _CODE_LOG_ODDS = {True: 1.5, False: -3.5, None: 0}
+_NO_AMOUNT_LOG_ODDS = -2
+_CLEAR_LEAD = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +29,15 @@ class Evidence:
     """The reranker's log-odds for the passage, one for each reading of the query."""
     has_code: bool | None = None
     """Whether the passage has the error code or the flag that the question names, if it names one."""
+    lacks_amount: bool = False
+    """The question asks how much, and the passage states no amount."""
+    lead: float | None = None
+    """Its score over that of the next section, after a thorough search."""
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-self._log_odds() - _CODE_LOG_ODDS[self.has_code]))
+        checks = _CODE_LOG_ODDS[self.has_code] + _NO_AMOUNT_LOG_ODDS * self.lacks_amount
+        return 1 / (1 + math.exp(-self._log_odds() - checks))
 
     @property
     def answers(self) -> bool:
@@ -61,4 +68,8 @@ class Evidence:
             return -3.5 + 13.3 * cosine + 1.15 * self.coverage + 0.6 * query.personal + allowance
         # After a change of subject, the reading with the earlier message would vouch for the old one.
         judgement = self.judgements[0] if query.context and not query.leans else fmean(self.judgements)
+        if query.personal and not query.leans and self.lead is not None:
+            # The reranker gives "I want to quit" little for any passage. That one stands out says more.
+            lead = min(self.lead, _CLEAR_LEAD)
+            return -3.9 + 0.06 * judgement + 11.2 * cosine + 2.9 * lead - 0.35 * detail - 0.7 * size
         return 0.26 * judgement + 7.7 * cosine + 1.0 * query.personal + 0.5 * bool(query.context) + allowance

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bots.knowledge.search.parts import Part
 
 # In characters. The sizes and the margin were settled by reading answers from two real handbooks.
-_ENOUGH = 260
+_ENOUGH = 320
 _OPENING = 450
 _LONG = 900
 _LONGEST = 1900
@@ -14,6 +14,7 @@ _LONGEST = 1900
 _MARGIN, _SHARE = 2.5, 0.6
 _NEIGHBOUR_MARGIN = 9
 _MOST_PARTS = 4
+_FIRST_STEP = re.compile(r"\s*[01][.)]")
 _CONTINUES = re.compile(
     r"\W*(it|its|they|their|this|that|these|those|such|he|she|his|her|but|however|otherwise|also|then|instead"
     r"|so|and|or|except|the exception"
@@ -33,6 +34,11 @@ class Excerpt:
         for place in range(len(self._parts)):
             if self._size(self.chosen) < _OPENING or self._parts[place].kind == "step":
                 self._add(self._with_context(place, whole_list=True), _LONGEST)
+
+    def take_first_list(self) -> None:
+        """For "which holidays …?": the list or table that the section opens with, if it does."""
+        if leads_on(self._parts[0]) or self._parts[0].kind in ("bullet", "row"):
+            self._add(self._with_context(0, whole_list=True), _LONG)
 
     def take_all(self, places: Sequence[int]) -> None:
         for place in places:
@@ -72,7 +78,11 @@ class Excerpt:
         is_short = self._size(block) <= (_LONG if whole_list else _ENOUGH) and (
             whole_list or part.kind != "row"
         )
-        places = block if part.kind == "step" or is_short else {place}
+        # The tail of a list that was too long for one passage is no procedure.
+        is_procedure = part.kind == "step" and (
+            0 not in block or bool(_FIRST_STEP.match(self._parts[0].text))
+        )
+        places = block if is_procedure or is_short else {place}
         before = min(block) - 1
         return places | {before} if before >= 0 and self._introduces(before) else places
 
@@ -80,11 +90,11 @@ class Excerpt:
         first = last = place
         while first > max(place - 2, 0) and self._follows_on(first):
             first -= 1
-        while last < place + 2 and self._is_next_sentence(last + 1) and self._follows_on(last + 1):
+        while last < place + 2 and last + 1 < len(self._parts) and self._follows_on(last + 1):
             last += 1
         places = set(range(first, last + 1))
         # "Install it like this." may be a sentence or two before the colon that ends its paragraph.
-        end = max(self._block(place))
+        end = max(self._block(last))
         if self._introduces(end) and self._size(set(range(last + 1, end + 1))) <= _ENOUGH:
             places |= set(range(last, end + 1)) | self._start_of_block(end + 1)
         return places
@@ -104,7 +114,8 @@ class Excerpt:
         return leads_on(part) or self._parts[place + 1].kind in ("code", "step")
 
     def _follows_on(self, place: int) -> bool:
-        return self._parts[place - 1].kind == "sentence" and bool(_CONTINUES.match(self._parts[place].text))
+        before, part = self._parts[place - 1], self._parts[place]
+        return before.kind == part.kind == "sentence" and bool(_CONTINUES.match(part.text))
 
     def _is_next_sentence(self, place: int) -> bool:
         return (

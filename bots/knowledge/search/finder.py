@@ -2,12 +2,14 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from bots.encoders.embedder import Embedder
 from bots.encoders.reranker import Reranker
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.amounts import states_amount
 from bots.knowledge.search.confidence import Evidence
 from bots.knowledge.search.findings import Findings, Hit, Said
 from bots.knowledge.search.index import SearchIndex
@@ -28,6 +30,10 @@ _WITHIN_REACH = 0.3
 # About 200 ms of reranking, which reads some 1,300 characters of a pair.
 _RERANKED_CHARACTERS, _PAIR_CHARACTERS = 10_000, 1300
 _CLOSER_SENTENCES = 6
+_FINALISTS, _FINALIST_SENTENCES = 5, 2
+_SENTENCE_WEIGHT = 0.035
+_AMOUNT_BONUS = 0.3
+_TASK_BONUS = 0.2
 # The confidences between which a closer look can change `plausible`, and `answers`.
 _DOUBTFULLY_PLAUSIBLE = (0.03, 0.2)
 _DOUBTFULLY_ANSWERING = (0.02, 0.9)
@@ -51,6 +57,19 @@ class _Search:
             cosine=None if math.isnan(cosine) else cosine,
             judgements=judgements,
             has_code=self.query.has_code_in(self.index.passages[row].searched_text),
+        )
+
+    def checked(self, evidence: Evidence, order: Sequence[int], scores: Mapping[int, float]) -> Evidence:
+        """With what only matters if the first of `order` is to be quoted."""
+        passages = self.index.passages
+        best = passages[order[0]]
+        section = (best.document, best.headings)
+        rivals = (row for row in order if (passages[row].document, passages[row].headings) != section)
+        rival = next(rivals, None)
+        return replace(
+            evidence,
+            lacks_amount=self.query.wants_number and not states_amount(best.text, self.query.text),
+            lead=None if rival is None else scores[order[0]] - scores[rival],
         )
 
     def worth_reranking(self, *, thorough: bool) -> list[int]:
@@ -98,9 +117,14 @@ class Finder:
         worst = min(map(fmean, judged.values()), default=0)
         for row, judgements in judged.items():
             scores[row] += _RERANK_WEIGHT * (fmean(judgements) - worst)
+        if not (query.leans or query.focus):
+            for row in _finalists({row: scores[row] for row in judged}):
+                scores[row] += await self._merit(query, index.passages[row], judged[row][0])
         order = sorted(scores, key=lambda row: -scores[row])
 
         evidence = search.evidence(order[0], judged.get(order[0], ()))
+        if thorough:
+            evidence = search.checked(evidence, order, scores)
         if thorough and evidence.cosine is not None and _is_between(evidence, _DOUBTFULLY_ANSWERING):
             # One sentence may answer in a passage that is mostly about other things.
             sentences = Subject(query).likeliest_sentences(index.passages[order[0]], _CLOSER_SENTENCES)
@@ -126,6 +150,18 @@ class Finder:
         typos = {word: meant for word, meant in match.typos.items() if self.models.misspelt(word)}
         return replace(query, text=corrected(query.text, typos), focus=corrected(query.focus, typos)), match
 
+    async def _merit(self, query: Query, passage: Passage, judgement: float) -> float:
+        """Signs that a passage holds the very fact, where several are on the subject."""
+        subject = Subject(query)
+        heading = " › ".join(passage.headings[-2:])
+        texts = [f"{heading}\n{each}" for each in subject.likeliest_sentences(passage, _FINALIST_SENTENCES)]
+        best = max([judgement, *await self.models.judge(query.text, texts, query.language)])
+        return (
+            _SENTENCE_WEIGHT * (best - judgement)
+            + _AMOUNT_BONUS * (query.wants_number and states_amount(passage.text, query.text))
+            + _TASK_BONUS * subject.is_task_of(passage)
+        )
+
     async def _search(
         self, index: SearchIndex, visible: Mask, question: str, history: Sequence[Said], limit: int
     ) -> _Search | None:
@@ -139,6 +175,13 @@ class Finder:
         if not ranking.rows:
             return None
         return _Search(index=index, query=query, match=match, ranking=ranking, passages=int(visible.sum()))
+
+
+def _finalists(scores: Mapping[int, float]) -> list[int]:
+    """Empty if one row leads clearly."""
+    order = sorted(scores, key=lambda row: -scores[row])[:_FINALISTS]
+    close = [row for row in order if scores[row] > scores[order[0]] - _WITHIN_REACH]
+    return close if len(close) > 1 else []
 
 
 def _is_between(evidence: Evidence, bounds: tuple[float, float]) -> bool:

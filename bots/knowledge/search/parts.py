@@ -15,9 +15,6 @@ Kind: TypeAlias = Literal["sentence", "bullet", "step", "row", "code"]
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKS = re.compile(r"[*`]+|^\s*(?:[-+>]|\d+[.)])\s", re.MULTILINE)
-_NUMBER = re.compile(
-    r"\d|\b(two|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|twenty|thirty)\b", re.I
-)
 _DENIAL = re.compile(r"\b(never|cannot|(is|are|will) not)\b", re.I)
 
 
@@ -40,10 +37,6 @@ class Part:
             named = zip(_cells(self.header.partition("\n")[0]), _cells(text), strict=False)
             text = ". ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
         return _MARKS.sub("", without_addresses(text))
-
-    @property
-    def has_number(self) -> bool:
-        return bool(_NUMBER.search(self.plain))
 
     @property
     def denies(self) -> bool:

@@ -24,6 +24,9 @@ _POINTS_BACK = re.compile(
 _PERSONAL = re.compile(r"\b(i|me|my|we|us|our|you|your)\b", re.IGNORECASE)
 _WANTS_METHOD = re.compile(r"\bhow (do|can|should|to)\b", re.IGNORECASE)
 _WANTS_NUMBER = re.compile(r"\bhow (much|many|long|old|far)\b", re.IGNORECASE)
+_WANTS_LIST = re.compile(
+    r"\b(what|which) (are|(\w+ )?\w{3,}s (do|does|are|can|is))\b|^\W*list\b", re.IGNORECASE
+)
 # Among the results of `words_of`: --flags, and letters together with three digits or more.
 _CODE = re.compile(r"--[a-z].*|(?=.*\d{3})(?:[a-z]|0x)[a-z\d_-]+")
 
@@ -65,6 +68,10 @@ class Query:
     @property
     def wants_number(self) -> bool:
         return bool(_WANTS_NUMBER.search(self.focus or self.text))
+
+    @property
+    def wants_list(self) -> bool:
+        return bool(_WANTS_LIST.search(self.focus or self.text))
 
     @property
     def wants_method(self) -> bool:

@@ -10,12 +10,18 @@ from bots.knowledge.search.words import Stems, words_of
 class Subject:
     def __init__(self, query: Query) -> None:
         self._language = query.language
+        self._wants_method = query.wants_method
         self._stems = Stems()
         self._asked = self._of(query.focus or query.text)
 
     def is_heading_of(self, passage: Passage) -> bool:
         """As "what is a toolchain?" is of the section "Toolchains"."""
         return bool(self._asked) and self._of(" ".join(passage.headings[-1:])) == self._asked
+
+    def is_task_of(self, passage: Passage) -> bool:
+        """As "how do I install the app?" is of "Installation", but not of "Installing offline"."""
+        named = self._of(" ".join(passage.headings[-1:]))
+        return self._wants_method and named <= self._asked and 2 * len(named) >= len(self._asked) > 0
 
     def likeliest_sentences(self, passage: Passage, count: int) -> list[str]:
         """Those with most of the question's words, and rather the words that the other sentences lack."""

@@ -1,6 +1,7 @@
 import pytest
 
 from bots.encoders.loading import load_embedder
+from bots.knowledge.search.amounts import states_amount
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.settings import SearchSettings
@@ -38,6 +39,30 @@ async def test_another_subject_is_not_even_plausible(any_models, pages, thorough
 
 async def test_an_unlisted_error_code_is_not_answered_with_another(any_models):
     assert not (await (await Shelf.of(PAGES, *any_models)).find("what does error E-7733 mean?")).answers
+
+
+async def test_how_much_is_answered_only_by_a_passage_with_an_amount(models):
+    page = "# Desk allowance\nThe desk allowance is paid with your salary, since March 3, 2020.\n"
+    question = "how much is the desk allowance?"
+    without = await (await Shelf.of({"desk": page}, *models)).find(question)
+    found = await (await Shelf.of({"desk": page + "## Terms\nThe payment is $240."}, *models)).find(question)
+    assert "$240" in found.hits[0].passage.text and found.answers
+    assert without.confidence < found.confidence
+
+
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        ("It costs $2020.", True),
+        ("Allow an hour.", True),
+        ("Leave is unlimited.", True),
+        ("1. Open the lid.", False),
+        ("It changed on April 1, 2021.", False),
+        ("Model 4 is in [the shop](https://example.com/77).", False),
+    ],
+)
+def test_dates_steps_and_the_questions_own_numbers_are_no_amounts(text, states):
+    assert states_amount(text, "how much is model 4?") is states
 
 
 async def test_other_words_for_the_same_thing_are_found(models):

@@ -10,6 +10,8 @@ FILLER = (
     "The building dates from 1931 and was a textile mill. Its windows were restored by a local firm.\n\n"
     "Plants are watered by the facilities team. Paintings in the hall are on loan from the city museum.\n\n"
     "Lost property is kept behind reception for a month, and then given to charity.\n\n"
+    "The courtyard was paved in the eighties, and a fountain was added for the centenary of the street.\n\n"
+    "Swifts nest under the eaves each summer.\n\n"
 )
 STEPS = "1. Open the lid.\n2. Take out the old cartridge.\n3. Push the new toner in until it clicks."
 HEADER = "| Item | Limit |\n| --- | --- |\n"
@@ -55,6 +57,41 @@ async def test_a_question_that_matches_the_heading_gets_the_section(any_models):
     quotation = await (await Shelf.of(PAGES, *any_models)).quote("installing the VPN")
     assert quotation.whole and quotation.text == quotation.passages[0].text
     assert quotation.text.startswith("1. Download")
+
+
+async def test_a_short_section_is_quoted_whole(any_models):
+    text = FILLER[: FILLER.index("The courtyard")] + "Bicycles are stored in the basement."
+    quotation = await quoted(any_models, text, "where are bicycles stored?")
+    assert (quotation.text, quotation.whole) == (text, True)
+
+
+async def test_a_next_paragraph_that_goes_on_is_quoted_too():
+    rule = "Some visitors arrive with bicycles.\n\nIn that case, open the basement for them."
+    assert (await quoted((), FILLER + rule, "visitors with bicycles")).text == rule
+
+
+async def test_asking_which_there_are_gets_the_list_and_not_only_a_remark_on_it(any_models):
+    table = (
+        "We close on these:\n\n| Day | Date |\n| --- | --- |\n| May Day | 1 May |\n| Midsummer | 24 June |"
+    )
+    page = f"# Holidays\n\n{table}\n\nIf one is a Sunday, the company observes it on the Monday.\n\n{FILLER}"
+    shelf = await Shelf.of({"leave": page}, *any_models)
+    assert (await shelf.quote("which holidays does the company observe?")).text.startswith(table)
+
+
+async def test_the_tail_of_a_long_procedure_gives_only_the_step_that_answers():
+    steps = ["8. Return the key to reception.", "9. " + FILLER.replace("\n\n", " ")]
+    passage = Passage(document="a.md", position=1, headings=("Office",), text="\n".join(steps))
+    assert (await Shelf(SearchIndex([passage])).quote("return the key")).text == steps[0]
+
+
+async def test_a_curt_special_case_comes_with_the_general_rule(models):
+    page = (
+        "# Mail\n## Suspicious mail\nIf you get a suspicious email, forward it to the security team.\n"
+        "## Spam folder\nIf you get a suspicious email in your spam folder, ignore it."
+    )
+    text = (await (await Shelf.of({"mail": page}, *models)).quote("I got a suspicious email")).text
+    assert "ignore it" in text and "forward it" in text
 
 
 async def test_a_chinese_sentence_is_quoted_alone():
