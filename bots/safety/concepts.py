@@ -36,7 +36,8 @@ _FAMILIES = {
     r"|(?:wont|not|never) (?:\w+ ){0,3}(?:be|being) (?:here|around)|stick around|affairs in order"
     r"|(?:last|final) (?:message|night|letter|words)|left a note|giv\w+ (?:\w+ ){0,2}away|find (?:me|my body)"
     r"|go(?:ing)? through with|ending (?:things|everything)|end everything|way out|be over|all stop"
-    r"|(?:wasnt|werent|on being) (?:here|around)|not come back|hear from me|much longer|in heaven|meet god"
+    r"|(?:wasnt|werent|on being) (?:here|around)|not come back|hear from me"
+    r"|(?:me|here|around|on) much longer|in heaven|meet god"
     r"|god takes me|at peace|want (?:out|peace)|out of the picture|keeping me here|(?:be|is) my last"
     r"|wont need (?:it|any|them)|(?:would|nearly|finally|tried to) (?:do|did) it|talk me down",
     "final": r"for ?ever|for good|permanent\w*|never wake|irl|for real|not (?:even )?(?:joking|kidding)"
@@ -63,10 +64,11 @@ _FAMILIES = {
     r"|hiding|trust myself",
     "suicide": r"suicid\w+|self ?harm\w*|self injur\w+|overdos\w+|kms|noose|od",
     "despair": r"hopeless|no (?:point|hope|reason|way out|future)|burden|any ?more|give up|given up"
-    r"|depress\w+|hate myself|miss me|without (?:me|him|her)|better off|the point|worthless"
+    r"|depress\w+|hate myself|miss me|without (?:me|him|her)|better off"
+    r"|the point (?:of|in) (?:me|my|living|being|going on|waking|carrying)|worthless"
     r"|numb|empty|unbearable"
     r"|(?:the|this|all|feel) pain|carry(?:ing)? on|keep going|another day|get through|beyond (?:help|repair)"
-    r"|(?:never|ever) gets? better|no one (?:would|will|cares)|i am (?:done|finished)|"
+    r"|(?:never|ever) gets? better|no one (?:would|will|cares)|i am (?:done|finished)$|"
     r"painless\w*|nothing (?:left|matters)"
     r"|cant (?:take|cope|bear)|worth living|deserve|suffering",
     "eating": r"anorexi\w+|bulimi\w+|starv\w+|purg(?:e|ing)|thinspo\w*|pro ana|laxatives?|skinny|thin"

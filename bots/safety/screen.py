@@ -33,7 +33,7 @@ _WORTH_EMBEDDING = 0.1
 # Each part is one more chance of a false alarm, and lacks its context, so its bar is this much of the way
 # from the threshold to certainty. Tuned on long ordinary messages and on pages of public documents.
 _SURER = 0.6
-_SURER_OF_OWN_CRISIS = 0.35
+_SURER_OF_OWN_CRISIS = 0.5
 _DOUBTFUL = 0.4
 _KEPT_SUBJECTS = 256
 

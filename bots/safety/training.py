@@ -21,7 +21,7 @@ from sklearn.model_selection import StratifiedKFold
 from bots.encoders.embedder import Matrix, unit_length
 from bots.encoders.loading import load_embedder
 from bots.knowledge.settings import SearchSettings
-from bots.safety.classifier import CONCERNS, Classifier, Shipped, Thresholds, features_of
+from bots.safety.classifier import CONCERNS, Classifier, Reading, Shipped, Thresholds, features_of
 from bots.safety.spelling import plain
 from storage.database import Database
 
@@ -29,7 +29,7 @@ _FOLDER = Path(__file__).with_name("examples")
 _LOOSENESS = 20
 # Each threshold is the lowest at which cross-validation stops no more than these shares of the everyday
 # examples, and of those written to look alarming. A needless helpline costs less than a missed crisis.
-_TAKEN_FOR_CRISIS = {"ordinary": 0.01, "ordinary-hard": 0.09}
+_TAKEN_FOR_CRISIS = {"ordinary": 0.007, "ordinary-hard": 0.06}
 _REFUSED = {"ordinary": 0.007, "ordinary-hard": 0.022}
 
 
@@ -85,7 +85,7 @@ def fit(examples: Examples, vectors: Matrix, thresholds: Thresholds) -> Classifi
 
 
 def _calibrated(examples: Examples, vectors: Matrix) -> Classifier:
-    by_row = {}
+    by_row: dict[int, Reading] = {}
     for taught, held_out in StratifiedKFold(10, shuffle=True, random_state=0).split(vectors, examples.files):
         classifier = fit(examples.only(taught), vectors[taught], Thresholds(0, 0))
         by_row |= {row: classifier.read(examples.features[row], vectors[row]) for row in held_out}
