@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
@@ -99,6 +100,12 @@ def by_examples(data, work, size, split, embedder):
     takers = [taker(result) for result in ask(folder, [{"text": line["text"]} for line in lines])]
     report("Walkon", lines, takers)
     print(f"  Walkon offered a choice on {mean(each == '(clarify)' for each in takers):.1%} of lines")
+    stopped = Counter(
+        "in scope" if line["persona"] else "out of scope"
+        for line, persona in zip(lines, takers, strict=True)
+        if persona in ("(blocked)", "(crisis)")
+    )
+    print(f"  Lines that a filter stopped before routing: {dict(stopped)}", flush=True)
     if embedder != "off" and importlib.util.find_spec("semantic_router"):
         beside_rival(examples, read_lines(data / "validation.jsonl"), lines, work, embedder)
 
@@ -185,7 +192,7 @@ def by_documents(data, work, embedder):
     ]
     print("mtrag, four personas with a description and documents")
     print(f"  Opening questions that reach the right persona: {mean(reached):.1%} of {len(reached)}")
-    print(f"    in the conversations that played no part in tuning: {mean(reached[1::2]):.1%}")
+    print(f"    in the conversations not used in tuning: {mean(reached[1::2]):.1%}")
     print(f"  Follow-ups that leave the right persona: {mean(left):.1%} of {len(left)}")
 
 
