@@ -17,6 +17,7 @@ class Lines:
     out_of_scope: str = "That isn't something I can help with."
     cast_can_help: str = "Here is what we can help with:"
     not_from_documents: str = "This answer is not from the documents."
+    no_source: str = "I could not match this answer to a document, so please check it."
     approved_answer: str = "An answer approved by staff."
     done: str = "Done."
     cut_short: str = "The answer was cut short."

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # One member may fill this share of a workspace's queue, and no more.
 _MEMBER_SHARE = 0.25
+_RATE_SECONDS = 60
 _SCANNED_CHARACTERS = 4000
 
 
@@ -83,7 +84,8 @@ async def store(connection: Connection, job: Job) -> Ticket | None:
         workspace=place.workspace,
         author=job.message.author.id,
         conversation=job.conversation,
-        counts=not (job.refusal or job.cue),
+        # What is caught up after downtime arrives at once, but was not sent at once.
+        counts=not (job.refusal or job.cue) and time.time() - job.message.sent_at < _RATE_SECONDS,
         job=codec.dump(job),
         now=time.time(),
     )
@@ -93,7 +95,7 @@ async def over_limit(connection: Connection, workspace: Workspace, member: str) 
     if workspace.stored.platform == "terminal":
         return None
     limits = workspace.settings.limits
-    load = await inbox.load(connection, workspace.id, member, since=time.time() - 60)
+    load = await inbox.load(connection, workspace.id, member, since=time.time() - _RATE_SECONDS)
     if 0 < limits.messages_per_user_per_minute <= load.recent_by_author:
         return "rate_limited"
     if load.waiting >= limits.queue or load.waiting_by_author >= max(1, limits.queue * _MEMBER_SHARE):

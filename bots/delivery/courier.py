@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import textwrap
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +18,7 @@ from bots.delivery.ledger import Ledger, Write, sent_of
 from bots.delivery.patience import pauses
 from bots.delivery.reply import Outgoing, Reply
 from bots.job import Job
+from bots.wording import shorten
 from storage import inbox, outbox, traces
 from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
@@ -164,9 +164,9 @@ class Courier:
         """A private matter gives its thread no title, which would outlast the message's deletion."""
         if self._place is None:
             message = self._job.message
-            title = textwrap.shorten(message.text if titled else "", _THREAD_TITLE_LENGTH, placeholder="…")
+            title = shorten(message.text, _THREAD_TITLE_LENGTH) if titled else ""
             try:
-                self._place = await self._platform.open_thread(message, title.strip("…") and title)
+                self._place = await self._platform.open_thread(message, title)
             except Refused as error:
                 log.info("Answering in the channel, since no thread could be opened. %s", error)
                 self._place = message.place

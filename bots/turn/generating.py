@@ -41,15 +41,24 @@ async def generate(turn: Turn, model: ChatModel, findings: Findings, *, reportin
     if reporting:
         toolbox.results.append(reporting)
     try:
-        return await _Generation(turn, model, passages, facts, toolbox).run()
+        return await _Generation(turn, model, passages, facts, toolbox, sure=findings.answers).run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
 
 
 class _Generation:
     def __init__(
-        self, turn: Turn, model: ChatModel, passages: list[Passage], facts: list[str], toolbox: Toolbox
+        self,
+        turn: Turn,
+        model: ChatModel,
+        passages: list[Passage],
+        facts: list[str],
+        toolbox: Toolbox,
+        *,
+        sure: bool,
     ) -> None:
+        """`sure`: the search holds that the passages answer, and not merely that they might."""
+        self._sure = sure
         self._turn, self._model, self._passages, self._facts = turn, model, passages, facts
         self._toolbox, self._results = toolbox, toolbox.results
         self._tail: list[ChatMessage] = []
@@ -116,7 +125,11 @@ class _Generation:
 
     def _unsupported(self, asking: Asking) -> bool:
         """A strict persona's reply has nothing but the prompt and the conversation to rest on."""
-        return is_strict(self._turn) and not (asking.passages or self._results or self._turn.part.active_item)
+        return self._needs_passages and not asking.passages
+
+    @property
+    def _needs_passages(self) -> bool:
+        return is_strict(self._turn) and not (self._results or self._turn.part.active_item)
 
     def _tools(self) -> Sequence[ToolSpec]:
         if not self._may_hand_off:
@@ -151,7 +164,9 @@ class _Generation:
             await self._say_first(writer, written)
             return handoff
         unsupported = self._unsupported(asking)
-        if reading.gave_up or (unsupported and not is_grounded(turn, reading.text)):
+        used = passages_used(reading.text, reading.cited, asking.passages)
+        adrift = self._needs_passages and not used and not is_grounded(turn, reading.text)
+        if reading.gave_up or (adrift and (unsupported or not self._sure)):
             turn.trace.note("respond", dropped="the documents do not answer it")
             return None
         if reading.done and self._results and not reading.text:
@@ -159,11 +174,10 @@ class _Generation:
         if not reading.text:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
-        used = passages_used(reading.text, reading.cited, asking.passages)
         remember(turn, used or (asking.passages if reading.asks else ()))
         if turn.nobodys_job and not (used or self._results or unsupported):
             return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)
-        notes = []
+        notes = [lines.no_source] if adrift else []
         if turn.has_documents and turn.speaker.grounding == "open" and not (used or turn.verdict.social):
             notes.append(lines.not_from_documents)
         if written.reply.cut or written.reply.finish_reason == "length":

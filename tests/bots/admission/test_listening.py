@@ -167,3 +167,11 @@ async def test_a_reply_to_a_staff_notice_never_continues_what_was_asked_in_priva
     await bot.ask("Why was that withheld?", by="bob", place=staff, mention=False, reply_to=notice.id)
 
     assert "Juniper" not in model.prompt(2)
+
+
+async def test_messages_that_are_caught_up_together_are_not_rate_limited(start_bot):
+    bot = await start_bot(helpdesk(limits={"messages_per_user_per_minute": 1}))
+
+    posts = [await bot.ask(ERROR, sent_at=time.time() - minutes * 60) for minutes in (9, 6, 3)]
+
+    assert all("expired" in post.text for post in posts)

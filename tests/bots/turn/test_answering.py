@@ -64,7 +64,17 @@ async def test_a_reply_without_citations_is_judged_by_its_words(start_bot, model
     model.script("The certificate expired, so renew it.", "Try turning everything off.")
 
     assert [source.title for source in (await bot.ask(ERROR)).sources] == ["VPN › Error E4012"]
-    assert (await bot.ask(ERROR)).sources == ()
+    unsourced = await bot.ask(ERROR)
+    assert (unsourced.sources, "could not match" in unsourced.notes[0]) == ((), True)
+
+
+async def test_an_invention_is_dropped_when_the_passages_were_only_near_the_subject(start_bot, model):
+    bot = await start_bot(helpdesk(model))
+    model.script("It was designed by Swiss monks during 1871.")
+
+    assert (await bot.ask("Which company built the VPN client, and in what year?")).text.startswith(
+        "I don't know"
+    )
 
 
 @pytest.mark.parametrize("reply", ["NO_ANSWER", "Sorry. NO_ANSWER", "I'm sorry, but I don't know that."])
