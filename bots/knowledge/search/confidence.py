@@ -68,8 +68,8 @@ class Evidence:
             return -3.5 + 13.3 * cosine + 1.15 * self.coverage + 0.6 * query.personal + allowance
         # After a change of subject, the reading with the earlier message would vouch for the old one.
         judgement = self.judgements[0] if query.context and not query.leans else fmean(self.judgements)
-        if query.personal and not query.leans and self.lead is not None:
-            # The reranker gives "I want to quit" little for any passage. That one stands out says more.
+        if (query.personal or query.terse) and not query.leans and self.lead is not None:
+            # For "I want to quit" or "dental maximum" the reranker likes no passage, so it says little.
             lead = min(self.lead, _CLEAR_LEAD)
-            return -3.9 + 0.06 * judgement + 11.2 * cosine + 2.9 * lead - 0.35 * detail - 0.7 * size
+            return -3.05 + 0.09 * judgement + 10.3 * cosine + 2.35 * lead - 0.85 * detail - 0.45 * size
         return 0.26 * judgement + 7.7 * cosine + 1.0 * query.personal + 0.5 * bool(query.context) + allowance

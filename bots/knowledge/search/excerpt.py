@@ -10,7 +10,7 @@ _ENOUGH = 320
 _OPENING = 450
 _LONG = 900
 _LONGEST = 1900
-# A part that scores this close to the best answers too. A neighbour need only be on the subject.
+# A part that scores this close to the best answers too. A neighbour need only be related, or come next.
 _MARGIN, _SHARE = 2.5, 0.6
 _NEIGHBOUR_MARGIN = 9
 _MOST_PARTS = 4
@@ -57,7 +57,7 @@ class Excerpt:
             if (
                 is_neighbour
                 and self._size(self.chosen) < _ENOUGH
-                and scores[place] >= scores[best] - _NEIGHBOUR_MARGIN
+                and (scores[place] >= scores[best] - _NEIGHBOUR_MARGIN or place == best + 1)
             ):
                 self._add(self._with_context(place), _LONG)
 

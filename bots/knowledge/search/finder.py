@@ -125,7 +125,7 @@ class Finder:
         evidence = search.evidence(order[0], judged.get(order[0], ()))
         if thorough:
             evidence = search.checked(evidence, order, scores)
-        if thorough and evidence.cosine is not None and _is_between(evidence, _DOUBTFULLY_ANSWERING):
+        if thorough and evidence.cosine is not None and _deserves_closer_look(evidence):
             # One sentence may answer in a passage that is mostly about other things.
             sentences = Subject(query).likeliest_sentences(index.passages[order[0]], _CLOSER_SENTENCES)
             cosines = await self.models.cosines(query.focus or query.text, sentences, query.language)
@@ -182,6 +182,12 @@ def _finalists(scores: Mapping[int, float]) -> list[int]:
     order = sorted(scores, key=lambda row: -scores[row])[:_FINALISTS]
     close = [row for row in order if scores[row] > scores[order[0]] - _WITHIN_REACH]
     return close if len(close) > 1 else []
+
+
+def _deserves_closer_look(evidence: Evidence) -> bool:
+    """A long list can have the question's words in one entry, and still no likeness as a whole."""
+    least, most = _DOUBTFULLY_ANSWERING
+    return _is_between(evidence, (0 if evidence.coverage >= 0.5 else least, most))
 
 
 def _is_between(evidence: Evidence, bounds: tuple[float, float]) -> bool:

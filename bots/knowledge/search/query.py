@@ -14,6 +14,7 @@ from bots.knowledge.search.words import words_of
 _MAX_CHARACTERS = 1000
 _EARLIER_CHARACTERS = 200
 _REPLY_CHARACTERS = 200
+_TERSE_WORDS = 5
 _WORD = re.compile(r"\w+")
 _POINTS_BACK = re.compile(
     r"^\W*(and|but|also|so|then|or)\b|\b(what|how) about\b|\bI meant?\b"
@@ -64,6 +65,10 @@ class Query:
     @property
     def personal(self) -> bool:
         return bool(_PERSONAL.search(self.text))
+
+    @property
+    def terse(self) -> bool:
+        return len(self.text.split()) <= _TERSE_WORDS
 
     @property
     def wants_number(self) -> bool:

@@ -11,7 +11,8 @@ FILLER = (
     "Plants are watered by the facilities team. Paintings in the hall are on loan from the city museum.\n\n"
     "Lost property is kept behind reception for a month, and then given to charity.\n\n"
     "The courtyard was paved in the eighties, and a fountain was added for the centenary of the street.\n\n"
-    "Swifts nest under the eaves each summer.\n\n"
+    "Swifts nest under the eaves each summer, and leave again for the south when the nights draw in.\n\n"
+    "A plaque by the gate names the architect.\n\n"
 )
 STEPS = "1. Open the lid.\n2. Take out the old cartridge.\n3. Push the new toner in until it clicks."
 HEADER = "| Item | Limit |\n| --- | --- |\n"
