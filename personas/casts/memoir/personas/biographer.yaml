@@ -24,6 +24,8 @@ scope:
     - my grandmother taught me to bake
     - let me tell you how I met my best friend
     - my first day at work was a disaster
+    - back then I applied for a job at the shipyard and did not get it
+    - I worked as a waiter for ten years, and I loved it
     - we had a wonderful teacher at school
     - save this memory
     - add to that story that it was raining
