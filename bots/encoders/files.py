@@ -105,6 +105,9 @@ def _fingerprint(weights: Path) -> str:
     """Of the size and of samples: hashing a large model whole would slow every start."""
     size = weights.stat().st_size
     digest = hashlib.sha256(f"{_GRAPH_VERSION} {size}".encode())
+    if weights.name == _SAFETENSORS:
+        # The graph that is built from them depends on it.
+        digest.update(weights.with_name(_CONFIG).read_bytes())
     with weights.open("rb") as file:
         for sample in range(256):
             file.seek(size * sample // 256)

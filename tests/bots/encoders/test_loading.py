@@ -23,8 +23,9 @@ LINEAR += ["intermediate.dense", "output.dense"]
 
 @pytest.fixture(autouse=True)
 def graphs_in_a_scratch_cache(request, tmp_path, monkeypatch):
+    """One for all these tests, so that the same model is converted once."""
     if "default" not in request.node.name:
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path.parent / "graph-cache"))
 
 
 def write_model(folder, model_type="bert", seed=0):
