@@ -68,7 +68,7 @@ class Query:
 
     @property
     def terse(self) -> bool:
-        return len(self.text.split()) <= _TERSE_WORDS
+        return self.language == ENGLISH and len(self.text.split()) <= _TERSE_WORDS
 
     @property
     def wants_number(self) -> bool:

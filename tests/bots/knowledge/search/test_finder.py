@@ -65,6 +65,12 @@ def test_dates_steps_and_the_questions_own_numbers_are_no_amounts(text, states):
     assert states_amount(text, "how much is model 4?") is states
 
 
+async def test_a_terse_message_is_surer_of_a_passage_that_stands_out(models):
+    alone, among_equals = PAGES, PAGES | {"copy": PAGES["leave"]}
+    sure, unsure = [await (await Shelf.of(each, *models)).find("vacation") for each in (alone, among_equals)]
+    assert sure.confidence > unsure.confidence + 0.05
+
+
 async def test_other_words_for_the_same_thing_are_found(models):
     assert await (await Shelf.of(PAGES, *models)).best("vacation allowance") == "leave"
 
