@@ -1,10 +1,11 @@
 """Daily totals, for statistics and budgets. They hold no text, and outlive the traces."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from sqlalchemy import Column, Float, String, Table, select
 
-from storage.tables import Connection, metadata, upsert
+from storage.tables import Connection, Upsert, metadata, upsert
 
 counters = Table(
     "counters",
@@ -24,16 +25,19 @@ Amounts = Mapping[tuple[str, str], float]
 async def add(connection: Connection, workspace: str, day: str, amounts: Amounts) -> None:
     if not amounts:
         return
-    statement = upsert(connection, counters)
-    statement = statement.on_conflict_do_update(
-        index_elements=list(counters.primary_key), set_={"value": counters.c.value + statement.excluded.value}
-    )
     # Sorted, so that two PostgreSQL transactions lock the rows in one order.
     rows = [
         {"workspace": workspace, "day": day, "subject": subject, "name": name, "value": value}
         for (subject, name), value in sorted(amounts.items())
     ]
-    await connection.execute(statement, rows)
+    await connection.execute(_adding(upsert(connection, counters)), rows)
+
+
+@cache
+def _adding(insert: Upsert) -> Upsert:
+    return insert.on_conflict_do_update(
+        index_elements=list(counters.primary_key), set_={"value": counters.c.value + insert.excluded.value}
+    )
 
 
 async def totals(connection: Connection, workspace: str, day: str, subjects: set[str]) -> Amounts:

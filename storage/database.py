@@ -3,7 +3,8 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +13,11 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from storage import schema
 from storage.errors import NEEDS_EXTRA, StorageError, explain
+from storage.sqlite import Driver
 from storage.tables import Connection
 from storage.text import storable_within
 
 _SQLITE_PRAGMAS = (
-    "busy_timeout = 5000",
     # With a write-ahead log, this survives a killed process; a power cut may lose the last commits.
     "synchronous = NORMAL",
     # Erased text must not linger in free pages.
@@ -64,10 +65,12 @@ class Database:
         await self._engine.dispose()
 
     @asynccontextmanager
-    async def read(self) -> AsyncIterator[Connection]:
+    async def read(self, *, brief: bool = False) -> AsyncIterator[Connection]:
+        """`brief`: only a few rows, found by an index. On SQLite that is quicker than a trip to a thread."""
         try:
             async with self._engine.connect() as connection:
-                yield connection
+                with self._pace(connection, brief):
+                    yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
             raise explain(error) from None  # The original may quote a row.
 
@@ -83,10 +86,11 @@ class Database:
             yield connection
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Connection]:
+    async def write(self, *, brief: bool = False) -> AsyncIterator[Connection]:
         """One transaction. Keep it short, and open no other inside it."""
         async with self._writer, self.read() as connection:
-            yield connection
+            with self._pace(connection, brief):
+                yield connection
             await connection.commit()
 
     async def scrub(self) -> None:
@@ -94,6 +98,10 @@ class Database:
         if self.is_sqlite:
             async with self.write() as connection:
                 await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _pace(self, connection: Connection, brief: bool) -> AbstractContextManager[None]:
+        driver = connection.sync_connection and connection.sync_connection.connection.driver_connection
+        return driver.on_the_loop() if brief and isinstance(driver, Driver) else nullcontext()
 
     async def _migrate(self, called: str) -> None:
         async with self.write() as connection:
@@ -137,7 +145,11 @@ def _sqlite(path: Path) -> AsyncEngine:
     except OSError as error:
         raise StorageError(f"Cannot create {path.parent}: {error.strerror}.") from error
     pragmas = [f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS]
-    return _engine(URL.create("sqlite+aiosqlite", database=str(path)), pragmas, pool_size=4, max_overflow=0)
+    url, connect = (
+        URL.create("sqlite+aiosqlite", database=str(path)),
+        partial(Driver, path.absolute()),
+    )
+    return _engine(url, pragmas, async_creator=connect, pool_size=4, max_overflow=0)
 
 
 def _postgres(address: str) -> AsyncEngine:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from sqlalchemy import (
@@ -9,6 +10,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Executable,
     Float,
     Index,
     Integer,
@@ -22,7 +24,7 @@ from sqlalchemy import (
     update,
 )
 
-from storage.tables import Connection, Json, RowId, metadata, upsert
+from storage.tables import Connection, Json, RowId, Upsert, metadata, upsert
 
 inbox = Table(
     "inbox",
@@ -148,11 +150,15 @@ async def add(
         "job": job,
         "received_at": now,
     }
-    statement = upsert(connection, inbox).on_conflict_do_nothing().returning(inbox.c.id)
-    added = await connection.scalar(statement, row)
+    added = await connection.scalar(_unless_there(upsert(connection, inbox)), row)
     if added is None:
         return None
     return Ticket(id=added, workspace=workspace, author=author, conversation=conversation)
+
+
+@cache
+def _unless_there(insert: Upsert) -> Executable:
+    return insert.on_conflict_do_nothing().returning(inbox.c.id)
 
 
 async def load(connection: Connection, workspace: str, author: str, since: float) -> Load:

@@ -1,7 +1,7 @@
 """Each message that a turn posts: written before it is sent, and again once it has an id."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from sqlalchemy import JSON, Column, Integer, String, Table, delete, select
 
@@ -47,7 +47,7 @@ class Origin:
 
 async def put(connection: Connection, entries: Sequence[Entry]) -> None:
     if entries:
-        await connection.execute(replacing(connection, outbox), [asdict(entry) for entry in entries])
+        await connection.execute(replacing(connection, outbox), [vars(entry) for entry in entries])
 
 
 async def remove(connection: Connection, inbox_id: int, post: int, part: int) -> None:

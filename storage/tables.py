@@ -1,5 +1,6 @@
 """What the table definitions share."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import BigInteger, Integer, MetaData, Table
@@ -15,17 +16,30 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 
 Connection = AsyncConnection
 Json = dict[str, Any]
+Upsert = postgresql.Insert | sqlite.Insert
 
 
-def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(connection: Connection, table: Table) -> Upsert:
     """An INSERT that can take an ON CONFLICT clause, which both databases spell alike."""
-    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+    return _insert(connection.dialect.name, table)
 
 
-def replacing(connection: Connection, table: Table, *columns: str) -> postgresql.Insert | sqlite.Insert:
+def replacing(connection: Connection, table: Table, *columns: str) -> Upsert:
     """An INSERT that overwrites the named columns, or all of them, where the row exists."""
-    statement = upsert(connection, table)
+    return _replacing(upsert(connection, table), columns)
+
+
+# Building a statement takes longer than running it. One that every turn needs is made by a cached
+# function of what `upsert` returns, which is always the same object.
+@cache
+def _insert(dialect: str, table: Table) -> Upsert:
+    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+
+
+@cache
+def _replacing(insert: Upsert, columns: tuple[str, ...]) -> Upsert:
+    table = insert.table
     names = columns or [column.name for column in table.columns if not column.primary_key]
-    return statement.on_conflict_do_update(
-        index_elements=list(table.primary_key), set_={name: statement.excluded[name] for name in names}
+    return insert.on_conflict_do_update(
+        index_elements=list(table.primary_key), set_={name: insert.excluded[name] for name in names}
     )

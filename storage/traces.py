@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -20,7 +21,7 @@ from sqlalchemy import (
     update,
 )
 
-from storage.tables import Connection, Json, RowId, metadata, upsert
+from storage.tables import Connection, Json, RowId, Upsert, metadata, upsert
 
 traces = Table(
     "traces",
@@ -75,14 +76,17 @@ class StoredTrace:
 
 async def add(connection: Connection, trace: StoredTrace) -> None:
     row = {name: value for name, value in vars(trace).items() if name != "id"}
-    statement = upsert(connection, traces)
-    # A platform may send a message again, and the copy be ignored: the turn's account wins.
-    statement = statement.on_conflict_do_update(
+    await connection.execute(_unless_ignored(upsert(connection, traces)), row)
+
+
+@cache
+def _unless_ignored(insert: Upsert) -> Upsert:
+    """A platform may send a message again, and the copy be ignored: the turn's account wins."""
+    return insert.on_conflict_do_update(
         index_elements=["workspace", "channel", "identity"],
-        set_={name: statement.excluded[name] for name in row},
-        where=statement.excluded.outcome != "ignored",
+        set_={column.name: column for column in insert.excluded if column.name != "id"},
+        where=insert.excluded.outcome != "ignored",
     )
-    await connection.execute(statement, row)
 
 
 async def add_step(connection: Connection, workspace: str, channel: str, identity: str, step: Json) -> None:

@@ -43,7 +43,7 @@ async def admit(core: Core, queue: Queue, message: Message) -> None:
     workspace = await core.directory.at(message.place)
     if not workspace.served:
         return
-    async with core.database.write() as connection:
+    async with core.database.write(brief=True) as connection:
         job_or_none = await _consider(core, connection, workspace, message)
         ticket = job_or_none and await store(connection, job_or_none)
     if ticket:

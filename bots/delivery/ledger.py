@@ -63,7 +63,7 @@ class Ledger:
             await self._forget(key)
 
     async def write(self, ending: Ending | None = None) -> None:
-        async with self._database.write() as connection:
+        async with self._database.write(brief=True) as connection:
             if self.before_showing:
                 await self.before_showing(connection)
             elif not ending:

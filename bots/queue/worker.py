@@ -36,7 +36,7 @@ async def work(core: Core, inbox_id: int) -> bool:
     while True:
         claim = None
         try:
-            async with core.database.write() as connection:
+            async with core.database.write(brief=True) as connection:
                 claim = await inbox.claim(connection, inbox_id, counted=counted)
             if claim:
                 await _attempt(core, claim)

@@ -27,7 +27,7 @@ _TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh
 
 
 async def recall(turn: Turn) -> None:
-    async with turn.core.database.read() as connection:
+    async with turn.core.database.read(brief=True) as connection:
         turn.conversation = await conversations.get(connection, turn.job.conversation) or turn.conversation
         stored = await history.read(connection, turn.job.conversation, after=turn.conversation.summarised_to)
     turn.state = codec.load(State, turn.conversation.state)

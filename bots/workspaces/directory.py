@@ -45,7 +45,7 @@ class Directory:
             fresh = now - self._checked_at.get(workspace, -_FRESH_SECONDS) < _FRESH_SECONDS
             if known and current and fresh and known.stored.revision >= revision:
                 return known
-            async with self._database.read() as connection:
+            async with self._database.read(brief=True) as connection:
                 stored = await workspaces.get(connection, workspace)
             if not (known and current and known.stored == stored):
                 known = self._loaded[workspace] = await self._load(stored, known)

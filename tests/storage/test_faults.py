@@ -1,7 +1,10 @@
+import asyncio
+import sqlite3
 import traceback
+from contextlib import closing
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, text
 
 from storage import history, vectors
 from storage.database import Database
@@ -53,3 +56,31 @@ async def test_a_wrong_address_says_how_to_write_one(address):
     with pytest.raises(StorageError, match="postgresql://") as caught:
         await Database.open(address)
     assert "hunter2" not in str(caught.value)
+
+
+async def test_a_brief_write_waits_for_another_programs_lock_without_holding_up_the_loop(tmp_path):
+    async with Database.opened(tmp_path / "walkon.db") as database:
+        with closing(sqlite3.connect(tmp_path / "walkon.db")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            async with database.write(brief=True) as connection:
+                # Only a free loop can lift the lock.
+                asyncio.get_running_loop().call_soon(other.rollback)
+                await vectors.save(connection, "model", {"digest": b"1"})
+        async with database.read(brief=True) as connection:
+            assert await vectors.load(connection, "model", ["digest"]) == {"digest": b"1"}
+
+
+@pytest.mark.parametrize("brief", [False, True])
+async def test_a_long_result_comes_whole_and_one_left_unread_holds_no_lock(database, brief):
+    rows = {f"{number:04}": b"1" for number in range(1000)}
+    query = select(vectors.vectors.c.digest).order_by("digest")
+    async with database.write(brief=brief) as connection:
+        await vectors.save(connection, "model", rows)
+    async with database.read(brief=brief) as connection:
+        assert list(await connection.scalars(query)) == list(rows)
+        assert [digest async for digest in await connection.stream_scalars(query)] == list(rows)
+        async with connection.stream(query) as unread:
+            await unread.fetchone()
+    if database.is_sqlite:
+        async with database.write() as connection:
+            assert await connection.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)")) == 0
