@@ -44,4 +44,5 @@ async def _serve(folder: BotFolder, duty: Duty) -> None:
             undying(lambda: watch(parts)),
             undying(lambda: upkeep.follow_other_processes(core)),
             undying(lambda: upkeep.apply_retention(core)),
+            undying(upkeep.return_memory),
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from walkon import process
 from walkon.cli.running import Invocation
 
 # In the order of `--help`, each with its module.
@@ -51,4 +52,5 @@ class _Commands(click.Group):
 @click.pass_context
 def main(context: click.Context, directory: Path | None) -> None:
     """A cast of chat personas for Discord and Slack, answering from your documents."""
+    process.prepare()
     context.obj = Invocation(directory=directory or Path(), named=directory is not None)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from walkon import process
 from walkon.cli.running import Invocation, complete
 from walkon.service.duty import Duty, Shards
 
@@ -47,7 +48,7 @@ def run(
     folder = invocation.folder()
     log_for_service(folder, as_json=log_format == "json")
     duty = Duty(listens=role != "worker", works=role != "gateway", shards=shards, monitor=monitor)
-    complete(_run(folder, duty))
+    complete(_run(folder, duty), process.quickest_loop)
 
 
 async def _run(folder: "BotFolder", duty: Duty) -> None:
@@ -56,4 +57,5 @@ async def _run(folder: "BotFolder", duty: Duty) -> None:
     stop = stop_on_signal()
     from walkon.serving import serve
 
+    process.collect_rarely()
     await serve(folder, stop, duty)

@@ -1,7 +1,7 @@
 """What the commands share: finding the bot folder, and errors without tracebacks."""
 
 import sys
-from collections.abc import AsyncIterator, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from walkon.folder import BotFolder
     from walkon.wiring import Parts
 
@@ -46,15 +48,15 @@ def plain_errors() -> Iterator[None]:
         raise click.ClickException(str(error)) from error
 
 
-def complete(work: Coroutine[Any, Any, T]) -> T:
+def complete(work: Coroutine[Any, Any, T], loop: "Callable[[], AbstractEventLoop] | None" = None) -> T:
     """Runs a command's work, with warnings on standard error."""
     import asyncio
 
     from walkon.logs import log_plainly
 
     log_plainly()
-    with plain_errors():
-        return asyncio.run(work)
+    with plain_errors(), asyncio.Runner(loop_factory=loop) as runner:
+        return runner.run(work)
 
 
 @asynccontextmanager

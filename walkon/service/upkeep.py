@@ -8,11 +8,13 @@ from collections.abc import Collection
 from bots.core import Core
 from storage import activity, inbox, marks, retention
 from storage.errors import StorageError
+from walkon import process
 
 log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 1
 _RETENTION_SECONDS = 3600
+_MEMORY_SECONDS = 30
 _KEPT_WAITING_DAYS = 7
 _DAY = 86_400
 
@@ -62,3 +64,9 @@ async def apply_retention(core: Core) -> None:
         except StorageError as error:
             log.error("Old records could not be removed this hour. %s", error)
         await asyncio.sleep(_RETENTION_SECONDS)
+
+
+async def return_memory() -> None:
+    while True:
+        await asyncio.to_thread(process.return_free_memory)
+        await asyncio.sleep(_MEMORY_SECONDS)
