@@ -1,0 +1,251 @@
+# What benchmarks/load/corpus.py makes a large company's handbook from. Written by a model.
+# A section is [heading, the sentences that answer, then three ways to ask]. `asides` fill it to a passage's length.
+first_words: >-
+  Amber Aspen Birch Bronze Cedar Cobalt Copper Coral Crimson Ember Flint Granite Hazel Indigo Ivory Jade Juniper
+  Laurel Linden Maple Marble Misty Northern Olive Opal Pearl Quartz Rowan Saffron Scarlet Silver Slate Summer
+  Tawny Violet Willow
+second_words: >-
+  Anchor Arrow Badger Beacon Brook Canyon Comet Crane Delta Falcon Fern Finch Glen Grove Harbour Hawk Heron Kestrel
+  Lantern Lynx Meadow Orchard Osprey Otter Peak Raven Reef Ridge Robin Sparrow Spring Summit Swift Thistle Vale Wren
+people: [Amara Obi, Ben Carter, Chloe Martin, Dev Patel, Elena Rossi, Farid Aziz, Grace Lin, Hugo Silva, Ines Novak,
+  Jonas Berg, Kira Sato, Liam Walsh]
+it:
+  title: The {name} application
+  sections:
+    - - Getting an account
+      - Accounts for {name} are approved by {person}. Open an access ticket, and the account is ready within {few} working days.
+      - How do I get an account for {name}?
+      - who approves access to {name}
+      - I need a login for {name} - how long does that take?
+    - - Resetting a password
+      - To reset a {name} password, choose Forgotten password on the sign-in page. The link is valid for {some} minutes.
+      - How do I reset my {name} password?
+      - forgot my password for {name}
+      - How long is the {name} reset link good for?
+    - - Locked accounts
+      - "{name} locks an account after {few} failed sign-ins, and unlocks it again after {some} minutes."
+      - My {name} account is locked. What now?
+      - how many failed sign-ins before {name} locks me out
+      - When does {name} unlock my account again?
+    - - Installing
+      - Install {name} from the software centre on your laptop. It needs {few} GB of disk space and one restart.
+      - How do I install {name} on my laptop?
+      - where can I download {name}
+      - How much disk space does {name} need?
+    - - Connecting from outside
+      - From outside the office network, {name} can only be reached through the VPN, on port {many}.
+      - Do I need the VPN to use {name}?
+      - can't reach {name} from outside the network
+      - Which port does {name} use?
+    - - Maintenance
+      - "{name} is down for maintenance every {day} from {hour}, for about {some} minutes."
+      - When is {name} down for maintenance?
+      - How long does the {name} maintenance last?
+      - is there a regular downtime for {name}
+    - - Backups
+      - Data in {name} is backed up each night and kept for {some} days. {person} can restore a deleted file.
+      - How long are {name} backups kept?
+      - I deleted a file in {name} by mistake. Can it be restored?
+      - is my data in {name} backed up
+    - - Storage
+      - Each user has {some} GB of storage in {name}, and one upload may be at most {many} MB.
+      - How much storage do I have in {name}?
+      - What's the largest file I can upload to {name}?
+      - my upload to {name} is too big
+    - - Two-factor codes
+      - "{name} asks for a code from the authenticator app every {some} days, and on each new device."
+      - How often does {name} ask for a two-factor code?
+      - Which authenticator works with {name}?
+      - why does {name} want a code on my new phone
+    - - Licences
+      - A {name} licence costs {many} euros a year, and is withdrawn after {some} days without use.
+      - What does a {name} licence cost?
+      - Why was my {name} licence withdrawn?
+      - do unused {name} licences expire
+    - - Reporting a fault
+      - If {name} crashes or freezes, send the log from the Help menu to {person}, who replies within {few} hours.
+      - Who do I tell when {name} crashes?
+      - "{name} keeps freezing, what should I do?"
+      - where do I send the {name} error log
+    - - Browsers
+      - "{name} supports Firefox and Chrome from version {some}. Safari shows a blank page."
+      - Which browsers does {name} support?
+      - "{name} shows a blank page in Safari"
+      - Does {name} work in Firefox?
+  asides:
+    - The service desk is staffed from {hour} on working days, and urgent tickets are picked up first.
+    - Please include the asset number of your device, which is printed on the label underneath it.
+    - Changes to this procedure are announced in the technology newsletter at least {few} weeks ahead.
+    - Contractors follow the same steps, but their sponsor has to confirm the request in writing.
+    - The security team reviews these settings each quarter and may tighten them without notice.
+    - Do not copy customer records to a personal device or to a cloud service that has not been approved.
+    - A short video of the steps is on the training portal, together with a printable checklist.
+    - If the screen looks different from the pictures, an update is probably still waiting to be applied.
+    - Shared workstations in the studios are set up centrally and need no action from you.
+    - The previous release stays available for {some} days, so that running projects can be finished.
+    - Requests that arrive after {hour} on a {day} are handled on the next working day.
+    - Our supplier publishes known problems on its status page, which is worth a look before you call.
+    - Activity is logged for audit purposes, and only {person} and the auditors can read those records.
+    - Teams with special requirements can ask for an exception, which lasts {few} months at most.
+    - Save your work and close other programs first, because unsaved changes may be lost.
+    - About {many} colleagues rely on this every week, so please report anything unusual early.
+hr:
+  title: Terms of employment in the {name} division
+  sections:
+    - - Annual leave
+      - Staff in {name} have {some} days of paid annual leave, of which {few} can be carried over to the next year.
+      - How many vacation days do we get in {name}?
+      - can I carry over unused leave in {name}
+      - What's the annual leave allowance for the {name} division?
+    - - Sick days
+      - In {name}, tell your manager by {hour} when you are ill. A doctor's note is needed after {few} days.
+      - When do I need a doctor's note in {name}?
+      - I work in {name} and I'm ill. Who do I tell?
+      - by what time do I have to call in sick in {name}
+    - - Parental leave
+      - Parents in {name} get {some} weeks of parental leave on full pay, and should apply {few} months before.
+      - How long is parental leave in {name}?
+      - Is parental leave paid in the {name} division?
+      - when should I apply for parental leave in {name}
+    - - Payday
+      - Salaries in {name} are paid on the last {day} of the month. Payslips appear {few} days earlier.
+      - When is payday in {name}?
+      - when do {name} payslips come out
+      - On which day are salaries paid in the {name} division?
+    - - Overtime
+      - Overtime in {name} is paid at {some} percent above the hourly rate, if {person} has agreed to it beforehand.
+      - How is overtime paid in {name}?
+      - Who has to agree to overtime in {name}?
+      - do I get extra pay for extra hours in {name}
+    - - Travel expenses
+      - The hotel limit for {name} is {many} euros a trip. Claim expenses with receipts within {some} days.
+      - What is the hotel limit for {name}?
+      - How soon must I claim travel expenses in {name}?
+      - do I need receipts for expenses in {name}
+    - - Working from home
+      - Staff in {name} may work from home {few} days a fortnight, but are expected on site each {day}.
+      - How many days can I work from home in {name}?
+      - Is remote work allowed in the {name} division?
+      - which day does {name} have to be on site
+    - - Pension
+      - The company pays {few} percent of salary into the pension of each {name} employee, after {some} days of service.
+      - How much goes into my pension in {name}?
+      - when do pension payments start in {name}
+      - Does {name} have a company pension?
+    - - Training budget
+      - Everyone in {name} has a training budget of {many} euros a year for courses, books and conferences.
+      - What's the training budget in {name}?
+      - will {name} pay for a conference
+      - Can I get a course paid for in the {name} division?
+    - - Notice period
+      - The notice period in {name} is {few} weeks. Send your resignation in writing to {person}.
+      - What is the notice period in {name}?
+      - who do I send my resignation to in {name}
+      - How much notice must I give to leave {name}?
+    - - Bonus
+      - The yearly bonus in {name} is up to {some} percent of a month's salary, and is decided by {person}.
+      - How big is the bonus in {name}?
+      - Who decides bonuses in {name}?
+      - is there a yearly bonus in the {name} division
+    - - Probation
+      - Probation in {name} lasts {few} months, with a review meeting after {some} days.
+      - How long is probation in {name}?
+      - when is my probation review in {name}
+      - Do new hires in {name} have a probation period?
+  asides:
+    - Part-time staff have the same rights, in proportion to the hours in their contract.
+    - Where local law is more generous than this handbook, the law applies instead.
+    - The works council agreed to these terms, and they are looked at again every {few} years.
+    - Your people partner, {person}, can talk through your own situation in confidence.
+    - Use the self-service portal wherever you can, since paper forms take about {few} days longer.
+    - Managers should answer a request within a week and give a reason if they turn it down.
+    - Interns and apprentices are covered by a separate agreement, which they receive on their first day.
+    - If you move to another division, the new terms apply from the first of the following month.
+    - Records are kept for {few} years and can be seen only by you and the people team.
+    - An information session for new colleagues takes place on the first {day} of each quarter.
+    - Should you disagree with a decision, you can ask for a second opinion within {some} days.
+    - Some amounts count as taxable income, and will then be shown as a separate line.
+    - Please plan ahead with your team, particularly around the busy weeks at the end of the year.
+    - Nothing in this section changes what has been promised to you in an individual contract.
+    - In the last staff survey, {some} percent said that they found this rule easy to follow.
+    - Colleagues on secondment keep the terms of their home division for the first {few} months.
+office:
+  title: The {name} building
+  sections:
+    - - Opening hours
+      - The {name} building opens at {hour} on weekdays. At weekends you need your badge to get in.
+      - When does the {name} building open?
+      - can I get into {name} at the weekend
+      - What are the opening hours of {name}?
+    - - Parking
+      - "{name} has {some} parking spaces behind the building. A permit costs {many} euros a year."
+      - Where can I park at {name}?
+      - How much is a parking permit for {name}?
+      - does the {name} building have a car park
+    - - Visitors
+      - Register visitors to {name} with {person} at reception, at least {few} hours before they arrive.
+      - How do I register a visitor at {name}?
+      - a client is visiting {name} tomorrow - who do I tell?
+      - How early must guests be registered at {name}?
+    - - Meeting rooms
+      - "{name} has {few} meeting rooms, which are booked in the calendar. The largest seats {some} people."
+      - How do I book a meeting room in {name}?
+      - how many people fit in the largest room at {name}
+      - Are there meeting rooms in the {name} building?
+    - - Deliveries
+      - Parcels for {name} go to the post room on floor {few}, where they are kept for {some} days.
+      - Where do I collect a parcel at {name}?
+      - How long does {name} keep deliveries?
+      - where is the post room in {name}
+    - - Bicycles
+      - The bicycle shed at {name} holds {some} bikes, and there are showers on floor {few}.
+      - Where can I leave my bike at {name}?
+      - Are there showers in the {name} building?
+      - is there a bicycle shed at {name}
+    - - Canteen
+      - The canteen at {name} is on floor {few} and serves breakfast from {hour}. It is closed on {day} afternoons.
+      - Where is the canteen in {name}?
+      - what time is breakfast at {name}
+      - When is the {name} canteen closed?
+    - - Lost badges
+      - If you lose your badge for {name}, reception prints a new one in {some} minutes, for a fee of {few} euros.
+      - I lost my badge for {name}. What do I do?
+      - What does a new badge cost at {name}?
+      - who replaces door badges at {name}
+    - - Fire drills
+      - The fire alarm at {name} is tested each {day} at {hour}. The assembly point is the north gate.
+      - When is the fire alarm tested at {name}?
+      - Where is the assembly point for {name}?
+      - which day is the alarm test in the {name} building
+    - - Lockers
+      - "{name} has {many} lockers on floor {few}. Ask {person} for a key."
+      - How do I get a locker at {name}?
+      - where are the lockers in {name}
+      - Who has the locker keys for {name}?
+    - - Desks
+      - Desks at {name} can be reserved up to {some} days ahead, and are released if nobody checks in by {hour}.
+      - How far ahead can I reserve a desk at {name}?
+      - why was my desk at {name} released
+      - Do I have to book a desk in the {name} building?
+    - - Lost property
+      - Lost property at {name} is handed to {person} and kept for {few} weeks, then given to charity.
+      - Where is lost property at {name}?
+      - I left my coat at {name}. Who would have it?
+      - how long does {name} keep lost property
+  asides:
+    - The facilities team walks through every floor each {day} and notes what needs repair.
+    - Step-free routes are marked on the plans beside the lifts, and staff are glad to help.
+    - We share the site with other tenants, so please keep the corridors and entrances clear.
+    - Arrangements may differ on public holidays, when a notice goes up in the lobby.
+    - The landlord is renovating the east wing, and some noise is likely for another {few} months.
+    - Suggestions are welcome in the box at the entrance, which {person} empties every week.
+    - Around {many} people pass through on a busy day, most of them in the middle of the week.
+    - Cleaners come in the evening and throw away anything that is left on shared surfaces.
+    - Cameras cover the outer doors, and their recordings are deleted after {some} days.
+    - In bad weather, check the site's channel before you set out, as plans can change quickly.
+    - Colleagues from other sites are welcome, and the same house rules apply to them.
+    - Please switch off the lights and close the windows if you are the last one to leave.
+    - The company cannot accept liability for personal belongings that are left unattended.
+    - A tour for newcomers starts in the lobby at {hour} on the first {day} of the month.
+    - Waste is sorted into paper, glass and packaging at the stations near each staircase.
+    - For anything urgent outside office hours, the security guard's number is posted at the door.

@@ -1,0 +1,1 @@
+"""Whole `walkon run` processes beside a bare bot: python -m benchmarks.load --help"""
