@@ -15,7 +15,7 @@ from storage import schema
 from storage.errors import NEEDS_EXTRA, StorageError, explain
 from storage.sqlite import Driver
 from storage.tables import Connection
-from storage.text import storable_within
+from storage.text import storable, storable_within
 
 _SQLITE_PRAGMAS = (
     # With a write-ahead log, this survives a killed process; a power cut may lose the last commits.
@@ -27,6 +27,7 @@ _SQLITE_PRAGMAS = (
 _POSTGRES_SETTINGS = ("idle_in_transaction_session_timeout = '20s'",)
 # Without these, a server that has vanished is waited for as long as TCP likes.
 _POSTGRES_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "30000"}
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class Database:
@@ -136,7 +137,9 @@ def _engine(url: URL, set_up: list[str], **options: Any) -> AsyncEngine:
 
 
 def _serialise(value: object) -> str:
-    return json.dumps(storable_within(value), ensure_ascii=False, separators=(",", ":"))
+    text = _JSON.encode(value)
+    # NUL is escaped by now, and looks like a backslash that someone has typed before "u0000".
+    return _JSON.encode(storable_within(value)) if "\\u0000" in text else storable(text)
 
 
 def _sqlite(path: Path) -> AsyncEngine:
@@ -149,7 +152,8 @@ def _sqlite(path: Path) -> AsyncEngine:
         URL.create("sqlite+aiosqlite", database=str(path)),
         partial(Driver, path.absolute()),
     )
-    return _engine(url, pragmas, async_creator=connect, pool_size=4, max_overflow=0)
+    # A connection forgets its cached pages when another one writes, so the last one used is the quickest.
+    return _engine(url, pragmas, async_creator=connect, pool_size=4, max_overflow=0, pool_use_lifo=True)
 
 
 def _postgres(address: str) -> AsyncEngine:

@@ -21,5 +21,6 @@ def _scrubbed(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _scrubbed(each) for key, each in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **_scrubbed(vars(value)))
+        fields = _scrubbed(vars(value))
+        return value if fields == vars(value) else replace(value, **fields)
     return value

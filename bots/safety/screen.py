@@ -61,6 +61,7 @@ class Screen:
         self._by_meaning = by_meaning
         self._embedder = embedder
         self._subjects: dict[tuple[tuple[str, ...], ...], Subjects] = {}
+        self._learning = asyncio.Lock()
 
     @classmethod
     async def build(cls, embedder: Embedder | None) -> Self:
@@ -144,14 +145,17 @@ class Screen:
 
     async def _subjects_of(self, embedder: Embedder, persona: Persona) -> Subjects:
         key = refused, job = tuple(off_limits_phrases(persona)), tuple(job_phrases(persona))
-        if key not in self._subjects:
-            rows = np.empty((0, len(self._by_meaning.centre)), np.float32)
-            if refused or job:
-                rows = self._by_meaning.centred(await embedder.embed([*refused, *job], as_queries=True))
-            if len(self._subjects) >= _KEPT_SUBJECTS:
-                self._subjects.clear()
-            self._subjects[key] = Subjects(off_limits=rows[: len(refused)], job=rows[len(refused) :])
-        return self._subjects[key]
+        if known := self._subjects.get(key):
+            return known
+        async with self._learning:  # Else each turn of a first burst would embed them.
+            if key not in self._subjects:
+                rows = np.empty((0, len(self._by_meaning.centre)), np.float32)
+                if refused or job:
+                    rows = self._by_meaning.centred(await embedder.embed([*refused, *job], as_queries=True))
+                if len(self._subjects) >= _KEPT_SUBJECTS:
+                    self._subjects.clear()
+                self._subjects[key] = Subjects(off_limits=rows[: len(refused)], job=rows[len(refused) :])
+            return self._subjects[key]
 
 
 def _parts(sentences: list[str]) -> list[str]:
