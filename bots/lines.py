@@ -36,6 +36,7 @@ class Lines:
     open_privately: str = "I have an answer for you alone, but I can't send you a direct message."
     open_privately_button: str = "Show me"
     show_passage_button: str = "Show passage"
+    closest_passage_button: str = "Show closest passage"
     helpful_button: str = "Helpful"
     not_helpful_button: str = "Not helpful"
     ask_a_person_button: str = "Ask a person"

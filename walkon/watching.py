@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import aclosing
+import os
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from watchfiles import Change, awatch
@@ -29,7 +30,7 @@ async def watch(parts: Parts) -> None:
 
 async def _watch_paths(parts: Parts) -> None:
     """Returns when there are other folders to watch."""
-    paths = _paths(parts)
+    paths = _folders(parts)
 
     def matters(_change: Change, changed: str) -> bool:
         path = Path(changed)
@@ -39,7 +40,6 @@ async def _watch_paths(parts: Parts) -> None:
         hidden = any(part.startswith(".") or part == "__pycache__" for part in inside)
         return path.name == ENV_FILE or not (hidden or changed.endswith(_UNREAD_SUFFIXES))
 
-    # The first time-out shows that the watch has begun; an edit before that is found by looking once.
     batches = awatch(
         *paths,
         watch_filter=matters,
@@ -48,16 +48,32 @@ async def _watch_paths(parts: Parts) -> None:
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
-    looked = False
+    # Unknown at first, so that the first time-out looks for edits from before the watch began.
+    files = None
     async with aclosing(batches):
         async for batch in batches:
-            if batch or not looked:
-                looked = True
+            before, files = files, _single_files(parts)
+            if batch or files != before:
                 await parts.core.reload()
-            if _paths(parts) != paths:
+            if _folders(parts) != paths:
                 return
 
 
-def _paths(parts: Parts) -> tuple[Path, ...]:
+def _sources(parts: Parts) -> tuple[Path, ...]:
     snapshot = parts.core.directory.snapshot
-    return tuple(dict.fromkeys((parts.staging.folder.path, *snapshot.library.watched_paths(snapshot.cast))))
+    return snapshot.library.watched_paths(snapshot.cast)
+
+
+def _folders(parts: Parts) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys((parts.staging.folder.path, *filter(os.path.isdir, _sources(parts)))))
+
+
+def _single_files(parts: Parts) -> dict[Path, tuple[int, int]]:
+    """These are polled: editors replace a file, and its folder may be as large as a home folder."""
+    stamps = {}
+    for path in _sources(parts):
+        with suppress(OSError):
+            status = path.stat()
+            if not path.is_relative_to(parts.staging.folder.path):
+                stamps[path] = (0, 0) if path.is_dir() else (status.st_mtime_ns, status.st_size)
+    return stamps

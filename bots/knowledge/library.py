@@ -100,11 +100,9 @@ class Library:
         return removed
 
     def watched_paths(self, cast: Mapping[str, Persona]) -> tuple[Path, ...]:
-        """Folders to watch with all below them. Editors replace files, so a file's folder stands for it."""
+        """The cast's sources, but for those inside another. Some may be files, or missing."""
         sources = {source_path(self._folder, source) for each in cast.values() for source in each.knowledge}
-        folders = {path if path.is_dir() else path.parent for path in sources}
-        existing = {folder for folder in folders if folder.is_dir()}
-        return tuple(sorted(folder for folder in existing if existing.isdisjoint(folder.parents)))
+        return tuple(sorted(path for path in sources if sources.isdisjoint(path.parents)))
 
     async def close(self) -> None:
         await self._parser.close()

@@ -124,13 +124,18 @@ def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> F
 
 def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
     unlinked = [passage for passage in answer.passages if not turn.shelf.url(turn.speaker.id, passage)]
-    if not unlinked:
+    lines, shown = turn.phrasebook.lines, [answer.closest] if answer.closest else unlinked
+    if not shown:
         return []
     data = {
-        "passages": [{"title": passage.title, "text": passage.text} for passage in unlinked],
+        "passages": [{"title": passage.title, "text": passage.text} for passage in shown],
         "private": turn.private or turn.job.confidential,
     }
-    return [turn.button("passage", turn.phrasebook.lines.show_passage_button, data)]
+    return [
+        turn.button(
+            "passage", lines.closest_passage_button if answer.closest else lines.show_passage_button, data
+        )
+    ]
 
 
 def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:

@@ -17,6 +17,8 @@ class Answer:
     passages: tuple[Passage, ...] = ()
     sources: tuple[Source, ...] = ()
     """Besides the passages."""
+    closest: Passage | None = None
+    """Offered behind a button when it may answer, but not surely enough to be quoted."""
     notes: tuple[str, ...] = ()
     buttons: tuple[Button, ...] = ()
     asks: bool = False

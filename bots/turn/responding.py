@@ -1,6 +1,7 @@
 """The speaker's answer: from its model, else quoted from its documents, else canned."""
 
 import logging
+from dataclasses import replace
 
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
@@ -32,7 +33,7 @@ async def respond(turn: Turn) -> Move:
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
         findings = await _find(turn, thorough=True)
-    return await _quotation(turn, findings) or await canned(turn)
+    return await _quotation(turn, findings) or _with_closest(turn, await canned(turn), findings)
 
 
 async def _find(turn: Turn, *, thorough: bool) -> Findings:
@@ -72,6 +73,13 @@ async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
     remember(turn, quotation.passages, quoted_whole=quotation.whole)
     turn.trace.note("respond", by="quoting")
     return Answer(outcome="answered", text=quotation.text, passages=quotation.passages)
+
+
+def _with_closest(turn: Turn, answer: Answer, findings: Findings) -> Answer:
+    if answer.outcome != "unknown" or not findings.plausible:
+        return answer
+    closest = findings.hits[0].passage
+    return answer if turn.shelf.limits(turn.speaker.id, closest).roles else replace(answer, closest=closest)
 
 
 def _more(turn: Turn, findings: Findings) -> Answer:

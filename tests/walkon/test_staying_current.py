@@ -2,6 +2,8 @@ import asyncio
 from dataclasses import replace
 from unittest.mock import AsyncMock
 
+import pytest
+
 from tests.fakes.model import Gate
 from tests.harness import LEAVE_PAGE, helpdesk, write_folder
 from walkon.watching import watch
@@ -82,9 +84,10 @@ async def test_an_embedder_that_cannot_be_had_is_reported_once(start_bot, caplog
     assert caplog.text.count("keywords alone") == 1
 
 
-async def test_a_watched_edit_applies_by_itself_also_outside_the_bot_folder(start_bot, tmp_path):
+@pytest.mark.parametrize("source", [".", "leave.md"])
+async def test_a_watched_edit_applies_by_itself_also_outside_the_bot_folder(start_bot, tmp_path, source):
     documents = write_folder(tmp_path / "elsewhere", {"leave.md": LEAVE_PAGE})
-    bot = await start_bot(helpdesk(persona={"knowledge": str(documents)}))
+    bot = await start_bot(helpdesk(persona={"knowledge": str(documents / source)}))
     reloads = asyncio.Queue()
 
     async def reload():

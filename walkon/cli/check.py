@@ -28,7 +28,6 @@ async def _check(invocation: Invocation, with_model: bool) -> bool:
     passed, warned, failed = (
         sum(each.verdict == verdict for each in checks) for verdict in ("ok", "warning", "FAILED")
     )
-    click.echo(
-        f"The files are valid. Checks: {passed} ok, {failed} failed, {warned + len(folder.warnings)} warnings."
-    )
+    warned += len(folder.warnings)
+    click.echo(f"The files are valid. Checks: {passed} ok, {failed} failed, {warned} warnings.")
     return not failed

@@ -16,6 +16,17 @@ async def test_a_quotation_has_its_source_and_a_button_for_the_passage(start_bot
     assert "Renew it in the portal" in passage.text
 
 
+async def test_a_passage_that_is_only_near_the_subject_is_offered_but_not_cited(start_bot):
+    bot = await start_bot(helpdesk())
+
+    post = await bot.ask("Which company built the VPN client, and in what year?")
+
+    assert (post.text[:12], post.sources) == ("I don't know", ())
+    [passage], _ = await bot.click(post, "Show closest passage")
+    assert "Tunnelwerk" in passage.text
+    assert (await bot.ask("best pizza dough?")).buttons == ()
+
+
 async def test_a_source_with_a_link_needs_no_button(start_bot):
     bot = await start_bot(
         helpdesk(persona={"knowledge": [{"path": "knowledge", "url": "https://example.com/d/"}]})
