@@ -1,17 +1,19 @@
 """Who and what is in a workspace."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.cache import Cache
-from adapters.slack.errors import Rejected
+from adapters.slack.errors import RateLimited, Rejected
 from bots.chat.inbound import Member, Place
 from bots.chat.platform import PlatformError, Refused
 
 PLATFORM = "slack"
 _CACHE_SECONDS = 60
+_LISTING_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +39,10 @@ class Directory:
         self._users = Cache(self._load_user, seconds=_CACHE_SECONDS)
         self._groups = Cache(self._load_groups, seconds=_CACHE_SECONDS)
         self._channels = Cache(self._load_channel, seconds=_CACHE_SECONDS)
+        self._listing = Cache(self._load_listing, seconds=_LISTING_SECONDS)
 
     def close(self) -> None:
-        for cache in (self._users, self._groups, self._channels):
+        for cache in (self._users, self._groups, self._channels, self._listing):
             cache.close()
 
     async def member(self, user_id: str, *, fresh: bool = False) -> Member | None:
@@ -84,11 +87,7 @@ class Directory:
         return Place(platform=PLATFORM, workspace=self._team.id, channel=channel, is_direct=True)
 
     async def joined(self) -> list[Place]:
-        types = "public_channel,private_channel" if self._api.may("groups:read") else "public_channel"
-        found = await self._api.read_all(
-            "users.conversations", "channels", types=types, exclude_archived=True
-        )
-        return [self._place(channel) for channel in found]
+        return [self._place(channel) for channel in (await self._load_listing(self._team.id)).values()]
 
     async def can_read(self, channel_id: str, member: Member) -> bool:
         try:
@@ -147,7 +146,22 @@ class Directory:
         return {group["id"]: frozenset(group.get("users", ())) for group in answer.get("usergroups", ())}
 
     async def _load_channel(self, channel: str) -> Json:
-        return {"id": channel, **(await self._api.read("conversations.info", channel=channel))["channel"]}
+        try:
+            answer = await self._api.read("conversations.info", wait=False, channel=channel)
+        except RateLimited:
+            # Slack describes about 50 channels a minute, but lists all of the bot's in one call.
+            with suppress(Refused):
+                if listed := (await self._listing.get(self._team.id)).get(channel):
+                    return listed
+            answer = await self._api.read("conversations.info", channel=channel)
+        return {"id": channel, **answer["channel"]}
+
+    async def _load_listing(self, _team: str) -> dict[str, Json]:
+        types = "public_channel,private_channel" if self._api.may("groups:read") else "public_channel"
+        found = await self._api.read_all(
+            "users.conversations", "channels", types=types, exclude_archived=True
+        )
+        return {channel["id"]: channel for channel in found}
 
 
 def _name(user: Json) -> str:

@@ -6,6 +6,7 @@ from aiohttp.test_utils import unused_port
 
 from bots.chat.inbound import Member, Place
 from bots.chat.outbound import Post, Speaker
+from tests.fakes.slack.rules import CALLS_PER_MINUTE
 
 
 @pytest.mark.parametrize("mention_first", [True, False])
@@ -206,3 +207,15 @@ async def test_signed_http_takes_only_what_slack_signed(slack, serve, ann, chann
     await slack.settled()
     assert (response.text, [message.text for message in core.messages]) == ("Hello", ["signed"])
     assert unsigned.deliveries[0].failed
+
+
+async def test_messages_in_more_channels_than_slack_describes_in_a_minute_arrive_at_once(slack, core, ann):
+    slack.rate_limits = True
+    channels = [
+        slack.workspace.add_channel(f"room-{number}")
+        for number in range(CALLS_PER_MINUTE["conversations.info"] + 10)
+    ]
+    for channel in channels:
+        ann.say(channel, "hello")
+    await slack.settled()
+    assert {message.place.channel_name for message in core.messages} == {each.name for each in channels}
