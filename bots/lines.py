@@ -51,7 +51,7 @@ class Lines:
     stale: str = "Sorry, I couldn't get to this in time. If you still need an answer, please ask again."
     gave_up: str = "Sorry, something went wrong and I couldn't answer that. Please try asking another way."
 
-    staff_escalation: str = "{member} needs a person. {link}"
+    staff_escalation: str = "A person is needed to help {member}. {link}"
     staff_escalation_private: str = (
         "{member} asked for a person in a private conversation. Please contact them."
     )

@@ -59,6 +59,7 @@ class Script:
     async def field(self, field: Field) -> str:
         lines = [await self._next()]
         if field.kind == "paragraph":
+            self._screen.tell(f"{field.label}: up to a line with only {END_OF_PARAGRAPH} on it.")
             while lines[-1].strip() != END_OF_PARAGRAPH:
                 lines.append(await self._next())
             lines.pop()
