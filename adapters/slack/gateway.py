@@ -13,12 +13,12 @@ from adapters.slack.events import Events
 from adapters.slack.platform import SlackPlatform
 from adapters.slack.signed_http import SignedHttp
 from adapters.slack.socket_mode import SocketMode
-from adapters.slack.tasks import Background
+from adapters.slack.tasks import Tasks
 from adapters.slack.workspace import Workspace
 from bots.chat.gateway import Receiver
 from bots.chat.platform import PlatformError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _ANY = re.compile(".*")
 
@@ -47,7 +47,7 @@ class SlackGateway:
     async def serve(self, receiver: Receiver) -> None:
         names = {key: workspace.team.name for key, workspace in self._platform.workspaces.items()}
         await receiver.connected(self._platform.name, names)
-        background = Background()
+        background = Tasks()
         app = self._app(receiver, background)
         try:
             if isinstance(self._transport, SignedHttp):
@@ -60,7 +60,7 @@ class SlackGateway:
         finally:
             await background.close()
 
-    def _app(self, receiver: Receiver, background: Background) -> AsyncApp:
+    def _app(self, receiver: Receiver, background: Tasks) -> AsyncApp:
         platform = self._platform
         events = {key: Events(workspace, receiver) for key, workspace in platform.workspaces.items()}
 
@@ -74,7 +74,8 @@ class SlackGateway:
                 background.start(interactions.answer(workspace, receiver, body))
 
         app = AsyncApp(
-            name="walkon",
+            # Bolt gives the logger of this name the library's level, which would silence our own.
+            name="slack_bolt.app",
             logger=library_logger(),
             client=web_client(platform.session, platform.settings.api_url, None),
             signing_secret=self._signing_secret,
@@ -100,7 +101,7 @@ class SlackGateway:
         for team in (*installed, context.team_id):
             if team is not None and team in self._platform.workspaces:
                 return self._platform.workspaces[team]
-        logger.warning("Ignored the workspace %s: SLACK_BOT_TOKEN holds no token for it.", context.team_id)
+        log.warning("Ignored the workspace %s: SLACK_BOT_TOKEN holds no token for it.", context.team_id)
         return None
 
 
@@ -115,5 +116,5 @@ async def _ignore() -> None:
 
 async def _report(error: Exception) -> None:
     cause = str(error) if isinstance(error, PlatformError) else type(error).__name__
-    logger.error("An event was not stored, so Slack will send it again: %s", cause)
-    logger.debug("The failure in full:", exc_info=error)
+    log.error("An event was not stored, so Slack will send it again: %s", cause)
+    log.debug("The failure in full:", exc_info=error)

@@ -219,3 +219,10 @@ async def test_messages_in_more_channels_than_slack_describes_in_a_minute_arrive
         ann.say(channel, "hello")
     await slack.settled()
     assert {message.place.channel_name for message in core.messages} == {each.name for each in channels}
+
+
+async def test_an_event_leaves_our_own_log_lines_on(slack, core, ann, channel, caplog):
+    caplog.set_level(logging.INFO, logger="walkon")
+    ann.say(channel, "hello")
+    await slack.settled()
+    assert logging.getLogger("walkon.progress").isEnabledFor(logging.INFO)
