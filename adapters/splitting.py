@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from adapters.lengths import utf16_length
+
 _FENCE = re.compile(
     r"^(?P<open>(?P<indent>[ \t]*)(?P<mark>`{3,}+(?=[^`\n]*$)|~{3,}+)[^\n]*\n)"
     r"(?P<body>.*?)(?:^[ \t]*(?P=mark)(?:(?<=`)`*|~*)[ \t\r]*$|\Z)",
@@ -26,10 +28,6 @@ _UNBREAKABLE = re.compile(
 _PARAGRAPH, _LINE = re.compile(r"\n(?:[ \t\r]*\n)+"), re.compile(r"\n")
 _SENTENCE, _WORD = re.compile(r"(?<=[^\d\s][.!?…]) +|(?<=[。！？])"), re.compile(r"(?<=\S)[ \t]+")
 _CELL = re.compile(r"(?:\\.|`[^`]*`|<[^<>|\s]+://[^<>]*>|[^|])*")
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def split_markdown(text: str, limit: int, measure: Callable[[str], int] = utf16_length) -> list[str]:

@@ -7,7 +7,7 @@ import discord
 from adapters.discord.client import Client
 from adapters.discord.errors import is_snowflake, snowflake, translated
 from adapters.discord.inbound import to_member, to_place
-from adapters.discord.locks import Locks
+from adapters.locks import Locks
 from bots.chat.inbound import Member, Place
 
 _ROLES_LAST = 15.0

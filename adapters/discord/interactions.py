@@ -13,7 +13,7 @@ from adapters.discord import commands, inbound, rendering
 from adapters.discord.client import Client
 from adapters.discord.commands import Json
 from adapters.discord.errors import translated
-from adapters.splitting import utf16_length
+from adapters.lengths import utf16_length
 from bots.chat.gateway import Receiver
 from bots.chat.inbound import Attachment, Click, Command, Interaction, Place, Shortcut, Submission
 from bots.chat.lines import PlatformLines

@@ -11,8 +11,8 @@ import discord
 from adapters.discord import commands, inbound, interactions
 from adapters.discord.client import Client
 from adapters.discord.errors import translated
-from adapters.discord.locks import Locks
 from adapters.discord.platform import DiscordPlatform
+from adapters.locks import Locks
 from bots.chat.gateway import Receiver
 from bots.chat.inbound import Place
 from bots.chat.platform import PlatformError, Refused

@@ -9,7 +9,8 @@ from urllib.parse import quote
 import discord
 
 from adapters.discord.errors import is_snowflake
-from adapters.splitting import split_markdown, tables_as_text, utf16_length
+from adapters.lengths import utf16_clip, utf16_length
+from adapters.splitting import split_markdown, tables_as_text
 from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Form, Post, Source, Speaker
 from bots.wording import fill
@@ -99,11 +100,7 @@ def modal(form: Form) -> discord.ui.Modal:
 
 def clip(text: str, limit: int) -> str:
     """On one line, and at most `limit` long."""
-    text = " ".join(text.split())
-    if utf16_length(text) <= limit:
-        return text
-    units = text.encode("utf-16-le", "ignore")[: 2 * (limit - 1)]
-    return units.decode("utf-16-le", "ignore").rstrip() + "…"
+    return utf16_clip(" ".join(text.split()), limit)
 
 
 def _markdown(text: str) -> str:

@@ -13,8 +13,8 @@ from discord.webhook.async_ import AsyncWebhookAdapter
 
 from adapters.discord.client import Client
 from adapters.discord.errors import translated
-from adapters.discord.locks import Locks
-from adapters.splitting import utf16_length
+from adapters.lengths import utf16_length
+from adapters.locks import Locks
 from bots.chat.platform import Refused, Unavailable
 
 log = logging.getLogger(__name__)

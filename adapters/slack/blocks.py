@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from adapters.lengths import utf16_clip
 from adapters.slack import markup
 from adapters.splitting import closing_fence, split_markdown
 from bots.chat.lines import PlatformLines
@@ -109,7 +110,7 @@ def _mention(target: str) -> str:
 
 
 def _source(source: Source) -> str:
-    title = _clipped(" ".join((source.title or source.document).split()), 150)
+    title = utf16_clip(" ".join((source.title or source.document).split()), 150)
     if source.url and _is_web(source.url):
         link = markup.mrkdwn_link(source.url, title)
         if len(link) <= _ELEMENT_LENGTH:
@@ -151,11 +152,4 @@ def _mrkdwn(text: str) -> Json:
 
 
 def _plain(text: str, limit: int) -> Json:
-    return {"type": "plain_text", "text": _clipped(markup.defuse(text.strip()), limit) or "…"}
-
-
-def _clipped(text: str, limit: int) -> str:
-    encoded = text.encode("utf-16-le", errors="replace")
-    if len(encoded) <= 2 * limit:
-        return text
-    return encoded[: 2 * (limit - 1)].decode("utf-16-le", errors="ignore") + "…"
+    return {"type": "plain_text", "text": utf16_clip(markup.defuse(text.strip()), limit) or "…"}

@@ -1,8 +1,8 @@
 """Message events, handed to the core in each channel's order."""
 
 import asyncio
-from weakref import WeakValueDictionary
 
+from adapters.locks import Locks
 from adapters.slack.blocks import Json
 from adapters.slack.directory import PLATFORM
 from adapters.slack.reading import is_written
@@ -18,23 +18,23 @@ class Events:
     def __init__(self, workspace: Workspace, receiver: Receiver) -> None:
         self._workspace = workspace
         self._receiver = receiver
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._lanes = Locks()
         self._files: dict[tuple[str, str], asyncio.Future[list[Json]]] = {}
         self._twins_come = True
 
     async def take(self, body: Json) -> None:
         """Returns once the core has the event. Order rests on awaiting nothing before the lock."""
         event, team = body["event"], self._workspace.team
-        turn = self._turns.setdefault(event["channel"], asyncio.Lock())
+        lane = self._lanes[event["channel"]]
         if deleted := _deleted(event):
             place = Place(platform=PLATFORM, workspace=team.id, channel=event["channel"])
-            async with turn:
+            async with lane:
                 await self._receiver.deleted(place, deleted)
         elif is_written(event) and not event.get("edited") and not team.wrote(event):
             # Look-ups run side by side; only the handing over is in order.
             message = asyncio.create_task(self._message(event, bool(body.get("is_ext_shared_channel"))))
             try:
-                async with turn:
+                async with lane:
                     await self._receiver.receive(await message)
             finally:
                 message.cancel()

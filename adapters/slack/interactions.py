@@ -16,7 +16,7 @@ from bots.chat.menu import ADMIN_COMMAND
 from bots.chat.outbound import Post, Response
 from bots.chat.platform import PlatformError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 async def answer(workspace: Workspace, receiver: Receiver, body: Json) -> None:
@@ -26,14 +26,14 @@ async def answer(workspace: Workspace, receiver: Receiver, body: Json) -> None:
     try:
         interaction = await _interaction(workspace, body, origin, user)
     except PlatformError as error:
-        logger.warning("An interaction was not passed on. %s", error)
+        log.warning("An interaction was not passed on. %s", error)
         response = (Post(text=workspace.wording.try_again),)
     else:
         response = await receiver.respond(interaction)
     try:
         await Responder(workspace, origin, user=user, trigger=body.get("trigger_id")).show(response)
     except PlatformError as error:
-        logger.warning("A response could not be shown. %s", error)
+        log.warning("A response could not be shown. %s", error)
 
 
 def _origin(body: Json) -> Origin:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
-from adapters.splitting import tables_as_text, utf16_length
+from adapters.lengths import utf16_length
+from adapters.splitting import tables_as_text
 
 _BREAK = "\u200b"
 _CODE = re.compile(

@@ -14,7 +14,7 @@ from bots.chat.outbound import Button, Form, Post, Response
 from bots.chat.platform import PlatformError
 from bots.wording import fill
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ class Responder:
         try:
             await self._api.call("views.open", wait=False, trigger_id=self._trigger, view=view)
         except PlatformError as error:
-            logger.info("A form is offered as a button instead. %s", error)
+            log.info("A form is offered as a button instead. %s", error)
             return False
         return True
 
@@ -80,7 +80,7 @@ class Responder:
                 if await way(part):
                     return
             except PlatformError as error:
-                logger.debug("A response takes another way. %s", error)
+                log.debug("A response takes another way. %s", error)
         direct = await self._workspace.open_direct(self._user)
         await self._api.call(
             "chat.postMessage",

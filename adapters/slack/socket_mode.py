@@ -17,7 +17,7 @@ from adapters.slack.api import Api, is_token, library_logger
 from adapters.slack.errors import Rejected, unreachable
 from bots.chat.platform import SetupError, Unavailable
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _MAX_BACKOFF_SECONDS = 30
@@ -97,9 +97,9 @@ class SocketMode:
             started = time.monotonic()
             try:
                 await self._serve_once(app, reconnected)
-                logger.info("The socket to Slack has ended. Reconnecting.")
+                log.info("The socket to Slack has ended. Reconnecting.")
             except Unavailable as error:
-                logger.warning("%s Trying again.", error)
+                log.warning("%s Trying again.", error)
             else:
                 if time.monotonic() - started > _STABLE_SECONDS:
                     backoff = 0

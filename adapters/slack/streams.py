@@ -12,7 +12,7 @@ from bots.chat.inbound import Place
 from bots.chat.outbound import Post, Speaker
 from bots.chat.platform import Envelope, Refused, Sent
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _UNSUPPORTED_SECONDS = 900
 # These say nothing about streaming in other threads.
@@ -76,7 +76,7 @@ class Streams:
             return None
         except Rejected as error:
             if error.code not in _LOCAL_FAULTS and not place.is_shared:
-                logger.info("Replies are posted whole for now. %s", error)
+                log.info("Replies are posted whole for now. %s", error)
                 self._unsupported_until = now + _UNSUPPORTED_SECONDS
             return None
         self._open = {key: old for key, old in self._open.items() if old.started > now - _ABANDONED_SECONDS}
@@ -102,7 +102,7 @@ class Streams:
                 await self._call("chat.appendStream", sent, shown[len(stream.shown) :], wait=False)
                 stream.source, stream.shown = source, shown
             except RateLimited:
-                logger.debug("An addition to a stream waits for the next one.")
+                log.debug("An addition to a stream waits for the next one.")
             except Refused:
                 return False
         self._open[sent.place.channel, sent.id] = stream

@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager, suppress
 from adapters.slack.api import Api
 from adapters.slack.errors import Rejected
 from adapters.slack.streams import Streams
-from adapters.slack.tasks import Background
+from adapters.slack.tasks import Tasks
 from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # An answer that is there by then, or is being streamed, needs no sign and so costs no requests.
 _DELAY_SECONDS = 0.7
@@ -29,7 +29,7 @@ class Working:
         self._api = api
         self._streams = streams
         self._status = status
-        self._background = Background()
+        self._background = Tasks()
         self._no_status_until = 0.0
         # Its successor is only for apps that are declared as agents.
         warnings.filterwarnings("ignore", message="assistant.threads.setStatus is deprecated")
@@ -54,7 +54,7 @@ class Working:
             if not await self._show_status(place, done) and place.channel == message.place.channel:
                 await self._show_reaction(message, done)
         except PlatformError as error:
-            logger.debug("Could not show that an answer is coming. %s", error)
+            log.debug("Could not show that an answer is coming. %s", error)
 
     async def _show_status(self, place: Place, done: asyncio.Event) -> bool:
         if place.thread is None or time.monotonic() < self._no_status_until:

@@ -15,7 +15,7 @@ from bots.chat.inbound import Place
 from bots.chat.lines import PlatformLines
 from bots.chat.platform import SetupError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -44,7 +44,7 @@ class Workspace:
         if essential := [scope for scope in missing if scope in ESSENTIAL_SCOPES]:
             raise SetupError(" ".join(map(missing_scope, essential)))
         for scope in missing:
-            logger.warning("%s", missing_scope(scope))
+            log.warning("%s", missing_scope(scope))
         team = Installation(
             id=who["team_id"],
             name=who.get("team", ""),

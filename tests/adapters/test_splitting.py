@@ -3,7 +3,8 @@ import html
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.splitting import split_markdown, tables_as_text, utf16_length
+from adapters.lengths import utf16_length
+from adapters.splitting import split_markdown, tables_as_text
 
 LINK = "[the VPN guide. Read it](https://example.com/a_(b))"
 HEADER = "| Plan | Days | Notes |\n| --- | ---: | --- |\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.discord import rendering
-from adapters.splitting import utf16_length
+from adapters.lengths import utf16_length
 from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Button, File, Post, Source, Speaker
 from bots.chat.platform import Envelope, Refused, Unavailable
