@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 
 from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply, ModelError
-from bots.model.settings import Price
 from bots.model.tokens import estimate_request, estimate_tokens
 from bots.model.types import ChatReply, ChatRequest
+from bots.model.wrapper import ModelWrapper
 from bots.workspaces.workspace import Workspace
 from storage import counters
 from storage.database import Database
@@ -107,26 +107,9 @@ class Spend:
 
 
 @dataclass(frozen=True)
-class _Metered:
-    model: ChatModel
+class _Metered(ModelWrapper):
     spend: Spend
     persona: str
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def context_tokens(self) -> int:
-        return self.model.context_tokens
-
-    @property
-    def takes_tools(self) -> bool:
-        return self.model.takes_tools
-
-    @property
-    def price(self) -> Price:
-        return self.model.price
 
     async def complete(self, request: ChatRequest) -> ChatReply:
         async with self._call(request) as (request, used):

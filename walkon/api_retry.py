@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from bots.model.chat import ChatModel
 from bots.model.errors import ContextOverflow, ModelError
-from bots.model.settings import Price
 from bots.model.types import ChatReply, ChatRequest
+from bots.model.wrapper import ModelWrapper
 
 T = TypeVar("T")
 
@@ -30,25 +29,8 @@ async def retrying(work: Callable[[], Awaitable[T]], retry: Retry | None, kind: 
 
 
 @dataclass(frozen=True)
-class RetryingModel:
-    model: ChatModel
+class RetryingModel(ModelWrapper):
     retry: Retry
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def context_tokens(self) -> int:
-        return self.model.context_tokens
-
-    @property
-    def takes_tools(self) -> bool:
-        return self.model.takes_tools
-
-    @property
-    def price(self) -> Price:
-        return self.model.price
 
     async def complete(self, request: ChatRequest) -> ChatReply:
         return await retrying(partial(self.model.complete, request), self.retry, ModelError)
