@@ -11,8 +11,8 @@ from bots.knowledge.search.prompts import SearchPrompts
 from bots.lines import Lines
 from bots.memory.prompts import MemoryPrompts
 from bots.model.prompts import ModelPrompts
+from bots.safety.lines import SafetyLines
 from bots.safety.prompts import SafetyPrompts
-from bots.safety.wording import SafetyWording
 from bots.tools.prompts import ToolPrompts
 from bots.turn.prompts import TurnPrompts
 
@@ -22,14 +22,13 @@ class Phrasebook:
     lines: Lines = field(default_factory=Lines)
     command_lines: CommandLines = field(default_factory=CommandLines)
     platform_lines: PlatformLines = field(default_factory=PlatformLines)
-    safety_lines: SafetyWording = field(default_factory=SafetyWording)
+    safety_lines: SafetyLines = field(default_factory=SafetyLines)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)
     safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
     memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
     model_prompts: ModelPrompts = field(default_factory=ModelPrompts)
     tool_prompts: ToolPrompts = field(default_factory=ToolPrompts)
     search_prompts: SearchPrompts = field(default_factory=SearchPrompts)
-
     distill_prompts: DistillPrompts = field(default_factory=DistillPrompts)
 
     def phrases(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class SafetyWording:
+class SafetyLines:
     crisis: str = (
         "I'm really glad you said something, and I'm sorry that things are this hard. You deserve support "
         "from a real person, and I'm only a bot.\n\n"
