@@ -37,6 +37,8 @@ class _Commands(click.Group):
         command: click.Command = getattr(
             importlib.import_module(f"walkon.cli.{_COMMANDS[cmd_name]}"), cmd_name
         )
+        # Otherwise the list of commands cuts each description off at one line.
+        command.short_help = command.get_short_help_str(limit=120)
         return command
 
 
