@@ -21,6 +21,7 @@ class Events:
         self._lanes = Locks()
         self._files: dict[tuple[str, str], asyncio.Future[list[Json]]] = {}
         self._twins_come = True
+        self._last_taken: dict[str, str] = {}
 
     async def take(self, body: Json) -> None:
         """Returns once the core has the event. Order rests on awaiting nothing before the lock."""
@@ -35,7 +36,10 @@ class Events:
             message = asyncio.create_task(self._message(event, bool(body.get("is_ext_shared_channel"))))
             try:
                 async with lane:
-                    await self._receiver.receive(await message)
+                    # The core would know a mention's second copy too, but only by a transaction.
+                    if self._last_taken.get(event["channel"]) != event["ts"]:
+                        await self._receiver.receive(await message)
+                        self._last_taken[event["channel"]] = event["ts"]
             finally:
                 message.cancel()
 

@@ -30,7 +30,7 @@ class Bot:
 
     @property
     def log(self) -> str:
-        return (self.folder / "log").read_text()
+        return (self.folder / "bot.log").read_text()
 
     @property
     def megabytes(self) -> float:
@@ -110,7 +110,7 @@ async def _running(command: list[str], folder: Path, sites: Sequence[Site]) -> A
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(("DISCORD_", "SLACK_"))
     }
-    with (folder / "log").open("w") as log:
+    with (folder / "bot.log").open("w") as log:
         process = await asyncio.create_subprocess_exec(
             *command, env=inherited | secrets, stdout=log, stderr=log
         )

@@ -10,13 +10,12 @@ from tests.fakes.slack.rules import CALLS_PER_MINUTE
 
 
 @pytest.mark.parametrize("mention_first", [True, False])
-async def test_both_copies_of_a_mention_are_the_same_message(slack, core, ann, channel, mention_first):
+async def test_both_copies_of_a_mention_make_one_whole_message(slack, core, ann, channel, mention_first):
     slack.mention_first = mention_first
     group = slack.workspace.add_group(ann)
     said = ann.mention(channel, "is 1 < 2?", files={"log.txt": b"oops"})
     await slack.settled()
-    first, second = core.messages
-    assert first == second
+    [first] = core.messages
     assert (first.id, first.text, first.mentions_bot, first.mentions_others) == (
         said.ts,
         "is 1 < 2?",
