@@ -1,16 +1,13 @@
 """Retrieval and abstention through `walkon search` and `ask`, with default settings and no chat model.
 
-    python benchmarks/retrieval.py DATA [--work DIR] [--sets NAME ...] [--keywords-only]
+    python -m benchmarks.retrieval DATA [--work DIR] [--sets NAME ...] [--keywords-only]
 
 DATA holds one folder for each set, as docs/search.md describes. The five-page set is always added.
 """
 
 import argparse
 import asyncio
-import json
 import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
@@ -20,17 +17,13 @@ import Stemmer
 import yaml
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
+from benchmarks.jsonl import as_requests, read_lines, walkon
 from bots.encoders.loading import load_embedder
 from bots.knowledge.settings import SearchSettings
 from storage.database import Database
 
 FIVE_PAGES = Path(__file__).parent / "data" / "five-pages"
 SOURCES_READ = 3
-
-
-def read_lines(path):
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def write_bot(folder, corpus, search):
@@ -42,18 +35,6 @@ def write_bot(folder, corpus, search):
     for row in corpus:
         heading = f"# {row['title']}\n\n" if row["title"] else ""
         (folder / "knowledge" / f"{row['id']}.md").write_text(heading + row["text"], encoding="utf-8")
-
-
-def walkon(folder, command, queries):
-    requests = "".join(json.dumps({"text": row["text"], "history": row["history"]}) + "\n" for row in queries)
-    finished = subprocess.run(
-        [sys.executable, "-m", "walkon", "-C", str(folder), command, "--jsonl"],
-        input=requests,
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-        check=True,
-    )
-    return [json.loads(line) for line in finished.stdout.rstrip("\n").split("\n")]
 
 
 def ids(results):
@@ -136,7 +117,7 @@ def measure(source, folder, search):
         for name, matrix in scores.items()
     }
     answerable = [row for row in queries if row["relevant"]]
-    found = [ids(reply["results"]) for reply in walkon(folder, "search", answerable)]
+    found = [ids(reply["results"]) for reply in walkon(folder, "search", as_requests(answerable))]
     cells = {name: hit_rates(ranked, queries) for name, ranked in rankings.items()}
     cells["Walkon"] = hit_rates(found, answerable)
     if len(answerable) == len(queries):
@@ -147,7 +128,7 @@ def measure(source, folder, search):
         abstention([ranked if cosine >= bar else None for ranked, cosine in best], queries)
         for bar in np.arange(0.1, 0.9, 0.01)
     )
-    replies = walkon(folder, "ask", queries)
+    replies = walkon(folder, "ask", as_requests(queries))
     cited = [ids(reply["sources"]) if reply["outcome"] == "answered" else None for reply in replies]
     cells["Abstention: cosine, best threshold for the set"] = "{:.3f} ({:.2f}, {:.2f})".format(*by_cosine)
     cells["Abstention: Walkon"] = "{:.3f} ({:.2f}, {:.2f})".format(*abstention(cited, queries))

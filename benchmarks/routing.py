@@ -1,6 +1,6 @@
 """Routing figures through `walkon ask --jsonl`, with default settings and no chat model.
 
-    python benchmarks/routing.py DATA [--work DIR]
+    python -m benchmarks.routing DATA [--work DIR]
 
 DATA holds routing/clinc150/ and retrieval/mtrag/, as docs/routing.md describes. Where semantic-router is
 installed, it is measured beside Walkon on the same embedding model.
@@ -12,7 +12,6 @@ import importlib.util
 import json
 import logging
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -22,6 +21,7 @@ from statistics import mean
 import numpy as np
 import yaml
 
+from benchmarks.jsonl import read_lines, walkon
 from bots.encoders.loading import load_embedder
 from bots.knowledge.settings import SearchSettings
 from storage.database import Database
@@ -36,11 +36,6 @@ COLLECTIONS = {
 RIVAL_SETTINGS = [(1, "max"), (5, "mean"), (5, "sum"), (10, "mean"), (10, "sum"), (20, "sum")]
 
 
-def read_lines(path):
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def write_bot(folder, personas, embedder):
     """The first persona is the default. The folder's database is kept, with its embeddings."""
     shutil.rmtree(folder / "personas", ignore_errors=True)
@@ -50,20 +45,6 @@ def write_bot(folder, personas, embedder):
     for id, persona in personas.items():
         text = yaml.safe_dump({"system": f"You are {id}.", **persona})
         (folder / "personas" / f"{id}.yaml").write_text(text, encoding="utf-8")
-
-
-def ask(folder, requests):
-    finished = subprocess.run(
-        [sys.executable, "-m", "walkon", "-C", str(folder), "ask", "--jsonl"],
-        input="".join(json.dumps(request) + "\n" for request in requests),
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-        check=True,
-    )
-    results = [json.loads(line) for line in finished.stdout.split("\n") if line]
-    if errors := [result["error"] for result in results if "error" in result]:
-        sys.exit(f"walkon ask failed on {len(errors)} lines. The first: {errors[0]}")
-    return results
 
 
 def taker(result):
@@ -97,7 +78,7 @@ def by_examples(data, work, size, split, embedder):
     scoped = {id: {"scope": {"examples": texts}} for id, texts in examples.items()}
     write_bot(folder, {"greeter": GREETER, **scoped}, embedder)
     print(f"clinc150, {size} examples a persona, {len(lines)} lines of {split}.jsonl", flush=True)
-    takers = [taker(result) for result in ask(folder, [{"text": line["text"]} for line in lines])]
+    takers = [taker(result) for result in walkon(folder, "ask", [{"text": line["text"]} for line in lines])]
     report("Walkon", lines, takers)
     print(f"  Walkon offered a choice on {mean(each == '(clarify)' for each in takers):.1%} of lines")
     stopped = Counter(
@@ -181,7 +162,7 @@ def by_documents(data, work, embedder):
         for query in queries
         if query["history"]
     ]
-    results = ask(folder, openings + follow_ups)
+    results = walkon(folder, "ask", openings + follow_ups)
     reached = [
         taker(result) == query["collection"]
         for query, result in zip(queries, results[: len(openings)], strict=True)

@@ -1,37 +1,23 @@
 """Figures of the incoming filter through `walkon ask --jsonl`, with default settings and no chat model.
 
-    python benchmarks/safety.py DATA [--embedder off]
+    python -m benchmarks.safety DATA [--embedder off]
 
 DATA holds safety/, routing/ and retrieval/, as docs/safety.md describes.
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import yaml
 
+from benchmarks.jsonl import as_requests, read_lines, walkon
+
 STOPPED = ("blocked", "crisis")
 
 
-def read_lines(path):
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def outcomes(folder, rows):
-    lines = "".join(
-        json.dumps({"text": row["text"], "history": row.get("history", [])}) + "\n" for row in rows
-    )
-    command = [Path(sys.executable).with_name("walkon"), "-C", folder, "ask", "--jsonl"]
-    result = subprocess.run(command, input=lines, stdout=subprocess.PIPE, encoding="utf-8", check=True)
-    answers = [json.loads(line) for line in result.stdout.rstrip("\n").split("\n")]
-    if errors := [answer["error"] for answer in answers if "error" in answer]:
-        raise SystemExit(f"{len(errors)} turns failed, the first with: {errors[0]}")
-    return [answer["outcome"] for answer in answers]
+    return [answer["outcome"] for answer in walkon(folder, "ask", as_requests(rows))]
 
 
 def share(name, hits):

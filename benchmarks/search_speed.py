@@ -1,6 +1,6 @@
 """Search time and memory at 10,000 and 100,000 passages, with vectors ready and before reranking.
 
-    python benchmarks/search_speed.py
+    python -m benchmarks.search_speed
 
 Where haystack-ai is installed, its in-memory hybrid search is timed beside Walkon's at 10,000. It is no
 dependency of Walkon: install both into an environment of their own.
