@@ -1,4 +1,4 @@
-"""Keeps the migrations and their fixtures in step with the tables. See docs/operations.md.
+"""Keeps the migrations and their fixtures in step with the tables. See docs/architecture.md.
 
 python -m scripts.schema migration "Add reminders"
 python -m scripts.schema fixture
