@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 
 from bots.encoders.embedder import Embedder
 from bots.encoders.loading import load_embedder, load_reranker
@@ -27,7 +28,7 @@ Progress = Callable[[int, int], None]
 
 _Part = Embedder | Library | Models
 
-_NEED_RESTART = ("database", "monitor")
+_NEED_RESTART = ("database", "monitor", "discord", "slack.api_url", "slack.http")
 # Longer than a turn may take.
 _LINGER_SECONDS = 3600
 
@@ -63,7 +64,7 @@ class Staging:
             for warning in set(folder.warnings) - set(self.folder.warnings):
                 log.warning("%s", warning)
             for key in _NEED_RESTART:
-                if getattr(folder.settings, key) != getattr(self.folder.settings, key):
+                if attrgetter(key)(folder.settings) != attrgetter(key)(self.folder.settings):
                     log.warning("The change to `%s` applies at the next start.", key)
             snapshot = await self._stage(folder)
             return faults + [f"{each.document}: {each.cause}" for each in snapshot.library.shelf.skipped]

@@ -35,6 +35,16 @@ async def test_a_broken_edit_keeps_the_last_good_version_while_documents_still_u
     assert (post.speaker.name, "20 days" in post.text) == ("Ida", True)
 
 
+async def test_an_edit_that_needs_a_restart_says_so(start_bot, caplog):
+    bot = await start_bot(helpdesk())
+
+    write_folder(bot.path, helpdesk(slack={"http": "127.0.0.1:3000", "allow_guests": True}))
+    await bot.core.reload()
+
+    warned = [message for message in caplog.messages if "next start" in message]
+    assert warned == ["The change to `slack.http` applies at the next start."]
+
+
 async def test_a_change_of_embedder_rebuilds_the_index(start_bot):
     bot = await start_bot(helpdesk())
     assert bot.core.directory.snapshot.library.shelf.embedded == 0
