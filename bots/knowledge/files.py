@@ -13,6 +13,7 @@ from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.sources import File
+from personas import decoding
 from storage import documents
 from storage.database import Database
 
@@ -105,7 +106,7 @@ def _no_link(path: str, flags: int) -> int:
 
 def _reader_version() -> bytes:
     """Part of each digest, so that an upgrade which reads files better reads them again."""
-    modules = sorted(Path(formats.__file__).parent.rglob("*.py"))
+    modules = [*sorted(Path(formats.__file__).parent.rglob("*.py")), Path(decoding.__file__)]
     return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).digest()
 
 

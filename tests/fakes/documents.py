@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape
 from openpyxl import Workbook
 
 _FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
+PAGE_PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
 
 def line(text, y, x=72, size=11, font="plain"):
@@ -15,8 +16,12 @@ def line(text, y, x=72, size=11, font="plain"):
     return f"BT /{font} {size} Tf {x} {792 - y} Td ({text}) Tj ET"
 
 
-def pdf(*pages, bookmarks=(), encrypted=False):
-    """Each page is a list of `line`s; a bookmark is a title and the index of its page."""
+def pdf(*pages, bookmarks=(), encrypted=False, links=()):
+    """A page is a list of `line`s, a bookmark a title and its page's index, a link (address, y, x, to x)."""
+    notes = "".join(
+        f"<</Subtype/Link/Rect[{left} {790 - y} {right} {802 - y}]/A<</S/URI/URI({address})>>>>"
+        for address, y, left, right in links
+    )
     fonts = " ".join(
         f"/{name} <</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>"
         for name, font in _FONTS.items()
@@ -31,7 +36,7 @@ def pdf(*pages, bookmarks=(), encrypted=False):
     ]
     for page in pages:
         content = "\n".join(page)
-        objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Type/Page/Parent 2 0 R/Annots[{notes}]/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
     for at, (title, page) in enumerate(bookmarks, 1):
         following = f"/Next {first_mark + at} 0 R" if at < len(bookmarks) else ""
@@ -57,7 +62,7 @@ def word_table(*rows):
     return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
-def docx(*body):
+def docx(*body, numbering=""):
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     styles = "".join(
         f'<w:style w:type="paragraph" w:styleId="{name.replace(" ", "")}"><w:name w:val="{name}"/></w:style>'
@@ -69,6 +74,7 @@ def docx(*body):
             "word/document.xml", f"<w:document {space}><w:body>{''.join(body)}</w:body></w:document>"
         )
         archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
+        archive.writestr("word/numbering.xml", f"<w:numbering {space}>{numbering}</w:numbering>")
     return file.getvalue()
 
 

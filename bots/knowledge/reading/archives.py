@@ -6,13 +6,8 @@ import zipfile
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import LARGEST_UNPACKED, MEGABYTE
 
-# Office wraps an encrypted file in its old binary container.
-_COMPOUND_FILE = bytes.fromhex("d0cf11e0")
-
 
 def checked_archive(data: bytes) -> io.BytesIO:
-    if data.startswith(_COMPOUND_FILE):
-        raise Unreadable("it is encrypted, or in an old Office format; save a copy with no password")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile never yields more than the size that an entry states. Pictures are not unpacked.
         size = sum(entry.file_size for entry in archive.infolist() if "/media/" not in entry.filename)

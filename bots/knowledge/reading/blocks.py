@@ -39,6 +39,8 @@ class Outline:
     elements: Sequence[Element]
     title: str = ""
     link: str = ""
+    gap: str = ""
+    """What could not be read, as a clause for an admin."""
 
 
 def paragraph(text: str, page: int | None = None) -> Block:

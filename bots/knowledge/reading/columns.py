@@ -25,7 +25,15 @@ _BODY = re.compile(
 )
 _CATEGORY = re.compile(r"category|section|topic|group|kategorie|catégorie|categor[ií]a|thema")
 _LINK = re.compile(r"(.* )?(url|link|source|quelle|more info)")
-_BOOKKEEPING = re.compile(r"|(qna |faq |question )?id|no|nr|index|unnamed \d+")
+_PUBLIC_LINK = re.compile(r"(html|public|web) url|permalink")
+# What a help desk's export says about an article, and no member asks.
+_METADATA = re.compile(
+    r"(created|updated|edited|modified) at|(author|section|category|folder|parent|workspace|user segment"
+    r"|permission group|content tag) ids?|vote (sum|count)|(source )?locale|outdated( locales)?"
+    r"|comments disabled|promoted|(is )?draft"
+)
+_UNPUBLISHED = re.compile(r"(is )?draft=(true|yes|1)|(status|state)=draft|(is )?published=(false|no|0)")
+_BOOKKEEPING = re.compile(r"|(qna |faq |question )?id|no|nr|index|position|unnamed \d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +94,18 @@ def faq_columns(header: Row, rows: Sequence[Row]) -> Columns | None:
         answer = max(rest, key=lambda at: _length(rows, at))
     category = _find(_CATEGORY, header, [question, answer])
     link = _find(_LINK, header, [question, answer])
-    others = (at for at in rest if at not in (answer, category) and not _only_counts(header, rows, at))
+    unsaid = [answer, category, *(at for at in rest if _METADATA.fullmatch(_name(header[at])))]
+    if (public := _find(_PUBLIC_LINK, header, [question, answer])) is not None:
+        # The plain `url` beside it is the API's.
+        unsaid.append(link)
+        link = public
+    others = (at for at in rest if at not in unsaid and not _only_counts(header, rows, at))
     return Columns(question=question, answer=answer, category=category, link=link, others=tuple(others))
+
+
+def is_draft(header: Row, row: Row) -> bool:
+    short = ((name, cell) for name, cell in zip(header, row, strict=True) if 0 < len(cell) <= len("false"))
+    return any(_UNPUBLISHED.fullmatch(f"{_name(name)}={cell.lower()}") for name, cell in short)
 
 
 def _only_counts(header: Row, rows: Sequence[Row], column: int) -> bool:

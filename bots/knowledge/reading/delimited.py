@@ -8,7 +8,7 @@ from itertools import islice
 
 from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.cells import read_cell
-from bots.knowledge.reading.columns import names_a_faq
+from bots.knowledge.reading.columns import faq_columns, names_a_faq
 from bots.knowledge.reading.formats import LARGEST_TEXT
 from bots.knowledge.reading.tables import sheet
 
@@ -59,11 +59,13 @@ def _fit(rows: Sequence[list[str]]) -> tuple[bool, int]:
 
 
 def _rejoined(rows: Iterator[list[str]], separator: str) -> Iterator[list[str]]:
-    """In a FAQ typed by hand, cells beyond the header's are the rest of an unquoted sentence."""
-    width = 0
+    """In a FAQ typed by hand, cells beyond the header's are the rest of an unquoted answer."""
+    width = answer = 0
     for row in rows:
         if width and any(row[width:]):
-            yield [*row[: width - 1], f"{separator} ".join(filter(None, row[width - 1 :]))]
+            end = answer + 1 + len(row) - width
+            yield [*row[:answer], f"{separator} ".join(filter(None, row[answer:end])), *row[end:]]
         else:
             yield row
-            width = width or (len(row) if names_a_faq(row) else 0)
+            if not width and names_a_faq(row) and (columns := faq_columns(row, [])):
+                width, answer = len(row), columns.answer

@@ -13,7 +13,8 @@ _ADMONITION = re.compile(r"""(\s*)(?:!!!|\?\?\?\+?|===(?=\s+"))\s+([\w-]*)[\w -]
 _CONTAINER = re.compile(r"(\s*):{3,}\s*\{?(\w*)\}?\s*\[?(.*?)\]?\s*$")
 _ALERT = re.compile(r"^(\s*>\s*)\[!(\w+)\][+-]?")
 _COMPONENT = re.compile(r"(\s*)<(/?)[A-Z][a-z][\w.]*(\s[^<>]*?)?(/?)>\s*$")
-_CAPTION = re.compile(r"""\b(?:title|label|question)=(["'])(.*?)\1""")
+_ONE_LINE = re.compile(r"\s*<([A-Z][a-z][\w.]*)(\s[^<>]*)?>(.*)</\1>\s*$")
+_CAPTIONS = ("title|label|question|header|summary", "value|path|query|body|name")
 _MODULE = re.compile(r"""import\s+(["'{*]|\w+(,|\s+from\s))|export\s+(const|default|function|let|\{)""")
 _CODE_OR_NOISE = re.compile(
     r"(`+).*?\1|\{%.*?%\}|\{\{[<%#].*?\}\}|\{/\*.*?\*/\}|(?<=\))\{:?\s*[.\w][^{}]*\}|^\{:[^{}]*\}$|^\[\[?_?TOC_?\]\]?$"
@@ -46,11 +47,12 @@ class _Converter:
         self._bodies: list[int] = []
         """The indents of the open admonitions, whose bodies would pass for code."""
         self._until: str | None = None
-        """What ends the import, comment or tag that is being left out."""
+        """What ends the import or comment that is being left out."""
 
     def lines(self, text: str) -> Iterator[str]:
         fence = ""
-        for written in text.split("\n"):
+        source = iter(text.split("\n"))
+        for written in source:
             line = self._dedented(written)
             marks = _FENCE.match(line)
             if fence:
@@ -61,7 +63,7 @@ class _Converter:
                 fence = marks[1]
                 yield line
             elif not (self._mdx and self._is_script(line)):
-                yield self._convert(line)
+                yield self._convert(_whole_tag(line, source) if self._mdx else line)
 
     def _dedented(self, line: str) -> str:
         if not self._bodies or not line.strip():
@@ -76,11 +78,9 @@ class _Converter:
         start = line.strip()
         if self._until is None:
             if _MODULE.match(line):
-                self._until = ""
+                self._until = None if re.match(r"""import .*["'];?$""", start) else ""
             elif start.startswith("{/*") and "*/}" not in start:
                 self._until = "*/}"
-            elif re.match(r"<[A-Z][a-z][^>]*$", start):
-                self._until = ">"
             else:
                 return False
         elif start.endswith(self._until) if self._until else not start:
@@ -94,14 +94,31 @@ class _Converter:
         if match := _CONTAINER.match(line):
             return _label(match[1], match[3] or match[2].capitalize())
         if (match := _COMPONENT.match(line)) and (self._mdx or match[2] or match[4] or "=" in line):
-            caption = _CAPTION.search(line)
-            return _label("", caption[2] if caption else "")
+            return _label("", _caption(line))
+        if self._mdx and (match := _ONE_LINE.match(line)):
+            return f"{_label('', _caption(match[2] or ''))}\n{self._convert(match[3].strip())}\n"
         if line.startswith(("    ", "\t")):
             return line
         line = _ALERT.sub(lambda alert: f"{alert[1]}**{alert[2].capitalize()}:**", line)
         line = _CODE_OR_NOISE.sub(lambda found: found[0] if found[1] else "", line)
         line = _WIKI_LINK.sub(lambda found: found[0] if found[1] else found[2], line)
         return _FOOTNOTE.sub(r"\n[^\1] ", line)
+
+
+def _whole_tag(line: str, rest: Iterator[str]) -> str:
+    """A component whose attributes take several lines, as one line or as its caption."""
+    if not re.match(r"\s*<[A-Z][a-z][^>]*$", line):
+        return line
+    for following in rest:
+        line += " " + following.strip()
+        if line.endswith(">"):
+            break
+    return line if _ONE_LINE.match(line) else _label("", _caption(line))
+
+
+def _caption(tag: str) -> str:
+    found = (re.search(rf"""\s(?:{names})=(["'])(.*?)\1""", tag) for names in _CAPTIONS)
+    return next((match[2] for match in found if match), "")
 
 
 def _label(indent: str, text: str) -> str:

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from bots.knowledge.reading.prose import unwrap
 
 _TAGS = (
-    "a|abbr|b|big|br|center|cite|code|del|details|div|em|font|i|iframe|img|ins|kbd|li|mark|ol|p|picture|"
+    "a|abbr|aside|b|big|br|center|cite|code|del|details|div|em|font|i|iframe|img|ins|kbd|li|mark|ol|p|picture|"
     "s|samp|small|span|strong|sub|summary|sup|tt|u|ul|var|video|wbr|table|tbody|thead|tr|td|th|hr|section|figure"
 )
 # Other names in angle brackets are placeholders, such as <host>, and must stay.

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections.abc import Iterator
 
 from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement
@@ -12,6 +13,8 @@ _NEVER_TEXT = (
     "title, img, svg, canvas, iframe, object, video, audio, script, style, noscript, template, select"
 )
 _WIDEST_SPAN = 50
+LONGEST_REPEATED = 80
+"""Of a cell that is merged across columns."""
 
 
 def parse(html: str) -> BeautifulSoup:
@@ -26,6 +29,10 @@ def remove(root: Tag, selector: str) -> None:
 
 def to_markdown(root: Tag, *, escape: bool = True) -> str:
     """Without `escape`, Markdown that is mixed in with the tags keeps its meaning."""
+    for icon in root.select("td img[alt], td svg[aria-label]"):
+        # A tick or a cross is all that such a cell says.
+        if (cell := icon.find_parent("td")) and not cell.get_text().strip():
+            icon.replace_with(str(icon.get("alt") or icon.get("aria-label", "")))
     remove(root, _NEVER_TEXT)
     for tag in root.select("a a, pre a"):
         tag.unwrap()
@@ -91,24 +98,36 @@ def _span(cell: Tag, name: str) -> int:
 
 
 def _straighten(table: Tag) -> None:
-    """Markdown has no merged cells and no tables for layout. A cell merged downwards is repeated."""
+    """Markdown has no merged cells and no tables for layout. A merged cell is repeated."""
     rows = [cells for row in table.select("tr") if (cells := row.find_all(("td", "th"), recursive=False))]
+    commands = table.select("pre")
+    if table.find("th") and not any("\n" in each.get_text().strip() or each.br for each in commands):
+        for command in commands:
+            command.replace_with(_new("code", command.get_text().strip()))
     is_layout = table.get("role") == "presentation" or table.select_one("table, pre, h1, h2, h3")
     if is_layout or len(rows) < 2 or max(map(len, rows)) < 2:
         table.replace_with(_new("div", *(_renamed(cell, "div") for row in rows for cell in row)))
         return
     grid: list[dict[int, Tag]] = [{} for _ in rows]
+    starts: set[int] = set()
     for number, row in enumerate(rows):
         column = 0
         for cell in row:
             while column in grid[number]:
                 column += 1
+            starts.add(column)
             for below in grid[number : number + _span(cell, "rowspan")]:
-                below[column] = _renamed(copy.copy(cell), "td")
-                below.update((column + offset, _new("td")) for offset in range(1, _span(cell, "colspan")))
-    width = max(max(row) for row in grid) + 1
-    straight = (_new("tr", *(row.get(column, _new("td")) for column in range(width))) for row in grid)
+                below.update((column + offset, cell) for offset in range(_span(cell, "colspan")))
+    straight = (_new("tr", *_cells(row, sorted(starts))) for row in grid)
     table.replace_with(_new("table", *straight))
+
+
+def _cells(row: dict[int, Tag], columns: list[int]) -> Iterator[Tag]:
+    is_banner = len({id(cell) for cell in row.values()}) == 1
+    for column in columns:
+        cell = row.get(column, _new("td"))
+        said_once = cell is row.get(column - 1) and (is_banner or len(cell.get_text()) > LONGEST_REPEATED)
+        yield _new("td") if said_once else _renamed(copy.copy(cell), "td")
 
 
 def _renamed(cell: Tag, name: str) -> Tag:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import math
 import os
 import sys
@@ -12,6 +13,8 @@ from bots.knowledge.document import unpack
 from bots.knowledge.passage import Passage
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.formats import MEGABYTE, check
+
+log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 10
 # The worker needs none of the bot's secrets.
@@ -36,7 +39,10 @@ class Parser:
             self._idle = asyncio.create_task(self._stop_when_idle())
         if kind == b"unreadable":
             raise Unreadable(body.decode())
-        return await asyncio.to_thread(unpack, name, body.decode())
+        gap, _, packed = body.decode().partition("\n")
+        if gap:
+            log.warning("Read only part of %s: %s", name, gap)
+        return await asyncio.to_thread(unpack, name, packed)
 
     async def close(self) -> None:
         if self._idle:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import replace
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import MOST_PASSAGES, Format, check
+from bots.knowledge.reading.signatures import true_format
 from bots.knowledge.reading.splitter import split
 from personas.decoding import NotText, decode
 
@@ -15,11 +17,13 @@ from personas.decoding import NotText, decode
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 
 
-def read_document(name: str, data: bytes) -> tuple[Passage, ...]:
+def read_document(name: str, data: bytes, on_gap: Callable[[str], None] | None = None) -> tuple[Passage, ...]:
     """Raises Unreadable. Blocks, and trusts the file not to hang a parser: the bot goes through `Parser`."""
     kind = check(name, len(data))
     try:
-        passages = split(name, _outline(kind, data))
+        kind = true_format(kind, data)
+        outline = _outline(kind, data)
+        passages = split(name, outline)
     except (Unreadable, ImportError):
         raise
     except NotText as error:
@@ -30,10 +34,12 @@ def read_document(name: str, data: bytes) -> tuple[Passage, ...]:
         raise Unreadable("it is nested too deeply") from error
     except Exception as error:
         # Parsers raise all sorts of things at a damaged file.
-        cause = f"it is damaged, or not a {kind.upper()} file ({type(error).__name__}); save it again"
+        cause = f"it is damaged, or not really {kind.upper()} ({type(error).__name__}); save it again"
         raise Unreadable(cause) from error
     if len(passages) > MOST_PASSAGES:
         raise Unreadable(f"it makes more than {MOST_PASSAGES:,} passages; split it into several files")
+    if outline.gap and on_gap:
+        on_gap(outline.gap)
     return tuple(
         replace(
             each, text=_clean(each.text), headings=tuple(map(_clean, each.headings)), link=_clean(each.link)

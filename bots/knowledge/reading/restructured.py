@@ -30,6 +30,7 @@ _KNOWN = re.compile(
 _NO_CONTENT = re.compile(
     r"toctree|contents|index|meta|raw|(literal)?include|highlight|auto\w+|(current)?module|sectnum|todo"
 )
+_LAYOUT = ("only", "ifconfig", "container", "rst-class", "cssclass", "grid")
 _DIRECTIVE = re.compile(r"^( *)\.\. +([\w:-]+):: *(.*)((?:\n\1 +:[\w-]+:(?: .*)?$)*)", re.M)
 _ROLE = re.compile(r"(?<![\w`]):([\w:-]+):`[~!]?([^`]+?)(?:\s*<[^<>`]+>)?`")
 
@@ -40,6 +41,8 @@ def read_restructured(text: str) -> Outline:
     remove(page, ".system-message, .backrefs")
     for literal in page.select("span.literal"):
         literal.name = "code"
+    for label in page.select(".field-list > dt"):
+        label.name = "p"
     for title in page.select(".admonition-title"):
         title.string = title.get_text().rstrip(":!") + ":"
     return Outline(elements=with_implied_headings(markdown_elements(to_markdown(page), html=False)))
@@ -59,11 +62,13 @@ def _directive(match: re.Match[str]) -> str:
         "deprecated": "Deprecated in",
         "seealso": "See also",
     }
-    label = f"{labels.get(name, '')} {argument}".strip()
+    label = "" if name in _LAYOUT else f"{labels.get(name, '')} {argument}".strip()
     # docutils would drop a directive that it does not know, with all that is in it.
     return f"{indent}{label}\n" if label else f"{indent}..\n"
 
 
 def _role(match: re.Match[str]) -> str:
+    if match[1] in ("pep", "rfc"):
+        return f"{match[1].upper()} {match[2]}"
     is_prose = match[1] in ("ref", "doc", "term", "abbr", "guilabel", "menuselection", "emphasis", "strong")
     return match[2] if is_prose else f"``{match[2]}``"

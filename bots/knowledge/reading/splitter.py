@@ -87,6 +87,8 @@ def _words(title: str) -> set[str]:
 def _title_from_name(name: str) -> str:
     path = PurePosixPath(name)
     stem = path.parent.name if path.stem.lower() in ("readme", "index") and path.parent.name else path.stem
+    # Notion adds the page's id.
+    stem = re.sub(r" [0-9a-f]{32}(_all)?$", "", stem)
     words = re.sub(r"[-_\s]+", " ", stem).strip() or path.name
     return words[:1].upper() + words[1:]
 

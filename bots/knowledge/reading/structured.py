@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 import yaml
@@ -18,9 +19,12 @@ from bots.knowledge.reading.tables import records, sheet
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _NAMES = ("title", "name", "category", "section", "topic")
-_WRAPPERS = re.compile("faqs?|questions|items|entries|data|records|results|categories|sections|mainentity")
+_WRAPPERS = re.compile(
+    "faqs?|questions|articles|intents|items|entries|data|messages|records|results|categories|sections|mainentity"
+)
 # The pure Python loader refuses a question mark inside [brackets].
 _YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_PAGING = ("count", "page", "page_count", "per_page", "next_page", "previous_page", "sort_by", "sort_order")
 _LONGEST_FACT = 200
 _MOST_KEYS = 30
 
@@ -113,12 +117,13 @@ def _is_record(value: Value) -> bool:
 
 def _flat(value: Value) -> str:
     if isinstance(value, dict):
-        if isinstance(value.get("text"), str):
-            return _flat(value["text"])
+        for key in ("text", "rendered"):
+            if isinstance(value.get(key), str):
+                return _flat(value[key])
         return "; ".join(f"{key}: {_flat(each)}" for key, each in value.items())
     if isinstance(value, list):
         items = [_flat(each) for each in value]
-        if len(items) > 1 and all(map(is_question, items)):
+        if len(items) > 1 and any(map(is_question, items)) and not any(item.endswith(".") for item in items):
             return " ".join(items)
         are_steps = len(items) > 1 and any(item.count(" ") > 1 for item in items)
         return "\n".join(f"- {item}" for item in items) if are_steps else ", ".join(items)
@@ -130,6 +135,8 @@ def _elements(value: Value, level: int) -> Iterator[Element]:
         yield from _text(value)
     elif isinstance(value, list):
         yield from _sequence(value, level)
+    elif rows := _transposed(value):
+        yield from _table(rows)
     elif _is_entry(value):
         yield from _table([value])
     elif value and all(map(_is_entry, value.values())):
@@ -144,7 +151,36 @@ def _text(text: str) -> Iterator[Element]:
     )
 
 
+def _transposed(columns: dict[str, Value]) -> list[dict[str, Value]]:
+    """The rows of a table that is stored by column: as pandas does, or as lists of questions and answers."""
+    numbered = {
+        name: list(cells.values())
+        for name, cells in columns.items()
+        if isinstance(cells, dict) and "0" in cells and all(map(str.isdecimal, cells))
+    }
+    listed = {name: cells for name, cells in columns.items() if isinstance(cells, list)}
+    found = numbered or (listed if names_a_faq(list(listed)) else {})
+    if len(found) < max(2, len(columns)) or len({len(cells) for cells in found.values()}) > 1:
+        return []
+    return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
+
+
+def _with_follow_ups(rows: Sequence[Value]) -> Iterator[dict[str, Value]]:
+    """Entries inside an entry become rows after it."""
+    for row in rows:
+        if isinstance(row, dict):
+            inner = {
+                key: each
+                for key, each in row.items()
+                if isinstance(each, list) and each and all(map(_is_entry, each))
+            }
+            yield {key: each for key, each in row.items() if key not in inner}
+            for entries in inner.values():
+                yield from _with_follow_ups(entries)
+
+
 def _table(rows: list[dict[str, Value]]) -> Iterator[Element]:
+    rows = list(_with_follow_ups(rows))
     header = list(dict.fromkeys(key for row in rows for key in row))
     return records(header, [[_flat(row.get(key, "")) for key in header] for row in rows], read_cell)
 
@@ -159,6 +195,15 @@ def _sequence(items: list[Value], level: int) -> Iterator[Element]:
         yield Block(kind="list", parts=tuple(f"- {item}" for item in items))
     elif all(isinstance(item, list) and _is_simple(item) for item in items):
         yield from sheet([[_flat(cell) for cell in item] for item in items], read_cell)
+    elif keys == {"role", "content"} and all(len(each) == 2 for each in mappings):
+        yield from _table(
+            [
+                {"question": asked["content"], "answer": reply["content"]}
+                for asked, reply in pairwise(mappings)
+                if (asked["role"], reply["role"]) == ("user", "assistant")
+            ]
+            or mappings
+        )
     elif all(map(_is_record, items)) and len(keys) <= _MOST_KEYS and _are_alike(mappings, keys):
         yield from _table(mappings)
     else:
@@ -180,8 +225,9 @@ def _are_alike(mappings: list[dict[str, Value]], keys: set[str]) -> bool:
 
 def _fields(mapping: dict[str, Value], level: int) -> Iterator[Element]:
     facts, sections = [], {}
+    paging = _PAGING if "per_page" in mapping and "next_page" in mapping else ()
     for key, value in mapping.items():
-        if key.startswith(("@", "$")) or not value:
+        if key.startswith(("@", "$")) or not value or key in paging:
             continue
         text = _flat(value) if _is_simple(value) else "\n"
         if "\n" in text or len(text) > _LONGEST_FACT or is_question(key):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.reading.blocks import Element, Heading, paragraph, table
-from bots.knowledge.reading.columns import Columns, Row, asking_column, faq_columns, names_a_faq
+from bots.knowledge.reading.columns import Columns, Row, asking_column, faq_columns, is_draft, names_a_faq
 from bots.knowledge.reading.inline import is_address
 from bots.knowledge.reading.prose import is_question
 
@@ -20,7 +20,7 @@ def embedded_table(rows: Sequence[Row]) -> Iterator[Element]:
     """A table inside a document, whose first row is its header."""
     if not (rows := _tidy(rows)):
         return
-    header, *body = rows
+    header, *body = _with_one_header(rows)
     if names_a_faq(header) and body and (columns := faq_columns(header, body)):
         yield from _entries(header, body, columns, lambda text: [paragraph(text)])
     else:
@@ -33,11 +33,13 @@ def sheet(rows: Sequence[Row], read_answer: ReadAnswer) -> Iterator[Element]:
         return
     start = _header_row(rows)
     notes = [" ".join(filter(None, row)) for row in rows[:start]]
-    header, *body = rows = _tidy(rows[start:])
+    header, *body = rows = _with_one_header(_tidy(rows[start:]))
     if len(header) == 1:
         yield from (element for text in (*notes, *(row[0] for row in rows)) for element in read_answer(text))
         return
-    if not names_a_faq(header) and _is_entry(header, asking_column(rows)):
+    # Among several columns, one may well be headed "Remote?".
+    asking = asking_column(body if body and len(header) > 2 else rows)
+    if not names_a_faq(header) and _is_entry(header, asking):
         header, body = [""] * len(header), rows
     # Joined exports repeat their header.
     body = [row for row in body if row != header]
@@ -62,6 +64,20 @@ def _tidy(rows: Sequence[Row]) -> list[Row]:
     filled = [cells for row in rows if any(cells := [cell.replace("\xa0", " ").strip() for cell in row])]
     used = sorted({at for row in filled for at, cell in enumerate(row) if cell})
     return [[row[at] if at < len(row) else "" for at in used] for row in filled]
+
+
+def _with_one_header(rows: list[Row]) -> list[Row]:
+    """Joins a header that is merged across columns with the row that tells those columns apart."""
+    if len(rows) < 3:
+        return rows
+    upper, lower, *body = rows
+    merged = [at for at in range(1, len(upper)) if upper[at] and upper[at] == upper[at - 1]]
+    single = [at for at, cell in enumerate(upper) if upper.count(cell) == 1]
+    tells_apart = merged and all(lower[at] != lower[at - 1] for at in merged)
+    # A row of data would have values under the other headers.
+    if not (tells_apart and single and all(lower[at] in ("", upper[at]) for at in single)):
+        return rows
+    return [[" ".join(dict.fromkeys(pair)).strip() for pair in zip(upper, lower, strict=True)], *body]
 
 
 def _header_row(rows: Sequence[Row]) -> int:
@@ -96,11 +112,13 @@ def _entries(
         details = [
             f"{header[at]}: {row[at]}".removeprefix(": ")
             for at in columns.others
-            if row[at] not in ("", link)
+            if row[at] not in ("", link, row[columns.question])
         ]
         if columns.category is not None and row[columns.category] not in ("", category):
             category = row[columns.category]
             yield Heading(level=_CATEGORY, text=" ".join(category.split()))
+        if is_draft(header, row):
+            continue
         if question and not (row[columns.answer] or details or link):
             if not is_question(question):
                 yield Heading(level=_CATEGORY, text=question)

@@ -5,6 +5,7 @@ import re
 from bs4 import Tag
 
 from bots.knowledge.reading.blocks import Heading, Outline
+from bots.knowledge.reading.exports import tidy_export
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.markdown import markdown_elements
 from bots.knowledge.reading.markup import parse, remove, to_markdown
@@ -27,6 +28,7 @@ _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 def read_webpage(html: str) -> Outline:
     page = parse(html)
     title = " ".join(page.title.get_text().split()) if page.title else ""
+    tidy_export(page)
     content = _content(page)
     _remove_chrome(content)
     elements = with_implied_headings(markdown_elements(to_markdown(content), html=False))
@@ -75,7 +77,7 @@ def _is_chrome(tag: Tag) -> bool:
         return not (
             tag.get("role") in ("tabpanel", "region") or (before and before.get_text().strip().endswith("?"))
         )
-    if tag.name not in ("div", "ul", "a", "table", "td"):
+    if tag.name not in ("div", "ul", "ol", "a", "table", "td"):
         return False
     names = [*tag.get_attribute_list("class"), str(tag.get("id", ""))]
     named = [name.lower() for name in names if name and _CHROME.fullmatch(name)]

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import mammoth
+from bs4 import Tag
 from mammoth import documents, transforms
 
 from bots.knowledge.reading.archives import checked_archive
@@ -11,6 +12,7 @@ from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.implied import titled, with_implied_headings
 from bots.knowledge.reading.markdown import markdown_elements
 from bots.knowledge.reading.markup import parse, remove, to_markdown
+from bots.knowledge.reading.word_xml import STEP, mended
 
 _STYLES = """
 p[style-name='Title'] => p.title:fresh
@@ -26,19 +28,29 @@ p[style-name='List Number'] => ol > li:fresh
 
 def read_word(data: bytes) -> Outline:
     html = mammoth.convert_to_html(
-        checked_archive(data),
+        mended(checked_archive(data)),
         style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=lambda _image: [],
         transform_document=_embolden_large_lines,
     ).value
-    page = parse(html)
+    # A member who asks about E-42 types no non-breaking hyphen.
+    page = parse(html.replace("\u2011", "-"))
+    _number_steps(page)
     # The arrows back from footnotes, and bookmarks, which are no anchors on any site.
     remove(page, "a[href^='#footnote-ref'], a[href^='#endnote-ref'], a[id]:not([href]):empty")
     title = page.select_one("p.title")
     name = " ".join(title.extract().get_text().split()) if title else ""
     elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
     return Outline(elements=elements, title=name) if name else titled(elements)
+
+
+def _number_steps(page: Tag) -> None:
+    for steps in page.select("ol:not(li > ol)"):
+        if number := STEP.search(steps.get_text()):
+            steps["start"] = number[1]
+    for text in page.find_all(string=STEP):
+        text.replace_with(STEP.sub("", str(text)))
 
 
 def _embolden_large_lines(document: Any) -> Any:

@@ -39,7 +39,9 @@ def serve(memory: int, seconds: int) -> None:
         name, size = json.loads(line)
         _die_after(seconds)
         try:
-            kind, text = "passages", pack(read_document(name, requests.read(size)))
+            gaps: list[str] = []
+            packed = pack(read_document(name, requests.read(size), gaps.append))
+            kind, text = "passages", f"{'; '.join(gaps)}\n{packed}"
         except Unreadable as error:
             kind, text = "unreadable", error.cause
         _die_after(0)

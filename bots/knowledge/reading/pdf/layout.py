@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from bots.knowledge.reading.pdf.lines import MARKER, Line
 
@@ -46,6 +46,29 @@ def line_spacing(pages: Sequence[Sequence[Line]]) -> float:
 
 def rows(lines: Sequence[Line], spacing: float) -> list[list[Box]]:
     """A paragraph is a row of one box."""
+    found: list[list[Box]] = []
+    for width, group in groupby(_side_by_side(lines, spacing), key=len):
+        run = list(group)
+        columns = [[line for row in run for line in row[at].lines] for at in range(width)]
+        # Short columns come as one row, and columns that were drawn across the page as a row for each line.
+        if width > 1 and len(run) in (1, len(columns[0])) and _are_running_text(columns):
+            found += ([box] for column in columns for box in _boxes(column, spacing))
+        else:
+            found += run
+    return found
+
+
+def _are_running_text(columns: Sequence[Sequence[Line]]) -> bool:
+    """Columns of one width whose lines mostly begin in the middle of a sentence."""
+    widths = [max(line.right - line.left for line in column) for column in columns]
+    return min(widths) > 0.75 * max(widths) and all(
+        len(column) >= 4
+        and 2 * sum(line.text[:1].islower() and line.text.count(" ") >= 4 for line in column) > len(column)
+        for column in columns
+    )
+
+
+def _side_by_side(lines: Sequence[Line], spacing: float) -> list[list[Box]]:
     found: list[list[Box]] = []
     for box in _boxes(lines, spacing):
         row = found[-1] if found else []

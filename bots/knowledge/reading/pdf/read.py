@@ -13,12 +13,19 @@ from bots.knowledge.reading.formats import MOST_PAGES
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.pdf.furniture import without_furniture
 from bots.knowledge.reading.pdf.lines import Line, page_lines
+from bots.knowledge.reading.pdf.links import Links, page_links, with_links
 from bots.knowledge.reading.pdf.structure import Structure, bookmark_key
+
+# A scanner's stamp or a page number may be real text on a page that is otherwise a picture.
+_LONGEST_STAMP = 60
+_MOST_PAGES_NAMED = 10
 
 
 def read_pdf(data: bytes) -> Outline:
     pages: list[list[Line]] = []
     heights: list[float] = []
+    links: list[Links] = []
+    scanned: list[int] = []
     with closing(_open(data)) as document:
         if len(document) > MOST_PAGES:
             raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it into several files")
@@ -26,6 +33,9 @@ def read_pdf(data: bytes) -> Outline:
             with closing(page):
                 pages.append([line for line in page_lines(page) if line.text])
                 heights.append(page.get_height())
+                links.append(page_links(document, page))
+                if _is_scanned(page, pages[-1]):
+                    scanned.append(len(pages))
         bookmarks = _bookmarks(document)
     sizes: Counter[float] = Counter()
     for line in (line for lines in pages for line in lines):
@@ -39,7 +49,24 @@ def read_pdf(data: bytes) -> Outline:
     elements = Structure(pages, body_size, bookmarks).elements()
     has_headings = any(isinstance(element, Heading) for element in elements)
     title = " ".join(line.text for line in cover)
-    return Outline(elements=with_implied_headings(elements, bare_lines=not has_headings), title=title)
+    elements = with_implied_headings(elements, bare_lines=not has_headings)
+    return Outline(elements=with_links(elements, links), title=title, gap=_gap(scanned))
+
+
+def _is_scanned(page: Any, lines: list[Line]) -> bool:
+    if sum(len(line.text) for line in lines) > _LONGEST_STAMP:
+        return False
+    boxes = (each.get_bounds() for each in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(covered > page.get_width() * page.get_height() / 2)
+
+
+def _gap(scanned: list[int]) -> str:
+    if not scanned:
+        return ""
+    named = ", ".join(map(str, scanned[:_MOST_PAGES_NAMED]))
+    more = f" and {len(scanned) - _MOST_PAGES_NAMED} more" if len(scanned) > _MOST_PAGES_NAMED else ""
+    return f"there is only a picture on p. {named}{more}; if that is scanned text, run the file through OCR"
 
 
 def _with_accents_as_bold(pages: list[list[Line]]) -> list[list[Line]]:

@@ -1,3 +1,5 @@
+import pytest
+
 from bots.knowledge.reading.read import read_document
 from tests.fakes.documents import docx, line, para, pdf, word_table
 
@@ -90,3 +92,59 @@ def test_bold_and_large_lines_are_headings_where_word_has_no_styles():
         "A › Bikes",
         "A › Bikes › Is it locked?",
     ]
+
+
+def test_word_steps_count_on_after_a_remark_until_a_list_starts_again():
+    def step(text, number):
+        listed = f'<w:numPr><w:ilvl w:val="0"/><w:numId w:val="{number}"/></w:numPr>'
+        return f"<w:p><w:pPr>{listed}</w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    numbering = (
+        '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"/></w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+        '<w:num w:numId="2"><w:abstractNumId w:val="0"/>'
+        '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>'
+    )
+    body = step("Open", 1), para("It asks."), step("Save", 1), para("To undo:"), step("Close", 2)
+    assert read("a.docx", docx(*body, numbering=numbering)) == [
+        ("A", "1. Open\n\nIt asks.\n\n2. Save\n\nTo undo:\n\n1. Close")
+    ]
+
+
+def test_word_text_is_read_as_shown_with_changes_accepted():
+    runs = (
+        "<w:r><w:t>E</w:t><w:noBreakHyphen/></w:r><w:del><w:r><w:delText>41</w:delText></w:r></w:del>"
+        "<w:ins><w:r><w:t>42</w:t></w:r></w:ins><w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r>"
+    )
+    assert read("a.docx", docx(f"<w:p>{runs}</w:p>")) == [("A", "E-42")]
+
+
+def test_a_word_row_that_starts_in_a_later_column_stays_there():
+    late = f'<w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr><w:tc>{para("25")}</w:tc></w:tr></w:tbl>'
+    ((_, text),) = read("a.docx", docx(word_table(["Years", "Days"], ["1", "20"]).replace("</w:tbl>", late)))
+    assert text.endswith("| 1 | 20 |\n|  | 25 |")
+
+
+@pytest.mark.parametrize("drawn_across", [False, True])
+def test_short_pdf_columns_are_read_one_after_the_other(drawn_across):
+    left = ["Staff may park in the yard", "on any of the working days", "if they show a permit at"]
+    right = ["Bikes belong in the old shed", "by the gate, which is kept", "locked at night and opens to"]
+    left, right = [*left, "the gate on the way in."], [*right, "the badge of any of us."]
+    lines = [(y, x, text) for x, column in ((72, left), (320, right)) for y, text in enumerate(column)]
+    page = [line(text, 130 + 14 * y, x) for y, x, text in (sorted(lines) if drawn_across else lines)]
+    assert read("a.pdf", pdf(page)) == [("A, p. 1", f"{' '.join(left)}\n\n{' '.join(right)}")]
+
+
+def test_a_pdf_link_keeps_its_address_unless_its_words_also_stand_unlinked():
+    page = [line("Book a desk", 100), line("today.", 100, 136), line("Here.", 130), line("Here too.", 160)]
+    desk = "https://example.com/desk"
+    links = [(desk, 100, 72, 99), (desk, 100, 99, 133), ("https://example.com/x", 130, 72, 97)]
+    ((_, text),) = read("a.pdf", pdf(page, links=links))
+    assert text == f"[Book a desk]({desk}) today.\n\nHere.\n\nHere too."
+
+
+@pytest.mark.parametrize(
+    ("name", "data"), [("a.txt", pdf([line("It is so.", 100)])), ("a.pdf", docx(para("It is so.")))], ids=len
+)
+def test_a_file_under_the_wrong_extension_is_read_as_what_it_is(name, data):
+    assert [text for _, text in read(name, data)] == ["It is so."]

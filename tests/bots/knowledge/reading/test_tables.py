@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -128,3 +128,70 @@ def test_topics_with_no_header_and_no_question_mark_are_a_faq():
 def test_a_faq_in_categories_may_word_a_question_in_several_ways():
     text = "categories:\n- name: Pay\n  faqs:\n  - questions: [When?, What day?]\n    answer: Friday."
     assert read("faq.yaml", text) == [("Pay > When? What day?", "Friday.")]
+
+
+def test_an_unquoted_comma_stays_in_the_answer_whatever_columns_follow():
+    (passage,) = read_document("a.csv", f"question,answer,url\n{Q1},{A1},https://example.com".encode())
+    assert (passage.text, passage.link) == (A1, "https://example.com")
+
+
+def test_a_question_mark_in_a_header_makes_no_faq():
+    table = "| Name | Role | Remote? |\n| --- | --- | --- |\n| Ida | Dev | Yes |"
+    assert read("a.csv", "Name,Role,Remote?\nIda,Dev,Yes") == [("A", table)]
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (1 / 3, "0.0%", "33.3%"),
+        (1234.5, "#,##0", "1235"),
+        (1200, "General", "1200"),
+        (1234.5, "#,##0.00 [$€-407]", "1234.50 €"),
+        (-5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "-$5.00"),
+        (2_500_000, '0.0,,"M"', "2.5M"),
+        (2, "0.##\\ \\k\\g", "2 kg"),
+        (125550100, "000-000-0000", "012-555-0100"),
+        (0.00012, "0.00E+00", "0.00012"),
+        (42, "@", "42"),
+        (timedelta(hours=36), "[h]:mm", "36:00"),
+        (date(2025, 3, 1), "mmm yyyy", "2025-03"),
+    ],
+)
+def test_a_value_means_what_its_format_shows(value, style, shown):
+    def adjust(workbook):
+        workbook["S"]["B2"].number_format = style
+
+    ((_, text),) = read("a.xlsx", xlsx(adjust, S=[["Name", "Value"], ["x", value]]))
+    assert text.endswith(f"| x | {shown} |")
+
+
+def test_merged_cells_count_for_each_column_and_a_hidden_column_is_not_read():
+    def adjust(workbook):
+        for cells in ("A1:A2", "B1:C1", "B4:C4"):
+            workbook["S"].merge_cells(cells)
+        workbook["S"].column_dimensions["D"].hidden = True
+
+    rows = [["Plan", "Monthly", None, "Margin"], [None, "EUR", "USD"], ["Team", 8, 9, 3], ["Trial", "Free"]]
+    ((_, text),) = read("a.xlsx", xlsx(adjust, S=rows))
+    assert text.split("\n") == [
+        "| Plan | Monthly EUR | Monthly USD |",
+        "| --- | --- | --- |",
+        "| Team | 8 | 9 |",
+        "| Trial | Free | Free |",
+    ]
+
+
+def test_a_second_table_on_a_sheet_has_its_own_header_but_an_empty_row_starts_none():
+    rooms = [["Room", "Seats"], ["Blue", 4], [], ["Red", "none"], ["Grey", 2]]
+    cars = [["Cars"], ["Car", "Plate", "Fuel"], ["Van", "X1", "Diesel"]]
+    ((_, text),) = read("a.xlsx", xlsx(S=[*rooms, [], *cars]))
+    assert text.split("\n\n") == [
+        "| Room | Seats |\n| --- | --- |\n| Blue | 4 |\n| Red | none |\n| Grey | 2 |",
+        "Cars",
+        "| Car | Plate | Fuel |\n| --- | --- | --- |\n| Van | X1 | Diesel |",
+    ]
+
+
+def test_a_header_that_repeats_a_name_takes_in_no_row():
+    table = "|  | Score | Score |\n| --- | --- | --- |\n| Ida | 1 | 2 |\n| Bo | 3 | 4 |"
+    assert read("a.md", table) == [("A", table)]
