@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 
 from bots import codec
 from bots.knowledge.limits import Limits
+from bots.model.tokens import estimate_tokens
 from bots.safety.masking import mask
 from bots.tools.tool import Arguments, Result, Tool, as_json, failure
 from bots.turn.turn import Turn
@@ -17,10 +18,14 @@ from storage.items import Item
 
 MOST_ITEMS = 500
 _LISTED = 50
+_LONGEST = 12_000
+# Beyond this share of the context, a prompt may cut off the active item or a tool's result.
+_SHOWN_WHOLE = 0.1
+_ENDING = 60
 
 _Kind = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=40)]
 _Title = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-_Content = Annotated[str, StringConstraints(max_length=12_000)]
+_Content = Annotated[str, StringConstraints(max_length=_LONGEST)]
 
 
 class _Create(Arguments):
@@ -36,6 +41,8 @@ class _Which(Arguments):
 class _Update(_Which):
     title: _Title | None = None
     content: _Content | None = None
+    replaces: _Content | None = None
+    append: _Content | None = None
 
 
 class _List(Arguments):
@@ -94,15 +101,33 @@ async def _create(turn: Turn, given: _Create) -> Result:
 
 
 async def _update(turn: Turn, given: _Update) -> Result:
-    item = await open_item(turn, given.id)
+    prompts, item = turn.phrasebook.tool_prompts, await open_item(turn, given.id)
     if item is None:
-        return failure(turn.phrasebook.tool_prompts.no_such_item)
+        return failure(prompts.no_such_item)
     # Models fill an argument that they mean to leave out with an empty string.
-    item = replace(item, title=given.title or item.title, content=given.content or item.content)
+    content = given.content or item.content
+    if given.replaces:
+        if given.content is None or item.content.count(given.replaces) != 1:
+            return failure(prompts.nothing_to_replace)
+        content = item.content.replace(given.replaces, given.content)
+    elif _may_lose_its_end(turn, item.content, content):
+        return failure(prompts.too_long_to_rewrite)
+    content = "\n".join(filter(None, (content, given.append)))
+    if len(content) > _LONGEST:
+        return failure(fill(prompts.item_full, count=_LONGEST))
+    item = replace(item, title=given.title or item.title, content=content)
     async with turn.core.database.write() as connection:
         await journal.require_unanswered(connection, turn.inbox_id)
         await items.put(connection, item := _stamped(turn, item))
     return Result(text=as_json({"updated": _heading(item)}), item=item.id)
+
+
+def _may_lose_its_end(turn: Turn, old: str, new: str) -> bool:
+    """The smallest context counts, since a specialist may have inherited the tool."""
+    models = (turn.snapshot.models.get(persona.model) for persona in turn.cast.values())
+    context = min((model.context_tokens for model in models if model), default=0)
+    ending = " ".join(old.split())[-_ENDING:]
+    return estimate_tokens(old) > _SHOWN_WHOLE * context and ending not in " ".join(new.split())
 
 
 async def _list(turn: Turn, given: _List) -> Result:

@@ -8,7 +8,10 @@ class ToolPrompts:
     create_item_tool: str = (
         "Save a new record for the member, which becomes the active item. `kind` is one word, such as note."
     )
-    update_item_tool: str = "Change one of the member's items. `content` replaces all of its content."
+    update_item_tool: str = (
+        "Change one of the member's items. `append` adds a line at its end. `content` replaces all of its "
+        "content, or only the exact text that you give as `replaces`."
+    )
     list_items_tool: str = "List the ids, kinds and titles of the member's items, or of those of one kind."
     get_summary_tool: str = "Read one of the member's items, which becomes the active item."
     search_tool: str = "Search your documents. Give a question or keywords that stand alone."
@@ -35,6 +38,14 @@ class ToolPrompts:
     tool_already_ran: str = "This was already done before an interruption, with {arguments}: {result}"
     no_such_item: str = "The member has no item with that id."
     too_many_items: str = "The member has {count} items, which is the limit. Update one instead."
+    item_full: str = "Nothing was changed: an item holds {count} characters at most. Start another."
+    nothing_to_replace: str = (
+        "Nothing was changed. `replaces` must be text that the item holds exactly once, and needs `content`."
+    )
+    too_long_to_rewrite: str = (
+        "Nothing was changed: this item is long, and its end would be lost. Use `append`, or `replaces` "
+        "for one part, or create a new item."
+    )
     passages_found: str = "Found, and now among your passages: {titles}"
     nothing_found: str = "Your documents have nothing on that."
     image_attached: str = "The picture is attached to your reply. Do not link to it."

@@ -82,7 +82,9 @@ class Toolbox:
 
 def _mended(written: str) -> str:
     """Small models get quotes and commas wrong. Arguments that were cut off are not guessed at."""
-    written = written.strip() or "{}"
+    written = written.strip()
+    if written in ("", "null"):
+        return "{}"
     if written.endswith("}"):
         with suppress(ValueError, RecursionError):
             return json.dumps(json_repair.loads(written), allow_nan=False)

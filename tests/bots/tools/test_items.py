@@ -110,3 +110,56 @@ async def test_nothing_is_saved_for_a_message_that_was_deleted_meanwhile(bot, mo
     gate.open()
     await bot.settled()
     assert await stored(bot) == []
+
+
+DIARY = "\n".join(f"On day {day} we walked to the harbour and back." for day in range(200))
+
+
+async def updated(bot, model, **change):
+    async with bot.core.database.write() as connection:
+        item = items.Item(
+            workspace="W1", member="ann", kind="diary", title="Walks", content=DIARY, updated_at=0
+        )
+        await items.add(connection, item)
+    model.script(Call("getSummary", itemId="1"), Call("updateItem", itemId="1", **change), "There.")
+    await bot.ask("Please change my diary")
+    assert "day 199" not in model.prompt(1)
+    return results(model)[-1], (await stored(bot))[0][2]
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [
+        ({"content": f"{DIARY[:900]}\nIt rained."}, "its end would be lost"),
+        ({"content": "the beach", "replaces": "the harbour"}, "exactly once"),
+        ({"replaces": "day 7 "}, "needs `content`"),
+        ({"append": "Rain. " * 900}, "12000 characters"),
+    ],
+)
+async def test_no_part_of_an_item_that_the_model_saw_cut_off_is_lost(bot, model, change, error):
+    result, content = await updated(bot, model, **change)
+    assert error in result
+    assert content == DIARY
+
+
+@pytest.mark.parametrize(
+    ("change", "content"),
+    [
+        ({"append": "It rained.", "content": "", "replaces": ""}, f"{DIARY}\nIt rained."),
+        (
+            {"replaces": "day 7 we walked", "content": "day 7 we ran"},
+            DIARY.replace("y 7 we walked", "y 7 we ran"),
+        ),
+        ({"content": f"Summer\n{DIARY}"}, f"Summer\n{DIARY}"),
+        ({"title": "Summer"}, DIARY),
+    ],
+    ids=["append", "a part", "all of it", "the title"],
+)
+async def test_a_long_item_can_still_be_changed(bot, model, change, content):
+    assert (await updated(bot, model, **change))[1] == content
+
+
+async def test_null_stands_for_no_arguments(bot, model):
+    model.script(Call("listItems", "null"), "You have none.")
+    await bot.ask("Which items do I have?")
+    assert json.loads(results(model)[0])["total"] == 0

@@ -222,3 +222,10 @@ async def test_a_private_personas_call_is_confirmed_and_reported_in_private(shop
     [post] = [each for each in await bot.say("Please refund order 7") if each.buttons]
     _, [reply] = await bot.click(post, "Confirm")
     assert post.place.is_direct and reply.place.is_direct and ledger(bot) == "7;"
+
+
+async def test_the_manuals_way_to_a_key_in_the_env_file_works(start_bot, model):
+    [reading] = re.findall(r"```python\n(import os\n.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    files = {FILE: f"{reading}\ndef length():\n    return len(SHOP_KEY)\n", ".env": "SHOP_KEY=a${b}c\n"}
+    bot = await start_bot(folder(model, files=files, shop={"tools": ["length"]}))
+    assert await called(bot, model, Call("length")) == ["6"]
