@@ -11,6 +11,7 @@ from sqlalchemy import (
     Text,
     cast,
     delete,
+    exists,
     func,
     or_,
     select,
@@ -122,28 +123,32 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
     own = (theirs.c.workspace == workspace, theirs.c.member == member)
     keys = select(theirs.c.conversation).where(*own)
     shared = union(keys, select(func.replace(theirs.c.conversation, SET_ASIDE, "")).where(*own))
-    # A bare mention in a thread takes the message before it for its question.
-    words = select(theirs.c.text).where(*own, theirs.c.role == "user")
-    repeats = list(
-        await connection.scalars(
-            select(lines.c.message).where(
-                lines.c.conversation.in_(shared), lines.c.member != member, lines.c.text.in_(words)
-            )
-        )
-    )
     deliveries = select(inbox.c.id).where(inbox.c.conversation.in_(shared), inbox.c.state != "waiting")
-    for statement in (
-        # A call for a person goes to the staff with the last lines of all who spoke.
-        update(outbox).where(outbox.c.inbox_id.in_(deliveries)).values(shown=None),
-        update(traces)
-        .where(traces.c.conversation.in_(shared), traces.c.question.in_(words))
-        .values(question=None, gap=False),
-        update(escalations)
-        .where(escalations.c.conversation.in_(shared), escalations.c.message.in_(repeats))
-        .values(question=""),
-        delete(lines).where(lines.c.conversation.in_(shared), lines.c.message.in_(repeats)),
-    ):
-        await connection.execute(statement)
+    # A call for a person goes to the staff with the last lines of all who spoke.
+    await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(deliveries)).values(shown=None))
+    # A bare mention in a thread takes the message before it for its question, and the reply may repeat that.
+    before = lines.alias()
+    last_speaker = (
+        select(before.c.member)
+        .where(
+            before.c.conversation == lines.c.conversation, before.c.role == "user", before.c.id < lines.c.id
+        )
+        .order_by(before.c.id.desc())
+        .limit(1)
+        .scalar_subquery()
+    )
+    replies = select(lines.c.message, lines.c.conversation).where(
+        lines.c.conversation.in_(keys),
+        lines.c.role == "assistant",
+        lines.c.member != member,
+        last_speaker == member,
+        ~exists().where(before.c.message == lines.c.message, before.c.role == "user"),
+    )
+    for message, key in (await connection.execute(replies)).all():
+        await _erase_lines(
+            connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
+        )
+        await tool_data.erase_message(connection, message)
 
 
 async def _leave_conversations(connection: Connection, workspace: str, member: str) -> None:

@@ -1,9 +1,10 @@
 """Erasing and expiring items, snapshots, specialists' conversations and the tool journal."""
 
-from sqlalchemy import delete
+from sqlalchemy import delete, func, select
 
 from storage import snapshots
 from storage.consultations import specialist_lines
+from storage.conversations import conversations
 from storage.history import lines
 from storage.items import items
 from storage.journal import journal
@@ -35,5 +36,9 @@ async def erase_reply(connection: Connection, message: str) -> None:
 async def prune(connection: Connection, before: float) -> None:
     """Items are kept until their member is forgotten."""
     await snapshots.discard(connection, snapshots.snapshots.c.at < before)
-    for table in (specialist_lines, journal):
-        await connection.execute(delete(table).where(table.c.at < before))
+    await connection.execute(delete(journal).where(journal.c.at < before))
+    in_use = select(conversations.c.key).where(conversations.c.updated_at >= before)
+    key = func.replace(specialist_lines.c.conversation, snapshots.SET_ASIDE, "")
+    await connection.execute(
+        delete(specialist_lines).where(specialist_lines.c.at < before, key.not_in(in_use))
+    )

@@ -12,7 +12,7 @@ from bots.chat.inbound import Attachment, Member, Place
 from bots.chat.outbound import Button, Field, Form
 from bots.chat.platform import Platform
 from bots.commands.lines import CommandLines
-from bots.commands.text import code
+from bots.commands.text import code, plain
 from bots.core import Core
 from bots.queue.queue import Queue
 from bots.safety.masking import mask
@@ -102,9 +102,14 @@ class Call:
         return mask(text, contacts=self.workspace.settings.safety.mask_contacts).text
 
     def persona(self, id_or_name: str) -> Persona:
-        if persona := self.workspace.cast.find(id_or_name):
+        if persona := self.workspace.cast.find(id_or_name) or self.workspace.cast.find(
+            id_or_name.lstrip("@")
+        ):
             return persona
         fix = suggest(id_or_name, self.workspace.cast, "See `/walkon-admin persona list`.")
+        for each in self.workspace.cast.values():
+            if each.name.casefold().startswith(f"{id_or_name.casefold()} "):
+                fix = f"For {plain(each.name)}, write `{each.id}`, or the whole name in quotes."
         raise Declined(f"There is no persona {code(id_or_name)}. {fix}")
 
     def name_of(self, persona_id: str) -> str:

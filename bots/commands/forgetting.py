@@ -1,12 +1,10 @@
 """Erasing a member, at their own word or an admin's."""
 
-import re
-
 from bots.chat.menu import Option
 from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
-from bots.commands.parsing import id_in
+from bots.commands.parsing import id_in, names_people
 from bots.commands.text import code, count, plain
 from storage import buttons, erasure
 from storage.buttons import StoredButton
@@ -36,7 +34,7 @@ async def _forget_me_confirmed(call: Call, row: StoredButton) -> str:
 
 async def _forget(call: Call, values: Values) -> Post:
     member = id_in(values["member"])
-    if not re.fullmatch(r"\w+" if call.place.platform == "terminal" else r"[A-Z0-9]+", member):
+    if not names_people(values["member"], member, call.place.platform):
         raise Declined(f"{code(member)} is not an id. Pick the member after typing @, or paste their id.")
     known = await call.platform.member(call.workspace.id, member)
     who = (

@@ -11,8 +11,12 @@ from bots.commands.text import bullets, code
 from personas.faults import closest, suggest
 
 # A quotation mark counts only at a word's edges, so that "what's" and "users' guide" are plain words.
-_WORD = re.compile(r"""["“](.*?)["”](?!\S)|['‘](.*?)['’](?!\S)|(<[^<>]*>(?!\S)|\S+)""", re.DOTALL)
+_WORD = re.compile(
+    r"""["“](.*?)["”](?!\S)|['‘](.*?)['’](?!\S)|`([^`]+)`(?!\S)|(<[^<>]*>(?!\S)|\S+)""", re.DOTALL
+)
 _MENTION = re.compile(r"<(?:@[&!]?|#|!subteam\^)(\w+)(?:\|[^>]*)?>")
+# Slack's users and groups, or Discord's users and roles. A name in capitals, such as HR, is none.
+_ID = r"[USW][A-Z0-9]{8,}|[USW]?[0-9]+"
 _LINK = re.compile(r"<(https?://[^|>\s]+)(?:\|[^>]*)?>")
 
 
@@ -58,6 +62,11 @@ def id_in(text: str) -> str:
 
 def ids_in(text: str) -> list[str]:
     return _MENTION.sub(r" \1 ", text).replace(",", " ").split()
+
+
+def names_people(typed: str, found: str, platform: str) -> bool:
+    """Whether an id that was found in what was typed can be that of a member, a role or a group."""
+    return f"<#{found}" not in typed and bool(re.fullmatch(r"\w+" if platform == "terminal" else _ID, found))
 
 
 def link_in(text: str) -> str:

@@ -156,10 +156,12 @@ async def _withdraw(call: Call, values: Values, *, only_last: bool) -> Post:
     async with call.change(f"{what} the persona {persona.id}") as connection:
         await persona_edits.remove(connection, workspace.id, persona.id, only_last=only_last)
         remains = persona.id in await persona_edits.latest(connection, workspace.id)
-    if remains:
-        now = "is back to its last version"
-    else:
-        now = "is as its file has it again" if persona.id in workspace.snapshot.cast else "is gone"
+        goes = not remains and persona.id not in workspace.snapshot.cast
+        # They could be neither listed nor removed, and would pass to the next persona with that id.
+        if goes and workspace.snapshot.library.shelf.documents(persona.id, workspace.id):
+            raise Declined(f"Remove its documents first: see `/walkon-admin docs list {persona.id}`.")
+    kept = "is back to its last version" if remains else "is as its file has it again"
+    now = "is gone" if goes else kept
     text = f"`{persona.id}` {now}. Here is the version that was withdrawn."
     return Post(text=text, files=_as_file(persona.id, workspace.edits[persona.id]))
 

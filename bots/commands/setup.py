@@ -8,7 +8,7 @@ from bots.chat.outbound import Field, Post
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, opener
 from bots.commands.channels import faults_in
-from bots.commands.parsing import id_in, ids_in
+from bots.commands.parsing import id_in, ids_in, names_people
 from bots.commands.text import bullets, code, money, paragraphs, plain
 from bots.settings import Budgets
 from bots.workspaces.workspace import Workspace
@@ -129,9 +129,10 @@ def _targets(call: Call, text: str) -> list[str]:
         # On Discord, the role that everyone has bears the server's id.
         if target == call.workspace.id or target.strip("@<!>") in ("everyone", "here", "channel"):
             raise Declined("I never notify everyone. Name a role, a group or a user.")
-        if not re.fullmatch(r"\w+" if call.place.platform == "terminal" else r"[A-Z0-9]+", target):
+        if not names_people(text, target, call.place.platform):
             raise Declined(
-                f"{code(target)} is not an id. Use `/walkon-admin setup notify`, type @ and pick one."
+                f"{code(target)} is not an id of a role, a group or a user. "
+                "Use `/walkon-admin setup notify`, type @ and pick one."
             )
     return targets
 

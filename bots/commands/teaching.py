@@ -1,6 +1,7 @@
 """Turning a reply, a gap or a blank form into an approved answer."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -17,7 +18,7 @@ from bots.commands.why import may_follow, traces_behind
 from bots.encoders.embedder import EncoderError, Vector
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Limits
-from storage import erasure, faq, outbox, traces
+from storage import buttons, erasure, faq, outbox, traces
 from storage.buttons import StoredButton
 from storage.faq import FaqEntry
 from storage.traces import StoredTrace
@@ -104,7 +105,9 @@ async def _teach(call: Call, target: Message) -> Form:
         lesson = lesson_from(
             call, next((each for each in reversed(behind) if each.question), behind[0]), behind
         )
-        draft = replace(lesson.draft, answer=await _own_text(call, target))
+        draft = replace(lesson.draft, answer=await _own_text(call, target, behind[0]))
+    elif await _is_forgotten(call, target):
+        raise Declined("Its author has asked to be forgotten. Write the answer with `/walkon-admin faq add`.")
     else:
         lesson = await _question_before(call, target)
         draft = lesson.draft
@@ -113,20 +116,33 @@ async def _teach(call: Call, target: Message) -> Form:
     return lesson_form(call, replace(lesson, draft=draft))
 
 
-async def _own_text(call: Call, target: Message) -> str:
+async def _own_text(call: Call, target: Message, asked: StoredTrace) -> str:
     """All the parts of our reply, without the sources and notes that the platform shows under it."""
     async with call.core.database.read() as connection:
         origin = await outbox.origin(connection, call.place.platform, target.id)
         entries = await outbox.of(connection, origin.inbox_id) if origin else []
     post = next((entry.post for entry in entries if entry.message == target.id), None)
-    parts = [codec.load(Post, entry.shown).text for entry in entries if entry.post == post and entry.shown]
-    return paragraphs(*parts) or call.masked(target.text)
+    parts = [codec.load(Post, entry.shown) for entry in entries if entry.post == post and entry.shown]
+    if draft := await _draft_in(call, parts):
+        return draft
+    # Any other notice for the staff names and quotes members, and answers nothing.
+    if target.place.channel != asked.channel and not target.place.is_direct:
+        return ""
+    return paragraphs(*(part.text for part in parts)) or call.masked(target.text)
+
+
+async def _draft_in(call: Call, parts: Sequence[Post]) -> str:
+    async with call.core.database.read() as connection:
+        rows = [await buttons.get(connection, button.id) for part in parts for button in part.buttons]
+    return next((row.data["data"]["text"] for row in rows if row and row.data.get("cue") == "post_draft"), "")
 
 
 async def _question_before(call: Call, target: Message) -> Lesson:
     """What a person's message answers: what it replies to, else its thread's open question."""
     place = target.place
     turns = [each for each in await traces_behind(call, target.reply_to or target.id) if each.question]
+    if turns and not await may_follow(call, turns[0]):  # A reply may be to a notice about another channel.
+        turns = []
     if not turns and place.thread:
         async with call.core.database.read() as connection:
             turns = await traces.questions_in(connection, call.workspace.id, place.channel, place.thread)
@@ -166,6 +182,14 @@ async def _approve(call: Call, row: StoredButton, values: Values) -> str:
         f"**Answer {number} is approved.** {plain(call.name_of(entry.persona))} now gives it for "
         f"“{plain(entry.question)}” and its paraphrases."
     ]
+    persona = call.workspace.cast[entry.persona]
+    if persona.hidden:
+        said.append(
+            "That persona is hidden: only its own channels, and those who name it "
+            "in `handoff` or `specialists`, reach it."
+        )
+    if persona.private:
+        said.append("Like all its answers, it is sent privately.")
     if entry.expires_at:
         said.append(f"It expires on {moment(entry.expires_at)}, in {duration(entry.expires_at - call.now)}.")
     if limits:
@@ -201,7 +225,8 @@ def _filled_in(call: Call, draft: FaqEntry, values: Values) -> FaqEntry:
 
 
 def _kept(original: str, approved: str) -> bool:
-    original, approved = " ".join(original.split()), " ".join(approved.split())
+    """Mending capitals and punctuation does not make the words someone else's."""
+    original, approved = (re.sub(r"\W+", "", text.casefold()) for text in (original, approved))
     return original in approved or approved in original
 
 

@@ -1,4 +1,4 @@
-"""A specialist's answer: by its rules, else from its model, else quoted from its documents, else canned."""
+"""A specialist's answer: by its rules or an approved one, else from its model, else quoted, else canned."""
 
 import asyncio
 import logging
@@ -39,7 +39,7 @@ async def answer(seat: Seat, caller: Persona) -> Result:
     question = seat.lines[-1].text
     if await _is_off_limits(seat, question):
         return failure(fill(prompts.specialist_refuses, name=persona.name))
-    if reply := await _by_rule(seat, persona.deflect, question):
+    if reply := await _by_rule(seat, persona.deflect, question) or await _approved(seat, question):
         return reply
     unknown = failure(fill(prompts.specialist_does_not_know, name=persona.name))
     if model := turn.model(persona):
@@ -70,6 +70,17 @@ async def _by_rule(seat: Seat, rules: Sequence[Rule], question: str) -> Result |
         return None
     seat.turn.trace.note("specialist", of=seat.persona.id, by="a rule")
     return Result(text=reply)
+
+
+async def _approved(seat: Seat, question: str) -> Result | None:
+    turn, faq = seat.turn, seat.turn.workspace.faq
+    vector = await turn.embed(question) if faq.entries else None
+    match = faq.match(question, vector, personas={seat.persona.id}, reader=turn.reader, now=turn.now)
+    if match is None:
+        return None
+    turn.limits |= match.limits
+    turn.trace.note("specialist", of=seat.persona.id, by=f"FAQ answer {match.entry.id}")
+    return Result(text=match.entry.answer)
 
 
 async def _quotation(seat: Seat, question: str) -> Result | None:

@@ -72,7 +72,7 @@ def _chat_of(seat: Seat) -> list[SpecialistLine]:
     if seat.caller:
         said = [line for line in seat.lines if line.role not in ("tool", "error")]
     else:
-        latest = [turn.line("user", turn.text)] if turn.text else []
+        latest = [turn.line("user", turn.text)] if turn.text and not turn.borrowed else []
         said = [tree.inherited(turn, line) for line in (*turn.history, *latest)]
     for call, result in seat.toolbox.calls:
         text = fill(record, name=call.name, arguments=call.arguments, result=result.said)

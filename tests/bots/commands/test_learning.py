@@ -13,7 +13,9 @@ from tests.bots.commands.using import (
     teach,
     text_of,
 )
+from tests.fakes.model import Call
 from tests.harness import ADMIN, helpdesk, member
+from tests.tooling import folder, results
 
 DESKS = "Order one from facilities."
 
@@ -141,3 +143,49 @@ async def test_a_secret_in_an_answer_is_never_stored(bot):
 
     assert "masked" in await teach(bot, "Which token do I use?", f"Use {token}")
     assert token.encode() not in bot.stored_bytes()
+
+
+async def test_a_notice_for_the_staff_gives_its_draft_and_nothing_else(bot):
+    _, [_, notice] = await bot.click(await bot.ask(UNKNOWN), "Ask a person")
+    await bot.command("/walkon-admin listen trial")
+    draft = await bot.ask(ERROR, mention=False)
+
+    from_notice, from_draft = [prefilled(await shortcut(bot, "teach", post)) for post in (notice, draft)]
+
+    assert (from_notice["question"], from_notice["answer"]) == (UNKNOWN, "")
+    assert from_draft["answer"] == (await bot.dm(ERROR, by="bob")).text
+
+
+async def test_a_reply_to_a_notice_gives_no_question_from_an_unreadable_channel(bot):
+    _, [_, notice] = await bot.click(await bot.ask(UNKNOWN), "Ask a person")
+    await bot.say(DESKS, by=HELPER, place=notice.place, mention=False, reply_to=notice.id)
+    bot.platform.unreadable.add(("C1", ADMIN.id))
+
+    assert prefilled(await shortcut(bot, "teach", bot.last, by=HELPER))["question"] == UNKNOWN
+    assert prefilled(await shortcut(bot, "teach", bot.last))["question"] == ""
+
+
+async def test_a_private_persona_walks_on_to_give_its_answer_privately(start_bot):
+    bot = await start_bot(helpdesk(default_persona="it") | {"personas/hr.yaml": {"private": True}})
+
+    assert "sent privately" in await teach(bot, UNKNOWN, DESKS, persona="hr")
+    assert [post.place.is_direct for post in await bot.say(UNKNOWN) if DESKS in post.text] == [True]
+
+
+async def test_a_hidden_persona_gives_its_answer_as_a_specialist(start_bot, model):
+    bot = await start_bot(folder(model, desk={"specialists": ["scout"]}, scout={"hidden": True}))
+    model.script(Call("ask", agent="scout", prompt=UNKNOWN), "From facilities.")
+
+    assert "is hidden" in await teach(bot, UNKNOWN, DESKS, persona="scout")
+    assert (await bot.ask(UNKNOWN)).text == "From facilities."
+    assert results(model) == [DESKS]
+
+
+async def test_a_question_whose_spelling_was_tidied_still_goes_with_its_asker(bot):
+    await bot.ask("where do i find a desk, a standing one")
+    form = await press(bot, await bot.command("/walkon-admin gaps"), "Teach 1")
+    await submit(bot, form, question="Where do I find a desk (a standing one)?", answer=DESKS)
+
+    await press(bot, await bot.command("/walkon forget-me", by="ann"), "Forget me", by="ann")
+
+    assert "no approved answers" in await run(bot, "/walkon-admin faq list")

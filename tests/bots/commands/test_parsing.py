@@ -8,7 +8,8 @@ from bots.commands.catalog import COMMANDS
 from bots.commands.expiry import expiry
 from bots.commands.parsing import arguments, find_command, ids_in, link_in
 from bots.commands.text import moment
-from tests.harness import ADMIN
+from tests.bots.commands.using import run
+from tests.harness import ADMIN, helpdesk
 
 NOW = datetime.fromisoformat("2031-03-05T10:00Z").timestamp()  # A Wednesday.
 
@@ -33,6 +34,7 @@ def parse(line, *, admin=True, **given):
         ("docs search 'Ida's desk' vpn", ("docs search", "Ida's desk", "vpn")),
         ('docs search it "quoted" and "more"', ("docs search", "it", '"quoted" and "more"')),
         ('docs search it an "open quote\nand a line', ("docs search", "it", 'an "open quote\nand a line')),
+        ("docs remove `hr` `Leave policy.pdf`", ("docs remove", "hr", "Leave policy.pdf")),
         ("listen ALL escalate", ("listen", "all", "escalate")),
         ("listen off", ("listen", "off", "")),
         ("faq", ("faq list", "")),
@@ -112,3 +114,18 @@ def test_an_expiry_as_people_write_it(typed, at):
 def test_an_unclear_or_past_expiry_is_not_guessed(typed):
     with pytest.raises(Declined):
         expiry(typed, NOW)
+
+
+@pytest.mark.parametrize("command", ["setup notify", "forget"])
+async def test_a_name_in_capitals_or_a_channel_is_not_taken_for_people(bot, command):
+    for typed in ("HR", "SUPPORT", "<#C024BE91L|hr>", "C024BE91L", "<#123456789012345678>"):
+        assert "is not an id" in await run(bot, f"/walkon-admin {command} {typed}")
+    for typed in ("U024BE7LH", "<@WABCDEFGH|ann>", "<@123456789012345678>"):
+        assert "is not an id" not in await run(bot, f"/walkon-admin {command} {typed}")
+
+
+async def test_a_persona_is_found_after_an_at_sign_and_half_a_name_gets_a_hint(start_bot):
+    bot = await start_bot(helpdesk(persona={"name": "Front Desk"}))
+
+    assert "**Front Desk** answers" in await run(bot, "/walkon-admin bind @Front Desk")
+    assert "write `it`" in await run(bot, "/walkon-admin docs search Front Desk vpn")

@@ -76,3 +76,16 @@ async def test_a_persona_that_fits_no_form_goes_by_file(start_bot):
 
     persona = (await bot.core.directory.get("W1")).cast["it"]
     assert (persona.name, persona.system.count("Be brief.")) == ("Ivy", 400)
+
+
+async def test_a_persona_from_chat_leaves_no_documents_behind(bot):
+    await submit(bot, await bot.command("/walkon-admin persona create cook"))
+    await submit(
+        bot, await bot.command("/walkon-admin docs add cook"), file=("soup.md", b"# Soup\n\nBoil it.")
+    )
+
+    for command in ("remove", "restore"):
+        assert "documents first" in await run(bot, f"/walkon-admin persona {command} cook")
+    await bot.command("/walkon-admin docs remove cook soup.md")
+
+    assert "is gone" in await run(bot, "/walkon-admin persona remove cook")

@@ -1,17 +1,19 @@
 import asyncio
 import time
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from bots.chat.inbound import Click, Member
 from bots.spend import today
 from storage import counters, items, retention
+from storage.consultations import specialist_lines
 from storage.items import Item
 from storage.schema import all_tables
 from tests.bots.commands.using import ERROR, HELPER, UNKNOWN, press, run, shortcut, submit, teach, text_of
-from tests.fakes.model import Gate, Say
+from tests.fakes.model import Call, Gate, Say
 from tests.harness import companion, helpdesk
 from tests.postgres import fresh_database
+from tests.tooling import folder
 
 ZORA = Member(id="U7", name="Zorabelle", is_admin=True)
 DAY = 86400
@@ -185,3 +187,49 @@ async def test_erasing_and_pruning_work_on_postgresql(start_bot):
         await prune(bot, time.time() + DAY, time.time() + DAY)
         assert not {"outbox", "conversations"} & await filled_tables(bot)
         await bot.stop()
+
+
+async def test_what_a_bare_mention_made_of_their_question_goes_too(start_bot, model):
+    bot = await start_bot(folder(model, desk={"specialists": ["scout"]}, scout={}))
+    await bot.say("Where do I find a quokka?", by=ZORA, mention=False)
+    consulting = Call("ask", agent="scout", prompt="Find a quokka", inherit="conversation")
+    model.script(consulting, "On the island.", "The quokka lives on the island.")
+    await bot.ask("", place=bot.place(thread=bot.last.id))
+    assert model.prompt(1).count("Where do I find a quokka?") == 1
+
+    await forget(bot)
+
+    assert b"quokka" not in bot.stored_bytes()
+
+
+async def test_another_member_who_said_the_same_loses_nothing(start_bot, model):
+    bot = await start_bot(companion(model))
+    model.script("For Ann: the harbour.", "For you: the hills.")
+    post = await bot.ask("Where should I walk?")
+    await bot.ask("Where should I walk?", by=ZORA, place=post.place)
+
+    await forget(bot)
+
+    assert (b"the harbour" in bot.stored_bytes(), b"the hills" in bot.stored_bytes()) == (True, False)
+
+
+async def test_a_forgotten_members_reply_is_not_copied_into_a_form(bot):
+    await bot.say("Ask the quokka.", by=ZORA, mention=False)
+    await forget(bot)
+
+    assert "asked to be forgotten" in text_of(await shortcut(bot, "teach", bot.last))
+    assert b"quokka" not in bot.stored_bytes()
+
+
+async def test_a_conversation_in_use_keeps_its_specialists_old_lines(start_bot, model):
+    bot = await start_bot(folder(model, desk={"specialists": ["scout"]}, scout={}))
+    model.script(Call("ask", agent="scout", prompt="Find a route"), "By sleigh.", "Done.")
+    await bot.ask("Please plan my trip")
+    async with bot.core.database.write() as connection:
+        await connection.execute(update(specialist_lines).values(at=0))
+
+    await prune(bot, 0, time.time() - DAY)
+    assert "specialist_lines" in await filled_tables(bot)
+
+    await prune(bot, 0, time.time() + DAY)
+    assert "specialist_lines" not in await filled_tables(bot)

@@ -60,3 +60,8 @@ async def test_one_decisive_word_counts_in_a_long_question_too(embedder):
     assert not await matches(embedder, approved, question.format("install", "mac"))
     assert not await matches(embedder, approved, question.format("uninstall", "windows"))
     assert not await matches(embedder, approved, "")
+
+
+async def test_a_problem_finds_the_question_about_its_remedy(embedder):
+    assert await matches(embedder, "how do I reset my password", "I forgot my password, what do I do?")
+    assert not await matches(embedder, "how do I reset my password", "How do I change my username?")
