@@ -49,7 +49,7 @@ class Bot:
     ) -> Chat:
         """A named conversation is kept for later runs. Any other is erased when the bot is closed."""
         cast = self._core.directory.snapshot.cast
-        host = find_persona(cast, persona).id if persona else self._default or cast.default.id
+        host = find_persona(cast, persona).id if persona else self._default
         thread = conversation or uuid.uuid4().hex
         place = Place(platform="script", workspace=workspace, channel="terminal", thread=thread)
         key = conversation_key(place, user)

@@ -48,8 +48,15 @@ class Chat:
     """Made by `Bot.chat`."""
 
     def __init__(
-        self, core: Core, host: str, place: Place, member: Member, lock: asyncio.Lock, retry: Retry | None
+        self,
+        core: Core,
+        host: str | None,
+        place: Place,
+        member: Member,
+        lock: asyncio.Lock,
+        retry: Retry | None,
     ) -> None:
+        """No `host`: the conversation's primary, else the default persona."""
         self._core, self._host, self._place, self._member = core, host, place, member
         self._lock, self._retry = lock, retry
         self._buttons: dict[str, Job] = {}
@@ -130,7 +137,9 @@ class Chat:
         workspace = await self._core.directory.get(self._place.workspace)
         turn = Turn(self._core, workspace, self._job(text), emit=lambda _event: None)
         await recall(turn)
-        turn.host = turn.speaker = turn.cast.get(turn.state.primary or "") or turn.cast[self._host]
+        turn.host = turn.speaker = turn.cast.get(
+            self._host or turn.state.primary or ""
+        ) or workspace.persona_of(self._place)
         return turn
 
     async def _play(self, job: Job) -> Reply:
@@ -138,6 +147,7 @@ class Chat:
         turn, answer, posts = played.turn, played.answer, played.posts
         labels = self._offer(turn, [button for post in posts for button in post.buttons])
         turn.buttons.clear()
+        self._host = self._host and turn.host.id  # A guest may have been made primary.
         async with self._core.database.write() as connection:
             await save_conversation(connection, turn)
         after_turn(turn)

@@ -168,3 +168,15 @@ async def test_the_hook_decides_on_each_retry(load, model):
         with pytest.raises(walkon.BadJson):
             await chat.json("Name a stop", schema=Stop)
     assert asked == [(False, 1), (False, 1), (False, 2), (True, 1), (True, 2)]
+
+
+async def test_a_guest_that_is_made_primary_stays_so(tmp_path):
+    shutil.copytree(cast_path("demo"), tmp_path / "mybot")
+    async with walkon.load(tmp_path / "mybot") as bot:
+        chat = bot.chat("it", conversation="first-day")
+        reply = await chat.say("How many days of annual leave do I get?")
+        await chat.press(reply.buttons[0])
+        for each in (chat, bot.chat(conversation="first-day")):
+            reply = await each.say("When is pay day?")
+            assert (reply.persona, reply.buttons) == ("hr", ())
+        assert (await bot.chat().say("hello")).persona == "desk"
