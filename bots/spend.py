@@ -81,11 +81,15 @@ class Spend:
             if self.is_capped:
                 # At once, so that the unused part is there for other turns.
                 refund = Charge(used.tokens - most.tokens, used.cost - most.cost)
-                async with self._database.write() as connection:
-                    await counters.add(connection, self._workspace, self.day, self._amounts(persona, refund))
+                # A stream may be broken off just as it has ended by itself.
+                await asyncio.shield(self._refund(persona, refund))
             else:
                 for key, amount in self._amounts(persona, used).items():
                     self._unwritten[key] += amount
+
+    async def _refund(self, persona: str, refund: Charge) -> None:
+        async with self._database.write() as connection:
+            await counters.add(connection, self._workspace, self.day, self._amounts(persona, refund))
 
     async def _reserve(self, persona: str, most: Charge) -> None:
         """Adds first and checks after: the rows are then locked, and raising takes it back."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _M_ARENA_MAX = -8
 # A burst of turns makes many objects that live for a second. The default of 700 looks them over and over.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def prepare() -> None:

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from bots.delivery.events import Begin, Replace, Text
+from bots.model.batching import batches
 from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply
 from bots.model.types import ChatReply
@@ -49,11 +50,13 @@ class Writer:
         self._turn.trace.note("screen out", passed=True)
 
     async def _stream(self, model: ChatModel) -> ChatReply:
-        guard, released, written = StreamGuard(self._filter), "", ""
-        async with aclosing(model.stream(self._asking.request)) as pieces:
-            async for piece in pieces:
-                if isinstance(piece, ChatReply):
-                    return piece
+        guard, released, written, reply = StreamGuard(self._filter), "", "", None
+        async with aclosing(batches(model.stream(self._asking.request))) as arrivals:
+            async for batch in arrivals:
+                if isinstance(batch[-1], ChatReply):
+                    reply = batch[-1]  # It is screened whole, and needs no further draft.
+                    continue
+                piece = "".join(each for each in batch if isinstance(each, str))
                 written += piece
                 passed = await off_loop(self._turn, guard.feed, piece)
                 if guard.flag:
@@ -61,7 +64,9 @@ class Writer:
                 if passed:
                     released += passed
                     await self._show(released)
-        raise EmptyReply("The model's stream ended without a reply.")
+        if reply is None:
+            raise EmptyReply("The model's stream ended without a reply.")
+        return reply
 
     async def _show(self, released: str) -> None:
         reading = self._read(released)
