@@ -42,10 +42,14 @@ def rank(
     meanings: Meanings | None,
     limit: int,
 ) -> Ranking:
+    # A persona's documents mostly lie together, and reading vectors is most of a search.
+    span = slice(int(visible.argmax()), len(visible) - int(visible[::-1].argmax()))
+
     def cosines_with(text: str) -> Scores:
-        if meanings is None:
-            return np.full(len(visible), np.nan, np.float32)
-        return np.where(index.embedded, meanings.cosines(text, index.vectors), np.float32(np.nan))
+        cosines = np.full(len(visible), np.nan, np.float32)
+        if meanings is not None:
+            np.copyto(cosines[span], meanings.cosines(text, index.vectors[span]), where=index.embedded[span])
+        return cosines
 
     def relevance_to(text: str, *, loosely: bool) -> Scores:
         keywords = index.keywords.match(words_of(text), query.language, visible, loosely=loosely)
