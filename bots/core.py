@@ -22,3 +22,5 @@ class Core:
     functions: Functions = field(default_factory=Functions)
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
     """Told of each finished turn."""
+    in_hand: set[int] = field(default_factory=set)
+    """The inbox ids that this process is working on."""

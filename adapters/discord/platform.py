@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 TYPING_AFTER = 0.5
 """A webhook's post does not clear the bot's indicator, so a quick answer is better off with none."""
 _TYPING_EVERY = 8.0  # The indicator lasts 10 s.
-_MOST_TYPING = 50  # In a larger burst, it would use up the 50 requests a second that the answers need.
 _LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)/(\d+)/(\d+)/?", re.ASCII)
 
 
@@ -44,7 +43,6 @@ class DiscordPlatform:
         self._directory = Directory(client)
         self._poster = Poster(client, self._directory, wording)
         self._history = History(client, self._directory)
-        self._turns = 0
         self._downloads = aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar())
 
     @classmethod
@@ -117,11 +115,9 @@ class DiscordPlatform:
     @asynccontextmanager
     async def working(self, place: Place, message: Message) -> AsyncIterator[None]:
         typing = asyncio.create_task(self._keep_typing(place))
-        self._turns += 1
         try:
             yield
         finally:
-            self._turns -= 1
             typing.cancel()
 
     async def read_thread(self, message: Message, limit: int) -> Sequence[Message]:
@@ -168,7 +164,7 @@ class DiscordPlatform:
         await asyncio.sleep(TYPING_AFTER)
         try:
             while True:
-                if self._turns <= _MOST_TYPING and not self.client.pacer.backlogged:  # Answers come first.
+                if not self.client.pacer.backlogged:  # Answers come first.
                     async with translated("show typing"):
                         await self.client.http.send_typing(target(place))
                 await asyncio.sleep(_TYPING_EVERY)

@@ -22,8 +22,6 @@ _DELAY_SECONDS = 0.7
 _REFRESH_SECONDS = 90
 _UNSUPPORTED_SECONDS = 900
 _REACTION = "eyes"
-# Slack takes about 50 reactions a minute. In a larger burst, signs would only delay the answers.
-_MOST_TURNS = 50
 
 
 class Working:
@@ -33,7 +31,6 @@ class Working:
         self._status = status
         self._background = Tasks()
         self._no_status_until = 0.0
-        self._turns = 0
         # Its successor is only for apps that are declared as agents.
         warnings.filterwarnings("ignore", message="assistant.threads.setStatus is deprecated")
 
@@ -44,17 +41,13 @@ class Working:
     async def on(self, place: Place, message: Message) -> AsyncIterator[None]:
         done = asyncio.Event()
         self._background.start(self._show(place, message, done))
-        self._turns += 1
         try:
             yield
         finally:
-            self._turns -= 1
             done.set()
 
     async def _show(self, place: Place, message: Message, done: asyncio.Event) -> None:
         if await _within(done, _DELAY_SECONDS) or self._streams.is_writing_in(place):
-            return
-        if self._turns > _MOST_TURNS:
             return
         try:
             # A reaction in the channel would give away that a private answer is being written.

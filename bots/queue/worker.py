@@ -28,10 +28,20 @@ turns_log = logging.getLogger("bots.turns")
 TRIES = 3
 # Models and tools have time limits of their own. This one is for whatever has none.
 _LONGEST_TURN_SECONDS = 1800
+# Past this many turns, drafts and signs of work would use up the platforms' rate limits ahead of the answers.
+BUSY_TURNS = 50
 
 
 async def work(core: Core, inbox_id: int) -> bool:
     """True once the message needs nothing more, False if it was taken from us. Raises only if cancelled."""
+    core.in_hand.add(inbox_id)
+    try:
+        return await _keep_trying(core, inbox_id)
+    finally:
+        core.in_hand.discard(inbox_id)
+
+
+async def _keep_trying(core: Core, inbox_id: int) -> bool:
     waits, counted = pauses(), True
     while True:
         claim = None
@@ -85,7 +95,7 @@ async def _attempt(core: Core, claim: Claim) -> None:
 
 async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale: bool) -> None:
     workspace = await core.directory.get(job.message.place.workspace, revision=job.revision)
-    live = courier.shows_drafts and workspace.settings.stream and not (job.overheard or job.trial)
+    live = courier.shows_drafts and workspace.settings.stream and _shows_progress(core, job)
     turn = Turn(core, workspace, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
     async with keeping_tree(turn), _working(core, job), asyncio.timeout(_LONGEST_TURN_SECONDS):
         await take_turn(turn)
@@ -120,7 +130,11 @@ async def _apologise(courier: Courier, job: Job, apology: str, why: str) -> None
     await courier.deliver(reply, save=save)
 
 
+def _shows_progress(core: Core, job: Job) -> bool:
+    return not (job.overheard or job.trial) and len(core.in_hand) <= BUSY_TURNS
+
+
 def _working(core: Core, job: Job) -> AbstractAsyncContextManager[None]:
-    if job.overheard or job.trial or job.refusal:
+    if job.refusal or not _shows_progress(core, job):
         return nullcontext()
     return core.platforms[job.message.place.platform].working(job.message.place, job.message)

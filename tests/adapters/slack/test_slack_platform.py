@@ -1,7 +1,6 @@
 import asyncio
 import subprocess
 import sys
-from contextlib import AsyncExitStack
 from dataclasses import replace
 
 import pytest
@@ -10,7 +9,7 @@ from adapters.slack.files import is_slacks
 from adapters.slack.gateway import SlackGateway
 from adapters.slack.manifest import manifest
 from adapters.slack.platform import SlackPlatform
-from bots.chat.inbound import Attachment, Member, Message, Place
+from bots.chat.inbound import Attachment, Member, Place
 from bots.chat.menu import Menu, ShortcutSpec
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Refused, SetupError, Unavailable
@@ -206,20 +205,3 @@ def test_the_manifest_lists_commands_and_shortcuts():
 def test_the_manifest_needs_no_slack_library():
     code = "import sys, adapters.slack.manifest; sys.exit('slack_sdk' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-async def test_a_burst_costs_no_signs_of_work_and_a_later_question_gets_one(slack, platform, ann, channel):
-    def working():
-        place = Place(platform="slack", workspace=slack.workspace.id, channel=channel.id)
-        said = ann.say(channel, "hello")
-        message = Message(id=said.ts, place=place, author=Member(id=ann.id), text="hello", sent_at=0)
-        return said, platform.working(place, message)
-
-    async with AsyncExitStack() as burst:
-        for _ in range(60):
-            await burst.enter_async_context(working()[1])
-        await asyncio.sleep(0.9)  # Nothing announces that no sign has come.
-    said, later = working()
-    async with later:
-        await slack.until(lambda: said.reactions)
-    assert len(slack.calls_of("reactions.add")) == 1
