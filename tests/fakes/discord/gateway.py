@@ -72,6 +72,10 @@ class Gateway:
             self._detach(socket)
             socket.transport.abort()
 
+    def ask_to_reconnect(self):
+        for socket in self._sockets:
+            socket.send(RECONNECT)
+
     def forget_sessions(self):
         """The next attempt to resume fails: the bot must log in afresh, and what it missed is lost."""
         self._sessions.clear()
