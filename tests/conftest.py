@@ -2,7 +2,7 @@ import ipaddress
 import os
 import shutil
 import sys
-import threading
+import traceback
 
 import pytest
 
@@ -11,7 +11,6 @@ from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
 from walkon.scaffold import cast_path
 
-_MODEL_HUB = ("huggingface.co", ".hf.co")
 _PLATFORM_SECRETS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
 
 
@@ -23,18 +22,20 @@ def pytest_configure():
 
 
 def _stay_on_loopback(event, arguments):
-    """Models are downloaded in a thread. Nothing else may leave the machine."""
+    """Nothing may leave the machine but the download of a model."""
     if event == "socket.getaddrinfo":
         host = arguments[0].decode() if isinstance(arguments[0], bytes) else arguments[0]
-        proxies = " ".join(value for name, value in os.environ.items() if name.lower().endswith("_proxy"))
-        allowed = not host or _is_loopback(host) or host.endswith(_MODEL_HUB) or host in proxies
     elif event == "socket.connect" and isinstance(arguments[1], tuple):
         host = arguments[1][0]
-        allowed = _is_loopback(host) or threading.current_thread() is not threading.main_thread()
     else:
         return
-    if not allowed:
+    if host and not _is_loopback(host) and not _called_by_the_model_hub():
         raise RuntimeError(f"A test tried to reach {host}.")
+
+
+def _called_by_the_model_hub():
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("huggingface_hub") for module in modules)
 
 
 def _is_loopback(host):

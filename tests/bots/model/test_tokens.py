@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from huggingface_hub import hf_hub_download
 from hypothesis import given
@@ -12,10 +10,7 @@ from bots.model.tokens import clip, estimate_tokens
 @pytest.fixture(scope="module")
 def tokenizer():
     try:
-        # The suite lets a model be downloaded in a thread, as the product does it.
-        with ThreadPoolExecutor() as pool:
-            download = pool.submit(hf_hub_download, "HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json")
-        return Tokenizer.from_file(download.result())
+        return Tokenizer.from_file(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json"))
     except OSError:
         pytest.skip("the tokenizer cannot be downloaded")
 
