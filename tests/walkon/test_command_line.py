@@ -3,7 +3,6 @@ import json
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -105,11 +104,19 @@ def test_odd_text_is_answered_and_odd_types_are_errors(folder):
 
 
 def test_ctrl_c_ends_a_run_that_waits_for_its_next_line(folder):
-    command = [sys.executable, "-m", "walkon", "-C", str(folder), "ask", "--jsonl"]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     # A shell has its background jobs, and so their children, ignore the signal.
-    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, text=True, preexec_fn=heeding, **pipes) as run:
+    heeding = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [
+        sys.executable,
+        "-c",
+        f"{heeding}; import walkon.__main__",
+        "-C",
+        str(folder),
+        "ask",
+        "--jsonl",
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as run:
         print(json.dumps({"text": ERROR}), file=run.stdin, flush=True)
         run.stdout.readline()
 
