@@ -124,7 +124,7 @@ class Persona(Section):
     """Only for those who name it in `handoff` or `specialists`."""
     private: bool = False
     """Answers so that only the asker sees it."""
-    safety: Literal["off", "standard", "strict"] = "standard"
+    safety: Literal["off", "fiction", "standard", "strict"] = "standard"
     """How messages and replies are screened."""
     off_limits: OneOrMore[str] = ()
     """Topics that it refuses."""
