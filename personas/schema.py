@@ -45,6 +45,10 @@ class KnowledgeSource(Section):
     """Only for questions asked in these channels."""
     roles: OneOrMore[Id] = ()
     """Only for members of these roles or groups, and answered privately."""
+    exclude: OneOrMore[Text] = ()
+    """Files and folders in it that are not read, as patterns such as `archive/**`."""
+    priority: Literal["high", "normal", "low"] | None = None
+    """Decides among passages that fit about equally. Left out: that of a wider source, or normal."""
 
     @model_validator(mode="before")
     @classmethod
@@ -114,6 +118,8 @@ class Persona(Section):
     """How its replies start."""
     knowledge: OneOrMore[KnowledgeSource] = ()
     """Its documents."""
+    synonyms: dict[Text, OneOrMore[Text]] = Field(default_factory=dict)
+    """For a word or phrase that members use, what the documents call it."""
     grounding: Literal["strict", "open"] = "strict"
     """When its documents do not answer: say so, or let the model go on."""
     scope: Scope = Scope()

@@ -34,6 +34,9 @@ async def run_checks(core: Core) -> AsyncIterator[Check]:
     snapshot = core.directory.snapshot
     for skipped in snapshot.library.shelf.skipped:
         yield Check("warning", f"{skipped.document} is skipped: {skipped.cause}")
+    for unused in snapshot.library.shelf.unused_patterns:
+        subject = f"{unused.persona}: `{unused.pattern}` in `exclude` matches nothing in {unused.source}."
+        yield Check("warning", subject, ("A pattern starts inside its source, as in `archive/**`.",))
     for problem in await asyncio.to_thread(problems, snapshot.cast):
         yield Check("FAILED", problem)
     for first, second, _ in snapshot.router.overlaps():

@@ -125,7 +125,13 @@ class Library:
         await vectors.retire(self._database, dropped, index.passages)
         skipped, unsupported = self._skipped(), tuple(sorted(self._scan.unsupported))
         self._contents = contents
-        self.shelf = Shelf(index=index, layout=layout, skipped=skipped, unsupported=unsupported)
+        self.shelf = Shelf(
+            index=index,
+            layout=layout,
+            skipped=skipped,
+            unsupported=unsupported,
+            unused_patterns=tuple(self._scan.unused_patterns),
+        )
         reported = set(previous.skipped)
         return replace(changes, skipped=tuple(each for each in skipped if each not in reported))
 

@@ -13,7 +13,7 @@ from bots.knowledge.limits import Limits, Reader
 from bots.knowledge.links import address
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
-from bots.knowledge.sources import Terms
+from bots.knowledge.sources import Terms, UnusedPattern
 from storage.uploads import UploadKey
 
 __all__ = ["DocumentInfo", "Layout", "Reader", "Shelf"]
@@ -48,6 +48,19 @@ class Layout:
             self.uploads.setdefault((key.persona, key.workspace), {})[key.name] = place(uploads[key])
         self.passages = tuple(passages)
         self.masks = {persona_id: self._masks(documents) for persona_id, documents in terms.items()}
+        self.priorities = {
+            persona_id: self._priorities(documents)
+            for persona_id, documents in terms.items()
+            if any(each.priority and name in self.files for name, each in documents.items())
+        }
+
+    def _priorities(self, documents: Mapping[str, Terms]) -> NDArray[np.int8]:
+        priorities = np.zeros(len(self.passages), np.int8)
+        for name, terms in documents.items():
+            if rows := self.files.get(name):
+                priorities[rows.start : rows.stop] = terms.priority
+        priorities.flags.writeable = False
+        return priorities
 
     def _masks(self, documents: Mapping[str, Terms]) -> dict[Limits, NDArray[np.bool_]]:
         masks: dict[Limits, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(self.passages), bool))
@@ -64,6 +77,7 @@ class Shelf:
     skipped: tuple[Skipped, ...] = ()
     unsupported: tuple[str, ...] = ()
     """Pictures and other files that are no documents, and so no faults."""
+    unused_patterns: tuple[UnusedPattern, ...] = ()
 
     @property
     def embedded(self) -> int:
@@ -80,6 +94,10 @@ class Shelf:
         for rows in self.layout.uploads.get((persona_id, reader.workspace), {}).values():
             visible[rows.start : rows.stop] = True
         return visible
+
+    def priorities(self, persona_id: str) -> NDArray[np.int8] | None:
+        """For each row of the index: 1 for high, 0 for normal, -1 for low. None if all are normal."""
+        return self.layout.priorities.get(persona_id)
 
     def limits(self, persona_id: str, passage: Passage) -> Limits:
         terms = self.layout.terms.get(persona_id, {}).get(passage.document)

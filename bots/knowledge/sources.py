@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from bots.knowledge.document import Skipped
+from bots.knowledge.excluding import Exclusions, covers
 from bots.knowledge.limits import Limits
 from bots.knowledge.links import Site
 from bots.knowledge.reading.formats import format_of, is_convertible, unsupported_cause
@@ -15,6 +16,7 @@ from personas.schema import KnowledgeSource, Persona
 # Left behind by Office, editors and archivers.
 _LITTER_STARTS = (".", "~$")
 _LITTER = ("__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini")
+_PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -31,6 +33,28 @@ class File:
 class Terms:
     limits: Limits
     site: Site | None
+    priority: int = 0
+    """1 for high, -1 for low."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class UnusedPattern:
+    """An `exclude` pattern that matches nothing in its source."""
+
+    persona: str
+    source: str
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """Something in a source: a document, a fault with its cause, or (with neither) some other file."""
+
+    path: str
+    name: str
+    file: File | None = None
+    cause: str = ""
+    may_be_folder: bool = False
 
 
 @dataclass(kw_only=True)
@@ -40,6 +64,7 @@ class Scan:
     """By persona, then by document."""
     skipped: dict[str, Skipped] = field(default_factory=dict)
     unsupported: set[str] = field(default_factory=set)
+    unused_patterns: list[UnusedPattern] = field(default_factory=list)
 
 
 def source_path(folder: Path, source: KnowledgeSource) -> Path:
@@ -62,10 +87,11 @@ def _is_hidden(name: str) -> bool:
 
 
 def _terms(path: str, sources: list[tuple[str, KnowledgeSource]]) -> Terms:
-    limits, site = Limits(), None
+    limits, site, priority = Limits(), None, 0
     for root, source in sources:
-        # Without regard to case, which some file systems ignore: a limit must not miss.
-        if (path + os.sep).lower().startswith(root.lower().rstrip(os.sep) + os.sep):
+        if covers(root, path):
+            if source.priority:
+                priority = _PRIORITIES[source.priority]
             if source.roles:
                 limits |= Limits(roles=(tuple(source.roles),))
             if source.channels:
@@ -74,7 +100,7 @@ def _terms(path: str, sources: list[tuple[str, KnowledgeSource]]) -> Terms:
                 site = Site(
                     url=source.url, path=_printable(path[len(root) :].replace(os.sep, "/").lstrip("/"))
                 )
-    return Terms(limits=limits, site=site)
+    return Terms(limits=limits, site=site, priority=priority)
 
 
 def _printable(name: str) -> str:
@@ -89,29 +115,42 @@ class _Scanner:
         self._own = {str(folder / name) for name in ("walkon.yaml", "walkon.yml")}
         self._personas = str(folder / "personas")
         self._names: dict[str, str] = {}
-        self._listed: dict[Path, list[str]] = {}
+        self._listed: dict[Path, list[_Entry]] = {}
 
     def add(self, persona_id: str, persona: Persona) -> None:
-        # From the widest to the narrowest, whose address then wins.
+        # From the widest to the narrowest, whose address and priority then win.
         sources = sorted(
             ((str(source_path(self._folder, source)), source) for source in persona.knowledge),
             key=lambda pair: len(pair[0]),
         )
         terms = self.found.terms[persona_id] = {}
+        exclusions = Exclusions(sources)
         for root, source in sources:
-            for name in self._list(Path(root), _written(source)):
-                terms[name] = _terms(self.found.files[name].path, sources)
+            for entry in self._list(Path(root), _written(source)):
+                if exclusions.excludes(entry.path, is_folder=entry.may_be_folder):
+                    continue
+                if entry.file:
+                    name = self._names.setdefault(entry.path, entry.name)
+                    self.found.files[name] = entry.file
+                    terms[name] = _terms(entry.path, sources)
+                elif entry.cause:
+                    self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
+                else:
+                    self.found.unsupported.add(entry.name)
+        self.found.unused_patterns += (
+            UnusedPattern(persona=persona_id, source=source.path, pattern=pattern)
+            for source, pattern in exclusions.unused()
+        )
 
-    def _list(self, root: Path, written: str) -> list[str]:
+    def _list(self, root: Path, written: str) -> list[_Entry]:
         inside = root.relative_to(self._folder).parts if root.is_relative_to(self._folder) else (root.name,)
         if any(map(_is_hidden, inside)):
-            self._skip(written, "hidden files and folders are never read")
-            return []
+            return [_Entry(str(root), written, cause="hidden files and folders are never read")]
         if root not in self._listed:
             self._listed[root] = list(self._visit(str(root), written, root))
         return self._listed[root]
 
-    def _visit(self, path: str, name: str, root: Path) -> Iterator[str]:
+    def _visit(self, path: str, name: str, root: Path) -> Iterator[_Entry]:
         try:
             status = os.lstat(path)
             if stat.S_ISDIR(status.st_mode):
@@ -120,44 +159,39 @@ class _Scanner:
                     if not _is_hidden(child):
                         yield from self._visit(f"{path}{os.sep}{child}", prefix + _printable(child), root)
             elif stat.S_ISLNK(status.st_mode):
-                self._check_link(path, name, root)
+                if cause := _link_fault(path, root):
+                    yield _Entry(path, name, cause=cause, may_be_folder=os.path.isdir(path))  # noqa: PTH112
             elif stat.S_ISREG(status.st_mode) and not self._is_configuration(path):
-                yield from self._take(path, name, status, named=path == str(root))
+                yield _file_entry(path, name, status, named=path == str(root))
         except FileNotFoundError:
             if path == str(root):
-                self._skip(name, "there is no such file or folder; paths start at the bot folder")
+                yield _Entry(
+                    path, name, cause="there is no such file or folder; paths start at the bot folder"
+                )
         except OSError as error:
-            self._skip(name, f"it cannot be opened ({error.strerror})")
-
-    def _take(self, path: str, name: str, status: os.stat_result, *, named: bool) -> Iterator[str]:
-        if format_of(name):
-            name = self._names.setdefault(path, name)
-            self.found.files[name] = File(
-                path=path,
-                size=status.st_size,
-                modified=status.st_mtime_ns,
-                changed=status.st_ctime_ns,
-                inode=status.st_ino,
-            )
-            yield name
-        elif named or is_convertible(name):
-            self._skip(name, unsupported_cause(name))
-        else:
-            self.found.unsupported.add(name)
-
-    def _check_link(self, path: str, name: str, root: Path) -> None:
-        """No link is followed: what is in the folder is found under its own name, with its own limits."""
-        target = Path(os.path.realpath(path))
-        if not target.is_relative_to(root):
-            self._skip(
-                name, "it is a link that leads out of the folder; name its target in `knowledge` instead"
-            )
-        elif any(map(_is_hidden, target.relative_to(root).parts)):
-            self._skip(name, "it is a link to a hidden file")
+            yield _Entry(path, name, cause=f"it cannot be opened ({error.strerror})", may_be_folder=True)
 
     def _is_configuration(self, path: str) -> bool:
         parent, _, name = path.rpartition(os.sep)
         return path in self._own or (parent == self._personas and name.lower().endswith((".yaml", ".yml")))
 
-    def _skip(self, name: str, cause: str) -> None:
-        self.found.skipped[name] = Skipped(name, cause)
+
+def _file_entry(path: str, name: str, status: os.stat_result, *, named: bool) -> _Entry:
+    if not format_of(name):
+        return _Entry(path, name, cause=unsupported_cause(name) if named or is_convertible(name) else "")
+    file = File(
+        path=path,
+        size=status.st_size,
+        modified=status.st_mtime_ns,
+        changed=status.st_ctime_ns,
+        inode=status.st_ino,
+    )
+    return _Entry(path, name, file)
+
+
+def _link_fault(path: str, root: Path) -> str:
+    """No link is followed: what is in the folder is found under its own name, with its own limits."""
+    target = Path(os.path.realpath(path))
+    if not target.is_relative_to(root):
+        return "it is a link that leads out of the folder; name its target in `knowledge` instead"
+    return "it is a link to a hidden file" if any(map(_is_hidden, target.relative_to(root).parts)) else ""

@@ -166,6 +166,14 @@ def test_a_faulty_folder_gives_file_line_and_no_traceback(folder):
     assert "walkon.yaml:2" in result.stderr
 
 
+def test_check_warns_of_an_exclude_pattern_that_matches_nothing(tmp_path):
+    knowledge = [{"path": "knowledge", "exclude": ["vpn.md", "archiv/**"]}]
+    printed = walkon(write_folder(tmp_path, helpdesk(persona={"knowledge": knowledge})), "check").stdout
+
+    assert "`archiv/**` in `exclude` matches nothing" in printed
+    assert "`vpn.md`" not in printed
+
+
 def test_check_reports_each_miss_and_fails(tmp_path):
     tests = [
         {

@@ -254,3 +254,104 @@ async def test_an_upload_belongs_to_one_workspace_and_persona_on_every_worker(st
     assert not await library.remove_upload("elsewhere", "it", "faq.md")
     assert await library.remove_upload("w", "it", "faq.md")
     assert texts(library) == []
+
+
+PAGES = ("new.md", "new.draft.md", "Archive/a.md", "Archive/2025/b.md", "hr/archive/c.md", "#old/d.md")
+
+
+@pytest.fixture
+def pages(write):
+    for name in PAGES:
+        write(f"docs/{name}", f"Page {name}")
+
+
+def left_out(library, reader=ANYONE, persona="it"):
+    return {name for name in PAGES if f"Page {name}" not in texts(library, reader, persona)}
+
+
+@pytest.mark.parametrize(
+    ("exclude", "expected"),
+    [
+        *(
+            (pattern, {"Archive/a.md", "Archive/2025/b.md"})
+            for pattern in ("archive/**", "archive/*", "./archive", "/archive/", "archive\\**", ".\\Archive")
+        ),
+        *(
+            (pattern, {"Archive/a.md", "Archive/2025/b.md", "hr/archive/c.md"})
+            for pattern in ("archive", "archive/", "archive\\", "**/archive/**")
+        ),
+        ("*.draft.md", {"new.draft.md"}),
+        ("hr\\archive\\c.md", {"hr/archive/c.md"}),
+        ("#old", {"#old/d.md"}),
+        (["archive/**", "!archive/a.md"], {"Archive/2025/b.md"}),
+    ],
+)
+async def test_exclude_takes_patterns_as_people_write_them(pages, start, exclude, expected):
+    library = await start(cast(it={"path": "docs", "exclude": exclude}))
+    assert left_out(library) == expected
+    assert library.shelf.unused_patterns == ()
+
+
+@pytest.mark.parametrize("pattern", ["docs/archive", "!", "[z-a]", "../docs"])
+async def test_a_pattern_that_matches_nothing_is_reported(pages, start, pattern):
+    library = await start(cast(it={"path": "docs", "exclude": pattern}))
+    assert left_out(library) == set()
+    assert [each.pattern for each in library.shelf.unused_patterns] == [pattern]
+
+
+async def test_excluded_files_are_neither_parsed_nor_reported(write, start, parsed, tmp_path):
+    for name in ("new.md", "old/broken.pdf", "old/legacy.doc", "old/logo.png"):
+        write(f"docs/{name}", "Text.")
+    (tmp_path / "bot/docs/outside").symlink_to(tmp_path)
+    library = await start(cast(it={"path": "docs", "exclude": ["old", "outside/"]}))
+    assert parsed == ["docs/new.md"]
+    assert library.shelf.skipped == ()
+    assert library.shelf.unsupported == ()
+
+
+async def test_a_file_that_one_persona_excludes_stays_for_another(pages, start):
+    library = await start(cast(it={"path": "docs", "exclude": "new.md"}, hr="docs"))
+    assert left_out(library) == {"new.md"}
+    assert left_out(library, persona="hr") == set()
+
+
+@pytest.mark.parametrize("narrower", ["docs/Archive/2025", "docs/Archive/2025/b.md"])
+async def test_a_narrower_source_brings_back_what_it_names_with_its_limits(pages, start, narrower):
+    library = await start(cast(it=[narrower, {"path": "docs", "exclude": "archive/**", "roles": "R"}]))
+    assert left_out(library, Reader("w", roles=("R",))) == {"Archive/a.md"}
+    assert texts(library) == []
+
+
+async def test_other_patterns_still_hold_in_what_is_brought_back(pages, start):
+    library = await start(cast(it=[{"path": "docs", "exclude": ["archive/**", "b.*"]}, "docs/Archive"]))
+    assert left_out(library) == {"Archive/2025/b.md"}
+
+
+async def test_what_a_limited_source_excludes_is_not_opened_by_a_wider_one(pages, start):
+    library = await start(cast(it=["docs", {"path": "docs/hr", "exclude": "c.md", "roles": "R"}]))
+    assert left_out(library) == {"hr/archive/c.md"}
+    assert left_out(library, Reader("w", roles=("R",))) == {"hr/archive/c.md"}
+
+
+async def test_an_edit_to_exclude_applies_at_the_next_refresh(pages, start):
+    library = await start()
+    await library.refresh(cast(it={"path": "docs", "exclude": "new.md"}))
+    assert left_out(library) == {"new.md"}
+    await library.refresh(CAST)
+    assert left_out(library) == set()
+
+
+async def test_the_narrowest_source_that_states_a_priority_decides(pages, start):
+    sources = [
+        {"path": "docs/Archive/2025", "priority": "normal"},
+        {"path": "docs/Archive", "priority": "low"},
+        {"path": "docs/hr", "roles": "R"},
+        {"path": "docs", "priority": "high", "exclude": ["new*", "#old"]},
+    ]
+    shelf = (await start(cast(it=sources, hr="docs"))).shelf
+    rows = zip(shelf.index.passages, shelf.priorities("it").tolist(), strict=True)
+    assert {each.document: value for each, value in rows if value} == {
+        "docs/Archive/a.md": -1,
+        "docs/hr/archive/c.md": 1,
+    }
+    assert shelf.priorities("hr") is None
