@@ -54,6 +54,7 @@ async def reply_as_json(turn: Turn, schema: dict[str, Any]) -> Any:
     persona, model = turn.speaker, turn.model(turn.speaker)
     if model is None:
         raise Rejected(0, "JSON needs a model. Set `model` in walkon.yaml, or pass it to walkon.load().")
+    await turn.snapshot.models.learn_contexts()
     passages = passages_to_send(turn, persona, await retrieve(turn, persona, thorough=False), _PASSAGES)
     own_limit = reply_limit(ChatRequest(messages=(), options=persona.options))
     reserved = _INSTRUCTION_TOKENS + estimate_tokens(as_json(schema))

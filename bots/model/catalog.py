@@ -1,5 +1,6 @@
 """The models that the settings name."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from typing import Self
 
@@ -36,6 +37,11 @@ class Models:
     def get(self, name: str | None) -> ChatModel | None:
         """The model of that name, or the default one, with its backups behind it."""
         return self._models.get(name)
+
+    async def learn_contexts(self) -> None:
+        """Call it before sizing a prompt. It waits only the first time, briefly, and never fails."""
+        if due := [client.context for client in set(self._clients.values()) if client.context.is_unsettled]:
+            await asyncio.gather(*(context.learn() for context in due))
 
     def wrap(self, wrapper: Callable[[ChatModel], ChatModel]) -> None:
         self._models = {name: wrapper(model) for name, model in self._models.items()}

@@ -13,7 +13,7 @@ class ChatModel(Protocol):
 
     @property
     def context_tokens(self) -> int:
-        """The setting, lowered once the server has told its real limit."""
+        """The setting, or what the server tells, or a default. An overflow lowers it."""
 
     @property
     def takes_tools(self) -> bool:

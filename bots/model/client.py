@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any, Self
 
+from bots.model.context import ContextSize
 from bots.model.decoding import ReplyReader
 from bots.model.encoding import encode
 from bots.model.errors import ContextOverflow, EmptyReply, ModelError
@@ -25,7 +26,7 @@ class ModelClient:
         self.transport = Transport(settings)
         self.quirks = Quirks()
         self._prompts = prompts or ModelPrompts()
-        self._context_tokens = settings.context_tokens
+        self.context = ContextSize(settings, self.transport)
 
     @property
     def name(self) -> str:
@@ -33,7 +34,7 @@ class ModelClient:
 
     @property
     def context_tokens(self) -> int:
-        return self._context_tokens
+        return self.context.tokens
 
     @property
     def takes_tools(self) -> bool:
@@ -65,6 +66,7 @@ class ModelClient:
         yield self._reply(reader, failure)
 
     async def close(self) -> None:
+        await self.context.close()
         await self.transport.close()
 
     async def __aenter__(self) -> Self:
@@ -93,7 +95,7 @@ class ModelClient:
                         answered = True
                         yield chunk
             except ContextOverflow as error:
-                self._context_tokens = min(self._context_tokens, error.limit or self._context_tokens)
+                self.context.overflowed(error.limit)
                 raise
             except ModelError as error:
                 if answered or not negotiation.concede(error, body):
@@ -117,6 +119,7 @@ class ModelClient:
         self.quirks.learn(refused)
 
     def _reply(self, reader: ReplyReader, failure: ModelError | None = None) -> ChatReply:
+        self.context.replied()
         if reader.saw_bare_reasoning:
             self.quirks.learn({BARE_REASONING})
         choices = reader.choices()

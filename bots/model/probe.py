@@ -34,7 +34,12 @@ async def probe(settings: ModelSettings) -> list[Finding]:
         except ModelError as error:
             return [Finding(subject=subject, ok=False, detail=str(error))]
         findings = [Finding(subject=subject, ok=True, detail="It answers.")]
-        for aspect, check in (("streaming", _streaming), ("tools", _tools), ("options", _options)):
+        for aspect, check in (
+            ("streaming", _streaming),
+            ("tools", _tools),
+            ("options", _options),
+            ("context", _context),
+        ):
             try:
                 ok, detail = await check(model, request)
             except ModelError as error:
@@ -75,3 +80,12 @@ async def _options(model: ModelClient, request: ChatRequest) -> tuple[bool, str]
     if not refused:
         return True, "It takes the usual options."
     return True, f"It refuses {', '.join(sorted(refused))}. They are left out; remove them from `options`."
+
+
+async def _context(model: ModelClient, _request: ChatRequest) -> tuple[bool, str]:
+    """Comes after a reply, so that a server which loads models on demand has loaded this one."""
+    await model.context.learn()
+    await model.context.settled()
+    tokens, reason = model.context.explained()
+    advice = "" if model.settings.context_tokens else " Set `context_tokens` to use another size."
+    return True, f"{tokens:,} tokens, {reason}.{advice}"

@@ -4,6 +4,8 @@ from pydantic import Field, SecretStr
 
 from personas.fields import Section
 
+SMALLEST_CONTEXT = 256
+
 
 class ServerSettings(Section):
     base_url: str = "https://api.openai.com/v1"
@@ -26,8 +28,8 @@ class Price(Section):
 class ModelSettings(ServerSettings):
     backup: str | None = None
     """The name, in `models`, of the model that takes over when this one fails."""
-    context_tokens: int = Field(default=4096, ge=256)
-    """How much a prompt and its reply may hold together."""
+    context_tokens: int | None = Field(default=None, ge=SMALLEST_CONTEXT)
+    """How much a prompt and its reply may hold together. Left out: the server is asked."""
     price: Price = Price()
     """For cost budgets and statistics."""
     image_model: str | None = None

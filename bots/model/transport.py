@@ -21,6 +21,7 @@ ATTEMPTS = 3
 # A member is waiting. A server that asks for more patience is left alone for that long instead.
 _LONGEST_RETRY_WAIT = 5.0
 _CONNECT_TIMEOUT = 5.0
+_LOOK_UP_TIMEOUT = 10.0
 _DRAIN_TIMEOUT = 0.25
 _IDLE_CLIENTS = 256
 _LARGEST_BODY = 64 * 2**20
@@ -45,6 +46,25 @@ class Transport:
         self._idle: list[httpx.AsyncClient] = []
         self._closed = False
         self._breaker = Breaker()
+
+    @property
+    def host(self) -> str:
+        return self._base.host
+
+    async def look_up(self, path: str) -> dict[str, Any]:
+        """One GET under `base_url`, or beside its /v1 for a path with a leading slash.
+
+        It has a connection of its own and no retries, and its failure does not count against the server.
+        """
+        base = self._base.path.rstrip("/")
+        whole = base.removesuffix("/v1") + path if path.startswith("/") else f"{base}/{path}"
+        async with await self._new_client() as client:
+            request = client.build_request("GET", self._base.copy_with(path=whole), headers=self._headers())
+            try:
+                async with asyncio.timeout(_LOOK_UP_TIMEOUT):
+                    return await self._exchange(client, request)
+            except TimeoutError:
+                raise ModelTimeout(f"The model server was silent for {_LOOK_UP_TIMEOUT:g} s.") from None
 
     async def post(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
         async with self._client() as client:

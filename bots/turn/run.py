@@ -15,6 +15,7 @@ from bots.turn.turn import Turn
 
 async def take_turn(turn: Turn) -> Answer:
     """Each stage either makes a move or leaves the message to the next."""
+    await turn.snapshot.models.learn_contexts()
     await recall(turn)
     cast(turn)
     move = (

@@ -23,6 +23,8 @@ Or answer with a function, plain or async, from a request's body to a step. Scri
 | `Raw(b"...")`, `events(chunk, ...)` | sends these very bytes, or these stream events |
 
 `context_tokens`, `refuses` and `api_key` turn requests down as real servers do, using no step.
+`tells` maps the path of a GET to its JSON, or to a Fail, a Raw or a Gate; other paths get a 404.
+Those requests are recorded in `.look_ups`.
 Images come from `.image`, use no step, and are recorded in `.image_requests`.
 """
 
@@ -134,6 +136,8 @@ class FakeModel:
         self.refuses = refuses
         self.api_key = api_key
         self.streams = streams
+        self.tells = {}
+        self.look_ups = []
         self.image = PNG
         self.image_reply = None
         self.requests = []
@@ -168,6 +172,7 @@ class FakeModel:
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_post("/v1/images/generations", self._draw)
         app.router.add_get("/image.png", self._serve_image)
+        app.router.add_get("/{path:.*}", self._tell)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
@@ -285,6 +290,13 @@ class FakeModel:
         image = Raw({"data": [{"b64_json": base64.b64encode(self.image).decode()}]})
         refused = [Fail(400, f"Unknown parameter: '{name}'.") for name in self.refuses if name in body]
         return await self._perform(next(iter(refused), self.image_reply or image), request, body)
+
+    async def _tell(self, request):
+        self.look_ups.append(request.path)
+        await _pause(self.tells.get(request.path))
+        told = self.tells.get(request.path)
+        told = Raw(told) if isinstance(told, dict | list) else told
+        return await self._perform(told if isinstance(told, Raw | Fail) else Fail(404), request, {})
 
     async def _serve_image(self, request):
         return web.Response(body=self.image, content_type="image/png")

@@ -33,6 +33,13 @@ def ask(text="What is the capital of France?", **fields):
     return ChatRequest(messages=messages, **{"max_tokens": 16, "temperature": 0} | fields)
 
 
+async def test_the_server_tells_the_context_that_it_runs_with(model):
+    async with ModelClient(model.settings.model_copy(update={"context_tokens": None})) as unset:
+        await unset.context.learn()
+        await unset.context.settled()
+        assert unset.context_tokens == 2048
+
+
 async def test_a_stream_adds_up_to_its_reply(model):
     *pieces, reply = [piece async for piece in model.stream(ask())]
     assert len(pieces) > 1

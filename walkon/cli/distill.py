@@ -50,6 +50,7 @@ async def _distill(
             raise click.ClickException(
                 f"Distilling needs a model. Set `{f'models.{name}' if name else 'model'}` in walkon.yaml."
             )
+        await models.learn_contexts()
         for given in files:
             file = given if given.exists() else invocation.directory / given
             try:
