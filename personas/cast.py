@@ -44,12 +44,17 @@ class Cast(Mapping[str, Persona]):
             allowed = tuple(self[id] for id in dict.fromkeys(persona.handoff) if id in self)
         return tuple(other for other in allowed if other.id != persona.id)
 
+    def around(self, persona: Persona) -> tuple[Persona, ...]:
+        """It and its colleagues: all who can be called by name where it speaks."""
+        return (persona, *self.colleagues(persona))
+
     def find(self, id_or_name: str) -> Persona | None:
-        """Without regard to case; an id wins over a name. Hidden personas are found too."""
+        """By id, else name, else alias, without regard to case. Hidden personas are found too."""
         wanted = id_or_name.strip().casefold()
         by_id = [persona for persona in self.values() if persona.id.casefold() == wanted]
         by_name = [persona for persona in self.values() if persona.name.casefold() == wanted]
-        return self.get(id_or_name) or next(iter(by_id + by_name), None)
+        by_alias = [persona for persona in self.values() if wanted in map(str.casefold, persona.aliases)]
+        return self.get(id_or_name) or next(iter(by_id + by_name + by_alias), None)
 
     def with_personas(self, personas: Iterable[Persona]) -> "Cast":
         """A cast in which these are added, or replace those with the same id."""

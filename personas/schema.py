@@ -106,6 +106,8 @@ class Persona(Section):
 
     name: Stripped = ""
     """The name it posts under. Left out: made from its id."""
+    aliases: OneOrMore[Text] = ()
+    """What members may call it besides its name."""
     avatar: WebAddress | None = None
     """The public address of its picture."""
     description: Stripped = ""

@@ -11,6 +11,7 @@ from bots.chat.inbound import Message
 from bots.core import Core
 from bots.job import Job, Refusal, aside_key, channel_prefix, conversation_key, urgent_key
 from bots.queue.queue import Queue
+from bots.routing.names import names_of, read_address
 from bots.safety.cues import sure_concern
 from bots.safety.masking import mask
 from bots.safety.spelling import plain
@@ -118,8 +119,14 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     if excluded or workspace.is_paused(place):
         attention = Ignored(excluded or "the bot is paused")
     else:
+        listeners = names_of(workspace.cast.around(workspace.persona_of(place)))
         attention = attend(
-            message, channel.listen, conversation, replies_to_us=bool(continued), awaited=awaited
+            message,
+            channel.listen,
+            conversation,
+            replies_to_us=bool(continued),
+            awaited=awaited,
+            calls_persona=bool(read_address(message.text, listeners).to),
         )
     if isinstance(attention, Ignored):
         await _note_presence(connection, message, key, conversation, attention)

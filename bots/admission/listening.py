@@ -26,6 +26,8 @@ class Ignored:
 
 Attention = Addressed | Overheard | Ignored
 
+CALLS_PERSONA = "it calls a persona by name"
+
 
 def attend(
     message: Message,
@@ -34,6 +36,7 @@ def attend(
     *,
     replies_to_us: bool,
     awaited: bool,
+    calls_persona: bool,
 ) -> Attention:
     if listen == "off":
         return Ignored("listening is off in this channel")
@@ -51,9 +54,11 @@ def attend(
     if message.mentions_others or message.reply_to:
         return Ignored("it is addressed to someone else")
     if message.place.thread and message.place.thread != message.id:
-        return _in_thread(message, conversation)
+        return _in_thread(message, conversation, calls_persona=calls_persona)
     if listen == "mention":
         return Ignored("it does not mention the bot, and this channel listens for mentions only")
+    if calls_persona:
+        return Addressed(CALLS_PERSONA)
     return Overheard("this channel listens to every new question")
 
 
@@ -63,9 +68,11 @@ def is_awaited(message: Message, conversation: Conversation | None, *, patience:
     return bool(part and part.asked and (message.place.thread or message.sent_at - part.at < patience))
 
 
-def _in_thread(message: Message, conversation: Conversation | None) -> Attention:
+def _in_thread(message: Message, conversation: Conversation | None, *, calls_persona: bool) -> Attention:
     if not conversation or not conversation.asker:
         return Ignored("it is in a thread where the bot has not been asked anything")
+    if calls_persona:
+        return Addressed(CALLS_PERSONA)
     if conversation.asker != message.author.id or conversation.crowded:
         return Ignored("another person has joined this thread, so the bot waits to be mentioned")
     return Addressed("it is the asker's follow-up in a thread")

@@ -75,18 +75,19 @@ def stage_directions(turn: Turn, answer: Answer) -> Answer:
             leave(turn)
         return answer
     notes, offered = list(answer.notes), []
+    stays = answer.asks or (part.cameo.invited and turn.verdict.social != "farewell")
     if turn.entrance == "first":
         turn.spend.count(turn.host.id, "handed_off")
-        if answer.asks:
+        if stays:
             notes.append(fill(lines.walks_on, guest=turn.speaker.name, host=turn.host.name))
         if not turn.goes_by_dm:
             label = fill(lines.make_primary_button, name=turn.speaker.name)
             offered.append(turn.cue_button("make_primary", label, {"persona": turn.speaker.id}))
-            if answer.asks:
+            if stays:
                 offered.append(turn.cue_button("back", fill(lines.back_button, name=turn.host.name)))
             ids = tuple(button.id for button in offered)
             part.guest_buttons.append(Retire(inbox_id=turn.inbox_id or 0, buttons=ids))
-    if not answer.asks:
+    if not stays:
         leave(turn)
         if not turn.goes_by_dm:
             notes.append(fill(lines.host_is_back, host=turn.host.name))

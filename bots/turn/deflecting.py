@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bots.turn.cameos import candidates
 from bots.turn.moves import Answer, Handoff, Move
+from bots.turn.naming import is_called, question_of
 from bots.turn.state import Briefing
 from bots.turn.turn import Turn
 from personas.rules import first_reply
@@ -15,10 +16,11 @@ async def deflect(turn: Turn) -> Move | None:
     if reply := await reply_by_rule(turn.speaker.deflect, turn):
         turn.trace.note("deflect", by="a rule")
         return Answer(outcome="deflected", text=reply)
-    personas = {turn.speaker.id, *(persona.id for persona in candidates(turn))}
-    match = turn.workspace.faq.match(
-        turn.text, turn.vector, personas=personas, reader=turn.reader, now=turn.now
-    )
+    others = [] if is_called(turn) else candidates(turn)
+    personas = {turn.speaker.id, *(persona.id for persona in others)}
+    question = question_of(turn)
+    vector = turn.vector if question == turn.text else await turn.embed(question)
+    match = turn.workspace.faq.match(question, vector, personas=personas, reader=turn.reader, now=turn.now)
     if match is None:
         return None
     turn.trace.note("deflect", by=f"FAQ answer {match.entry.id}", score=round(match.score, 2))

@@ -10,6 +10,7 @@ from bots.turn.canned import canned, puzzled
 from bots.turn.generating import generate
 from bots.turn.grounding import worth_asking
 from bots.turn.moves import Answer, Move
+from bots.turn.naming import question_of
 from bots.turn.retrieving import NOTHING, last_passages, remember, rest_on, retrieve, said_before
 from bots.turn.routing import hand_to
 from bots.turn.turn import Turn
@@ -67,7 +68,7 @@ async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
     if turn.verdict.type == "continuation" and turn.part.passages:
         return _more(turn, findings)
     quotation = await quote(
-        turn.snapshot.finder, turn.shelf.index, turn.text, findings, history=said_before(turn)
+        turn.snapshot.finder, turn.shelf.index, question_of(turn), findings, history=said_before(turn)
     )
     rest_on(turn, turn.speaker, quotation.passages)
     remember(turn, quotation.passages, quoted_whole=quotation.whole)

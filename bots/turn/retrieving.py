@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings, Hit, Said
 from bots.knowledge.search.picking import pick
+from bots.turn.naming import question_of
 from bots.turn.turn import Turn
 from personas.schema import Persona
 
@@ -21,7 +22,7 @@ async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: st
     findings = await turn.snapshot.finder.find(
         turn.shelf.index,
         turn.shelf.visible(persona.id, turn.reader),
-        question or turn.text,
+        question or question_of(turn),
         history=() if question else said_before(turn),
         thorough=thorough,
     )

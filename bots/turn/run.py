@@ -5,6 +5,7 @@ from bots.turn.closing import close
 from bots.turn.cues import follow_cue
 from bots.turn.deflecting import deflect
 from bots.turn.moves import Answer, Handoff
+from bots.turn.naming import call_by_name
 from bots.turn.recalling import recall
 from bots.turn.responding import respond
 from bots.turn.routing import route
@@ -18,6 +19,7 @@ async def take_turn(turn: Turn) -> Answer:
     await turn.snapshot.models.learn_contexts()
     await recall(turn)
     cast(turn)
+    call_by_name(turn)
     move = (
         await follow_cue(turn)
         or await screen_in(turn)

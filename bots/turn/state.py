@@ -21,6 +21,8 @@ class Cameo:
     """The message that the briefing stems from. Deleting it withdraws the briefing."""
     host_item: str | None = None
     """Active again when the guest leaves."""
+    invited: bool = False
+    """The member asked for its company and not for one answer, so it stays after answering."""
 
 
 @dataclass(kw_only=True)
