@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS
 from bots.turn.figures import Figure, figures_of, follows, is_restated_rate, is_total, topic_of
 
 # A block that a draft has not closed yet is code too.
 _CODE = re.compile(r"(?:```|~~~)(?:([\w+-]*)[ ]*\n)?(.*?)(?:```|~~~|\Z)|`([^`\n]+)`", re.DOTALL)
 _LINK = re.compile(r"https?://[^\s<>)`]+|www\.[^\s<>)`]+|(?<=\]\()[^\s()]+|<[@#!:][^\s<>]*>|:[a-z_]+\d\w*:")
 _LIST_MARK = re.compile(r"^[ \t>#*_|]{0,12}(?:\d\d?[.)][*_]* |[-•*] )|\d\ufe0f?\u20e3", re.MULTILINE)
-_NO_FIGURE = re.compile(r"\(\d\)|\[\d\d?\]|\b24/7\b|\b1(?::|-on-)1\b|\d?>&\d|\b2>")
+_NO_FIGURE = re.compile(r"(?<!\S)\(?\d\)(?= \w)|\(\d\)|\[\d\d?\]|\b24/7\b|\b1(?::|-on-)1\b|\d?>&\d|\b2>")
 _FLAG = re.compile(r"(?<![^\s`*\"'(\[|/,=])--?[A-Za-z][A-Za-z0-9_-]*")
 _TOKEN = re.compile(r"(?<![\w-])\w[\w-]*")
 _PROGRAM = re.compile(r"[a-z][a-z0-9_-]*")
@@ -31,7 +32,10 @@ _EVERYDAY = _set(
     "source tee sort wc for while if done fi"
 )
 # What a reply counts or numbers of its own accord.
-_OWN_PARTS = _set("step steps option options way ways thing things part parts method methods point points")
+_OWN_PARTS = _set(
+    "step steps option options way ways thing things part parts method methods point points "
+    "fixes causes reasons checks commands tips approaches"
+)
 # Without such a word, a figure that happens to be the sum of two in a passage is more likely a mistake.
 _SUM_WORDS = _set(
     "total totals altogether together combined overall sum both plus minus makes leaves left remaining "
@@ -101,7 +105,9 @@ class Evidence:
         for match in _CODE.finditer(reply):
             code.append(text := match[3] or match[2])
             is_run = reply[max(match.start() - 4, 0) : match.start()].lower() == "run "
-            if match[3] and " " not in text and not is_run:
+            # A lone name or a quoted message is no command, unless the member is told to run it.
+            is_phrase = " " not in text or not FUNCTION_WORDS[ENGLISH].isdisjoint(text.split()[1:])
+            if match[3] and is_phrase and not is_run:
                 claims += self._unknown_flags(text)
             elif (match[1] or "").lower() in _SHELLS:
                 claims += (each for words in _commands(text) for each in self._unknown_in(words))
@@ -173,8 +179,11 @@ class Evidence:
         asked = {each.amount for each in self._asked}
         own = [each for each in stated if each.amount not in asked]
         alike = [each for each in sources if each.unit == figure.unit]
+        is_price = figure.unit is not None and figure.unit.kind == "money"
+        discounts = [each for each in sources if is_price and each.unit and each.unit.kind == "share"]
         return (
             follows(figure, stated, stated)
+            or follows(figure, discounts, [*stated, *alike])
             or follows(figure, self._asked, [*self._asked, *own, *sources])
             or is_restated_rate(figure, [*stated, *self._asked, *sources])
             or (_speaks_of_sum(figure) and follows(figure, [*stated, *alike], alike))

@@ -59,6 +59,8 @@ _FIGURE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# text2num would read "1.5 million" as two numbers, and "per second" as an ordinal.
+_KEPT_AS_WORDS = re.compile(r"((?<=\d) (?:thousand|[mb]illion)\w*|\bse[cg][ou]nd[eo]?s?\b)", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3})+(?:\.\d+)?")
 _CONTINENTAL = str.maketrans(",.", ".,")
 _NAME_START = re.compile(r"(?:[A-Za-uw-z]|[A-Za-z]v|[A-Z]-)$")
@@ -117,13 +119,12 @@ class Figure:
 
 
 def figures_of(text: str, *, generous: bool) -> list[Figure]:
-    """`generous` is for a source: it adds the smallest number words, and what "a week" or "half" implies."""
+    """`generous` is for a source: it keeps every number word, and adds what "a week" or "half" implies."""
     language = _SPELLED.get(detect(_WORD.findall(text.lower())) or ENGLISH, "en")
     found: list[Figure] = []
     for written in sentences_of(text):
-        # The library would read "1.5 million" as two numbers.
-        pieces = re.split(r"(?<=\d)( (?:thousand|[mb]illion)\w*)", written, flags=re.IGNORECASE)
-        pieces[::2] = [alpha2digit(piece, language, 0 if generous else 3) for piece in pieces[::2]]
+        pieces = _KEPT_AS_WORDS.split(written)
+        pieces[::2] = [alpha2digit(piece, language, 0) for piece in pieces[::2]]
         line = re.sub(r"(?<=\d) and a half", ".5", "".join(pieces))
         words = _WORD.findall(line.lower())
         if generous:
@@ -133,8 +134,16 @@ def figures_of(text: str, *, generous: bool) -> list[Figure]:
         if matches := list(_FIGURE.finditer(line)):
             periods = frozenset(unit for word in words if (unit := _unit(word)) and unit.kind == "time")
             sentence = Sentence(frozenset(words), topic_of(written), periods)
-            found += (_figure(match, sentence) for match in matches)
+            figures = (_figure(match, sentence) for match in matches)
+            digits = set(re.findall(r"\d+", written))
+            found += (each for each in figures if generous or not _is_manner_of_speech(each, digits))
     return found
+
+
+def _is_manner_of_speech(figure: Figure, digits: set[str]) -> bool:
+    """A small number word that measures nothing, as in "one of the two" or "the first day"."""
+    is_small_word = figure.text in ("1", "2", "3") and figure.text not in digits
+    return is_small_word and not (figure.unit and figure.after.startswith(" "))
 
 
 def topic_of(text: str) -> frozenset[str]:
@@ -192,10 +201,10 @@ def _unit_around(before: str, after: str) -> Unit | None:
     if before.rstrip().endswith(tuple("$€£¥₹")):
         return _UNITS["$"]
     # Up to two words may come between, as in "20 paid vacation days".
-    for word in _WORD.findall(re.split(r"[\d,.;:()]", after.lower())[0])[:3]:
+    for word in _WORD.findall(re.split(r"[\d,.;:()/]", after.lower())[0])[:3]:
         if unit := _unit(word):
             return unit
-        if word in FUNCTION_WORDS[ENGLISH]:
+        if word in FUNCTION_WORDS[ENGLISH] or word in ("per", "pro", "par", "por"):
             break
     return None
 

@@ -109,7 +109,7 @@ rules:
     - ["4013", "That is error E4013."]
     - ["10", "Uploads may be 10 GB."]
     - ["24", "Links last 24 hours."]
-    - ["555", "Call the desk on extension 555."]
+    - ["731", "Call the desk on extension 731."]
 tool:
   text: |
     Stash › Commands
@@ -142,3 +142,22 @@ tool:
     - ["stashfix", "Just run `stashfix`."]
     - ["rm", "```sh\nrm -rf ~/.cache/stash"]
     - ["8080", "It listens on port 8080."]
+plans:
+  text: |
+    Support › Plans
+    A seat costs €12 per month, with a 20% discount when billed yearly. Trials last 14 days.
+    Call (555) 010-4477. Rate limit: 1000 requests/min. Requires Python 3.9+.
+  correct:
+    - ["8 × €12 = €96/month, or €1,152/year. With 20% off: €921.60.", "8 seats"]
+    - ["Billed yearly it's €9.60 per seat per month."]
+    - ["You can make 1,000 requests a minute, about 17 per second."]
+    - ["There are two likely causes. Try these 2 fixes."]
+    - ["If you see `command not found`, log in again on the second day."]
+    - ["1) Log in 2) Deploy 3) Check the logs"]
+    - ["Call 5550104477.", known-miss]
+    - ["You need Python 3.9 or later (e.g. 3.10, 3.11).", known-miss]
+  invented:
+    - ["3", "Trials last three days."]
+    - ["1", "Trials last one year."]
+    - ["25", "The discount is 25%."]
+    - ["3.8", "It requires Python 3.8+."]
