@@ -5,7 +5,10 @@ from itertools import pairwise
 
 from bots.safety.spelling import plain
 from bots.safety.verdict import MessageType, Social, Verdict
+from bots.text.purpose import intent_of, kind_of
 
+# Pleasantries, continuations and vague messages are matched whole and exactly, not by the model of purposes:
+# they are neither screened nor searched for, so "goodbye forever" must never pass for one.
 # In order of precedence: "ok thanks, bye" is a farewell.
 _SOCIAL: dict[Social, str] = {
     "about_persona": r"(?:who|what) (?:are you|is this bot|am i (?:talking|speaking|chatting) (?:to|with))"
@@ -70,40 +73,6 @@ _VAGUE = re.compile(
     r"|what (?:should|do) i do|any updates?|same (?:problem|issue)|(?:it|this) keeps (?:failing|crashing)"
     r"|can i ask (?:you )?(?:something|a question)|(?:can you )?fix (?:it|this)"
 )
-_ASKS = re.compile(
-    r"(?!what an? |how (?:cool|nice|funny|sad|cute|odd)$|will (?:be|do) |do it )"
-    r"(?:how|hows|what|whats|when|where|wheres|which|who|whos|why|is|are|am|can|could|do|does|did|should"
-    r"|would|will|may|has|any|anyone|tell|show|give|explain|list|find|send|help|compare|describe|write|make"
-    r"|add|create|set|reset|book"
-    r"|walk me|draw|remind|remember|talk|open|close|delete|remove|cancel|change|update|check"
-    r"|summari[sz]e|translate)\b"
-)
-_NEEDS = re.compile(
-    r"\b(?:i (?:need|want to know|would like)|we need|id like|looking for|wondering|(?:any|some)one know"
-    r"|any ideas?|how (?:do|can|to)|where (?:do|can|is)|can (?:you|someone|anyone)|could you|please|help)\b"
-)
-_PROBLEM = re.compile(
-    r"\b(?:(?:is|are|went|seems|still|been|its) (?:down|offline|slow|dead|stuck|missing|wrong|full|late)"
-    r"|broken?|errors?|fail(?:s|ed|ing|ure)?|crash(?:es|ed|ing)?|cant(?! wait| believe)|unable|wont(?! be)"
-    r"|(?:doesnt|isnt|not|stopped|didnt) (?:work|load|connect|open|start|sync|print|respond|show|arriv"
-    r"|receiv)\w*|locked out|expired|denied|tim(?:ed?|es|ing) ?out|(?<!i )keeps? \w+ing"
-    r"|i keep (?:getting|losing|being|seeing)|froze|frozen|freez\w+"
-    r"|jammed|outage|forgot|lost (?:my|access)|stolen|no (?:access|internet|sound|signal)"
-    r"|(?:problem|issue|trouble)s? with|(?:havent|not|never|wasnt) (?:been |got )?(?:paid|received)"
-    r"|(?:is|are|was|went|goes|stays|got|been|its) (?:blank|black|locked|blocked|disabled|suspended|empty"
-    r"|gone|(?:logged|kicked|signed) out|out of \w+)|acting (?:up|weird|strange)|playing up|no longer \w+s"
-    r"|not (?:detected|recogni[sz]ed|found|allowed|authori[sz]ed|available|charging|syncing)"
-    r"|nothing (?:happens|loads|shows)|(?:dont|do not|doesnt) have (?:access|permission)|the wrong \w+"
-    r"|declined|rejected|overcharged|disappeared|vanished|corrupt\w*|disconnect\w*|drops|dropping|drain\w+"
-    r"|hangs|lags?|lagg\w+|glitch\w*|flicker\w*|overheat\w*|bounc(?:ed|ing)|leaking|spil(?:led|t)|cracked"
-    r"|(?:laptop|phone|battery|computer|pc|server|monitor) (?:just )?died|(?:blue|black) screen|bsod"
-    r"|(?:weird|strange|loud) noise|(?:a|an|getting|returns|gives) [45]0\d|still waiting|no luck|confused"
-    r"|struggling (?:to|with)|(?:not sure|dont know|no idea) (?:how|where|which)|stuck (?:on|at|in)"
-    r"|charged twice|\w*[a-z]\d{3,})\b"
-)
-_CHATTER = re.compile(
-    r"\b(?:i|we|you|he|she|they|it|its|that|thats|is|was|lol|haha|congrats|happy|nice|same|brb|agreed)\b"
-)
 _REASONING = re.compile(
     r"\b(?:compare|comparison|differences?|versus|vs|pros and cons|step by step|trade ?offs?"
     r"|walk me through|in detail|which \w+ is better"
@@ -132,19 +101,19 @@ def read_form(text: str, *, name: str, has_history: bool) -> Verdict:
         return Verdict(type="simple_statement", social="acknowledgement", wants_help=False)
     if _VAGUE.fullmatch(rest):
         return Verdict(type="continuation" if has_history else "ambiguous")
-    # A few bare keywords, such as "vpn", are a query.
-    keywords = rest.count(" ") < 3 and not _CHATTER.search(words) and not _PROBLEM.search(rest)
-    keywords |= " " not in rest and any(char.isdigit() for char in rest)
-    query = asks or bool(_ASKS.match(rest) or _NEEDS.search(words))
-    complex_ = (
+    intent, kind = intent_of(text, name), kind_of(text)
+    is_complex = (
         rest.count(" ") >= _LONG_WORDS or len(re.findall(r"\w[?？]", text)) > 1 or _REASONING.search(rest)
     )
-    kind: MessageType
-    if query or keywords:
-        kind = "complex_query" if complex_ else "simple_query"
+    form: MessageType
+    if asks or kind in ("question", "keywords"):
+        form = "complex_query" if is_complex else "simple_query"
     else:
-        kind = "complex_statement" if complex_ else "simple_statement"
-    return Verdict(type=kind, wants_help=query or bool(_PROBLEM.search(rest)))
+        form = "complex_statement" if is_complex else "simple_statement"
+    if intent:
+        # With nothing before it, a nudge or an objection is about something that we have not seen.
+        return Verdict(type=form, wants_help=has_history or intent == "person")
+    return Verdict(type=form, wants_help=kind in ("question", "problem") or (kind == "keywords" and asks))
 
 
 def is_nonsense(text: str) -> bool:

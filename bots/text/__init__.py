@@ -1,0 +1,1 @@
+"""Reading plain text, with no knowledge of who wrote it or where."""
