@@ -4,24 +4,23 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from rich.console import Console
 
 from adapters.terminal.chat import Welcome, chat
-from adapters.terminal.platform import TerminalPlatform
+from adapters.terminal.platform import TERMINAL, TerminalPlatform
 from bots.reception import Reception
 from bots.snapshot import Snapshot
 from walkon.folder import BotFolder, load_folder
 from walkon.progress import LoggedProgress
 from walkon.scaffold import cast_path
+from walkon.suggesting import suggestions
 from walkon.watching import watch
 from walkon.wiring import assemble, local_queue
 
 # A small folder is embedded before the first question; a large one is searched by keyword meanwhile.
 _EMBEDDING_WAIT_SECONDS = 6
-_SUGGESTIONS = 4
 
 
 async def converse_with_demo() -> None:
@@ -48,21 +47,16 @@ async def converse(
         core.background.start("watching", watch(parts))
         queue = local_queue(core)
         try:
-            welcome = _welcome(core.directory.snapshot, notes)
+            await core.directory.enrol(TERMINAL.platform, {TERMINAL.workspace: "Terminal"})
+            welcome = _welcome(core.directory.snapshot, await suggestions(core, TERMINAL), notes)
             await chat(Reception(core, queue), platform, settled=queue.settled, welcome=welcome, lines=lines)
         finally:
             await queue.close(grace=0)
 
 
-def _welcome(snapshot: Snapshot, notes: tuple[str, ...]) -> Welcome:
+def _welcome(snapshot: Snapshot, questions: list[str], notes: tuple[str, ...]) -> Welcome:
     cast = snapshot.cast
     personas = (cast.default, *cast.colleagues(cast.default))
-    # Their tests are questions that they are known to answer.
-    asked = (
-        [test.say for test in persona.tests if test.outcome in (None, "answered")] or persona.scope.examples
-        for persona in personas
-    )
-    suggestions = [question for question in chain.from_iterable(zip_longest(*asked)) if question]
     if snapshot.models.get(None) is None:
         has_documents = any(persona.knowledge for persona in cast.values())
         without = (
@@ -71,6 +65,6 @@ def _welcome(snapshot: Snapshot, notes: tuple[str, ...]) -> Welcome:
         notes = (f"No model is set, so {without}.", *notes)
     return Welcome(
         cast=[(persona.name, persona.description) for persona in personas],
-        suggestions=suggestions[:_SUGGESTIONS],
+        suggestions=questions,
         notes=notes,
     )
