@@ -17,9 +17,17 @@ from storage.buttons import StoredButton
 Tally = Counter[str]
 
 _OUTCOMES = ("answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis")
-_COLUMNS = (*_OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "tokens", "cost")
-_HEADINGS = ("Asked", "Ans", "Unk", "Hand", "Esc", "Blk", "Votes", "Tokens", "Cost")
-_LEGEND = "Answered, unknown or nobody's job, handed off, escalated, blocked. Days are in UTC."
+_REASONS = {
+    "reason_wrong": "wrong",
+    "reason_outdated": "out of date",
+    "reason_beside_the_point": "not what was asked",
+    "reason_unclear": "unclear",
+}
+_COLUMNS = (
+    *(*_OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "tokens", "cost"),
+    *("written", "quoted", "suggested", *_REASONS),
+)
+_LEGEND = "Answered counts what was written, quoted, approved or given by a rule. Days are in UTC."
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_DAYS, _DAYS_LISTED, _BARS_SHOWN, _CHANGES_LISTED = 366, 10, 31, 20
 
@@ -49,25 +57,81 @@ def _answered(tally: Tally) -> int:
     return round(tally["answered"] + tally["deflected"])
 
 
-def _row(label: str, tally: Tally) -> list[str]:
-    unknown, tokens = tally["unknown"] + tally["out_of_scope"], tally["tokens"]
-    counts = (
-        _asked(tally),
-        _answered(tally),
-        unknown,
-        tally["handed_off"],
-        tally["escalated"],
-        tally["blocked"],
+def _unanswered(tally: Tally) -> int:
+    return round(tally["unknown"] + tally["out_of_scope"])
+
+
+def _replies(tally: Tally) -> dict[str, float]:
+    """Each message is under one of these."""
+    other = _answered(tally) - tally["written"] - tally["quoted"]
+    return {
+        "Written by a model": tally["written"],
+        "Quoted from a document": tally["quoted"],
+        "Approved or other answer": other,
+        "Passages suggested": tally["suggested"],
+        "Unknown": tally["unknown"] - tally["suggested"],
+        "Nobody's job": tally["out_of_scope"],
+        "Asked back": tally["clarify"],
+        "Small talk and fixed lines": tally["fallback"],
+        "Blocked": tally["blocked"],
+        "Crisis reply": tally["crisis"],
+    }
+
+
+def _reply_table(total: Tally) -> str:
+    asked, always = (
+        _asked(total),
+        ("Written by a model", "Quoted from a document", "Passages suggested", "Unknown"),
     )
-    short = (
-        f"{tokens / 1e6:.1f}M"
-        if tokens >= 1e6
-        else f"{tokens / 1e3:.0f}k"
-        if tokens >= 1e4
-        else f"{tokens:.0f}"
+    rows = [
+        (name, f"{number:,.0f}", f"{number / asked:.0%}")
+        for name, number in _replies(total).items()
+        if asked and (number > 0 or name in always)
+    ]
+    return f"**Replies**\n{table(rows)}" if rows else ""
+
+
+def _feedback(total: Tally) -> str:
+    reasons = {name: total[key] for key, name in _REASONS.items()}
+    reasons["no reason given"] = total["not_helpful"] - sum(reasons.values())
+    given = ", ".join(f"{name} {number:,.0f}" for name, number in reasons.items() if number > 0)
+    lines = (
+        f"Confirmed as helpful: {total['helpful']:,.0f}",
+        f"Not helpful: {total['not_helpful']:,.0f}" + (f" ({given})" if given else ""),
+        f"Calls for a person: {total['escalated']:,.0f}",
     )
-    votes = f"+{tally['helpful']:.0f}/-{tally['not_helpful']:.0f}"
-    return [clipped(label, 12), *(f"{each:.0f}" for each in counts), votes, short, money(tally["cost"])]
+    return f"**What members said**\n{bullets(lines)}"
+
+
+def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
+    """Narrow enough for a chat window. The CSV has every figure."""
+    rows = [
+        (
+            clipped(label, 12),
+            *(
+                f"{number:.0f}"
+                for number in (
+                    _asked(tally),
+                    tally["written"],
+                    tally["quoted"],
+                    tally["suggested"],
+                    _unanswered(tally) - tally["suggested"],
+                )
+            ),
+            f"+{tally['helpful']:.0f}/-{tally['not_helpful']:.0f}",
+        )
+        for label, tally in tallies
+    ]
+    return table([(heading, "Asked", "Written", "Quoted", "Suggested", "Unknown", "Votes"), *rows])
+
+
+def _spending(tallies: Sequence[tuple[str, Tally]]) -> str:
+    rows = [
+        (clipped(label, 12), f"{tally['tokens']:,.0f}", money(tally["cost"]))
+        for label, tally in tallies
+        if tally["tokens"]
+    ]
+    return f"**Spent on models**\n{table([('Persona', 'Tokens', 'Cost'), *rows])}" if rows else ""
 
 
 def _trend(values: Sequence[float]) -> str:
@@ -85,6 +149,8 @@ def _headline(total: Tally, before: Tally, days: int) -> str:
     if _asked(before):
         share = _answered(before) / _asked(before)
         text += f" (the {count(days, 'day')} before: {_asked(before):,} and {share:.0%})"
+    if total["handed_off"]:
+        text += f", {total['handed_off']:,.0f} handed to a colleague"
     return text
 
 
@@ -106,17 +172,21 @@ async def _stats(call: Call, values: Values) -> Post | str:
         return f"Nothing has been asked in the last {count(len(days), 'day')}."
     trends = {
         "Asked": [_asked(by_day[day]) for day in days],
-        "Unknown": [by_day[day]["unknown"] + by_day[day]["out_of_scope"] for day in days],
+        "Unanswered": [_unanswered(by_day[day]) for day in days],
         "Tokens": [by_day[day]["tokens"] for day in days],
     }
     active = [day for day in days if by_day[day]]
     busiest = sorted(by_persona, key=lambda persona: -_asked(by_persona[persona]))
-    personas = [_row(call.name_of(persona), by_persona[persona]) for persona in busiest]
+    personas = [(call.name_of(persona), by_persona[persona]) for persona in busiest]
+    personas += [("All", total)] if len(personas) > 1 else []
     text = paragraphs(
         _headline(total, before, len(days)),
         table([(name, _trend(each)) for name, each in trends.items() if any(each)]) if len(days) > 1 else "",
-        table([("Persona", *_HEADINGS), *personas, _row("All", total)]),
-        table([("Day", *_HEADINGS), *(_row(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:])]),
+        _reply_table(total),
+        _feedback(total),
+        _breakdown("Persona", personas),
+        _breakdown("Day", [(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:]]),
+        _spending(personas),
     )
     return Post(
         text=text, notes=(_LEGEND,), buttons=(call.button("stats_csv", "Get as CSV", {"since": days[0]}),)
