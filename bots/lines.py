@@ -43,6 +43,15 @@ class Lines:
     offer_a_person: str = "I don't know this one. Would you like me to call a person?"
     no_person: str = "Sorry, there is nobody whom I can call here any more."
     person_called: str = "I've called a person. I'll stay out of the way until someone mentions me."
+    person_already_called: str = "I've already called a person. They have your request."
+    nobody_to_call: str = "Sorry, I'm a bot, and there is no person whom I can call from here."
+    objection_others: str = "Sorry about that. These may help instead:"
+    objection_nothing_else: str = (
+        "Sorry about that. I have nothing else on it, but other words may find more."
+    )
+    documents_are: str = "These are the documents that you can ask about here:"
+    more_documents: str = "and {count} more"
+    no_documents: str = "I have no documents that you can ask about here."
 
     rate_limited: str = "That's a lot of messages at once. Please give me a minute, then ask again."
     busy: str = "I have too many questions waiting. Please ask again in a few minutes."

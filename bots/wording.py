@@ -3,11 +3,17 @@
 import re
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_MARKUP = re.compile(r"[\\`*_~|\[\]<>]")
 
 
 def fill(template: str, **values: object) -> str:
     """In one pass, so that braces in a value, or stray ones in an admin's text, stay as they are."""
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
+
+
+def escaped(text: str) -> str:
+    """Someone's text, where it cannot pass for a link or for part of ours."""
+    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def shorten(text: str, width: int) -> str:

@@ -45,6 +45,13 @@ async def get(connection: Connection, button: str) -> StoredButton | None:
     return StoredButton(**row) if row else None
 
 
+async def of_message(connection: Connection, workspace: str, message: str) -> list[StoredButton]:
+    """The oldest first."""
+    query = select(buttons).where(buttons.c.workspace == workspace, buttons.c.message == message)
+    rows = await connection.execute(query.order_by(buttons.c.created_at))
+    return [StoredButton(**row) for row in rows.mappings()]
+
+
 async def use(connection: Connection, button: str) -> bool:
     """True for the first press alone."""
     statement = update(buttons).where(buttons.c.id == button, ~buttons.c.used).values(used=True)

@@ -126,22 +126,19 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
     deliveries = select(inbox.c.id).where(inbox.c.conversation.in_(shared), inbox.c.state != "waiting")
     # A call for a person goes to the staff with the last lines of all who spoke.
     await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(deliveries)).values(shown=None))
-    # A bare mention in a thread takes the message before it for its question, and the reply may repeat that.
+    # A bare mention or a nudge takes earlier messages for its question, and the reply may repeat them.
     before = lines.alias()
-    last_speaker = (
-        select(before.c.member)
-        .where(
-            before.c.conversation == lines.c.conversation, before.c.role == "user", before.c.id < lines.c.id
-        )
-        .order_by(before.c.id.desc())
-        .limit(1)
-        .scalar_subquery()
+    spoke_before = exists().where(
+        before.c.conversation == lines.c.conversation,
+        before.c.role == "user",
+        before.c.member == member,
+        before.c.id < lines.c.id,
     )
     replies = select(lines.c.message, lines.c.conversation).where(
         lines.c.conversation.in_(keys),
         lines.c.role == "assistant",
         lines.c.member != member,
-        last_speaker == member,
+        spoke_before,
         ~exists().where(before.c.message == lines.c.message, before.c.role == "user"),
     )
     for message, key in (await connection.execute(replies)).all():

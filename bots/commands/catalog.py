@@ -9,6 +9,7 @@ from bots.commands import (
     clicks,
     conversations,
     documents,
+    feedback,
     forgetting,
     personas,
     reports,
@@ -66,6 +67,7 @@ ACTIONS: tuple[Action, ...] = (
     *teaching.ACTIONS,
     *answers.ACTIONS,
     *clicks.ACTIONS,
+    *feedback.ACTIONS,
     CommandAction("help", "List the commands.", Rights.MEMBER, _member_help),
     CommandAction("help", "List the commands for staff and admins.", Rights.STAFF, _admin_help),
 )

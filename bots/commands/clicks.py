@@ -8,6 +8,7 @@ from bots.chat.outbound import Post, Response
 from bots.commands.actions import ButtonAction, Rights
 from bots.commands.asking import play_aside, require_listening
 from bots.commands.call import Call, Declined
+from bots.commands.feedback import after_vote
 from bots.commands.text import paragraphs, plain
 from bots.job import Cue, Job, aside_key, conversation_key
 from bots.spend import today
@@ -81,7 +82,7 @@ async def _passage(call: Call, row: StoredButton) -> str:
     return paragraphs(*(f"**{plain(each['title'])}**\n\n{each['text']}" for each in row.data["passages"]))
 
 
-async def _vote(call: Call, row: StoredButton) -> str:
+async def _vote(call: Call, row: StoredButton) -> Response:
     vote = Vote(
         workspace=row.workspace,
         message=row.message,
@@ -99,7 +100,7 @@ async def _vote(call: Call, row: StoredButton) -> str:
         if vote.helpful != (before.helpful if before else True):
             disliked = await votes.any_against(connection, row.workspace, row.message)
             await traces.set_gap(connection, row.workspace, row.message, gap=disliked)
-    return call.lines.voted_helpful if vote.helpful else call.lines.voted_not_helpful
+    return await after_vote(call, row)
 
 
 async def _resolve(call: Call, row: StoredButton) -> str:

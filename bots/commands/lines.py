@@ -30,6 +30,14 @@ class CommandLines:
 
     voted_helpful: str = "Thanks! Glad that helped."
     voted_not_helpful: str = "Thanks for telling us."
+    ask_why: str = "What was the matter with it?"
+    reason_wrong_button: str = "Wrong"
+    reason_outdated_button: str = "Out of date"
+    reason_beside_the_point_button: str = "Not what I asked"
+    reason_unclear_button: str = "Unclear"
+    reason_noted: str = "Noted, thank you."
+    others_instead: str = "These may help instead:"
+    person_instead: str = "A person may know more."
 
     forget_question: str = (
         "This erases what I have stored of you in this workspace: your messages and my replies, your items, "

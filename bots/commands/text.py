@@ -1,10 +1,10 @@
 """Markdown that reads the same on every platform."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-_MARKUP = re.compile(r"[\\`*_~|\[\]<>]")
+from bots.wording import escaped
+
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -15,7 +15,7 @@ def clipped(text: str, width: int) -> str:
 
 def plain(text: str, width: int = 120) -> str:
     """Someone's text on one line, where it cannot pass for a link or for part of ours."""
-    return _MARKUP.sub(r"\\\g<0>", clipped(text, width))
+    return escaped(clipped(text, width))
 
 
 def code(text: str) -> str:

@@ -6,7 +6,8 @@ from bots import codec
 from bots.chat.outbound import Button, Post, Source
 from bots.delivery.events import Begin, Finish, Text
 from bots.turn.cameos import leave, stage_directions
-from bots.turn.moves import Answer
+from bots.turn.moves import SILENCE, Answer
+from bots.turn.overhearing import may_be_chatter
 from bots.turn.staff import can_escalate, escalate, report_budget, tell_staff
 from bots.turn.turn import Turn, speaker_of
 from bots.wording import fill, shorten
@@ -16,6 +17,8 @@ _DRAFT_QUESTION_WIDTH = 300
 
 
 async def close(turn: Turn, answer: Answer) -> Answer:
+    if may_be_chatter(turn, answer):
+        answer = SILENCE
     answer = replace(
         answer, sources=(*answer.sources, *_sources(turn, answer)), asks=answer.asks or bool(turn.offers)
     )

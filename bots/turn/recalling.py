@@ -10,6 +10,8 @@ from bots.chat.platform import Platform, PlatformError, Refused
 from bots.job import urgent_key
 from bots.knowledge.limits import Limits
 from bots.safety.masking import mask
+from bots.turn.nudges import question_before
+from bots.turn.overhearing import was_passed_over
 from bots.turn.state import State
 from bots.turn.turn import Turn
 from bots.wording import fill
@@ -42,9 +44,8 @@ async def recall(turn: Turn) -> None:
             turn.changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)
         await _read_attachments(turn, platform)
     turn.history += turn.new_lines
-    if not turn.text.strip() and turn.history and turn.history[-1].role == "user":
-        # A bare mention in a thread means "answer that".
-        turn.text, turn.borrowed = turn.history[-1].text, True
+    if question := question_before(turn):
+        turn.text, turn.borrowed = question, True
     turn.vector = await turn.embed(turn.text)
     turn.trace.note("recall", lines=len(turn.history), read_from_thread=len(turn.new_lines) or None)
 
@@ -68,11 +69,13 @@ async def _read_thread(turn: Turn, platform: Platform) -> bool:
         handled = await inbox.known(connection, message.place.channel, [other.id for other in earlier])
         authors = (other.author.id for other in earlier)
         forgotten = await erasure.forgotten_until(connection, turn.workspace.id, authors)
+        missed = {other.id for other in earlier if await was_passed_over(connection, turn, other)}
     for other in earlier:
-        unread = other.sent_at > max(conversation.read_to, forgotten.get(other.author.id, 0))
+        unread = other.id in missed or (other.sent_at > conversation.read_to and other.id not in handled)
+        kept = other.sent_at > forgotten.get(other.author.id, 0)
         # A bot's post counts only as a thread's subject, such as an alert.
         spoken = not other.from_bot or other.id == message.place.thread
-        if unread and spoken and other.id not in handled and other.text.strip():
+        if unread and kept and spoken and other.text.strip():
             turn.new_lines.append(_line_of(turn, scrubbed(other)))
     return True
 

@@ -9,8 +9,9 @@ from bots.model.errors import ModelError
 from bots.turn.canned import canned, puzzled
 from bots.turn.generating import generate
 from bots.turn.grounding import worth_asking
-from bots.turn.moves import Answer, Move
+from bots.turn.moves import SILENCE, Answer, Move
 from bots.turn.naming import question_of
+from bots.turn.overhearing import is_none_of_ours
 from bots.turn.retrieving import NOTHING, last_passages, remember, rest_on, retrieve, said_before
 from bots.turn.routing import hand_to
 from bots.turn.turn import Turn
@@ -26,6 +27,8 @@ async def respond(turn: Turn) -> Move:
     promising = findings.plausible if model else findings.answers
     if not promising and (colleague := await _colleague_who_knows(turn, findings)):
         return hand_to(turn, colleague)
+    if is_none_of_ours(turn, findings):
+        return SILENCE
     if model and worth_asking(turn, model, findings):
         try:
             return await generate(turn, model, findings) or await canned(turn)

@@ -4,6 +4,7 @@ from bots.turn.cameos import cast, walk_on
 from bots.turn.closing import close
 from bots.turn.cues import follow_cue
 from bots.turn.deflecting import deflect
+from bots.turn.intents import follow_intent
 from bots.turn.moves import Answer, Handoff
 from bots.turn.naming import call_by_name
 from bots.turn.recalling import recall
@@ -24,6 +25,7 @@ async def take_turn(turn: Turn) -> Answer:
         await follow_cue(turn)
         or await screen_in(turn)
         or await deflect(turn)
+        or await follow_intent(turn)
         or await route(turn)
         or await respond(turn)
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bots import codec
 from bots.job import direct_key
 from bots.turn.closing import UNANSWERED
+from bots.turn.nudges import intent_in
 from bots.turn.state import Part, State
 from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
@@ -43,7 +44,7 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
 def trace_of(turn: Turn) -> StoredTrace:
     outcome, spend = turn.trace.outcome, turn.spend
     private = turn.private or turn.job.confidential
-    is_own_question = not (turn.verdict.social or turn.borrowed)
+    is_own_question = not (turn.verdict.social or turn.borrowed or intent_in(turn, turn.text))
     keeps_question = outcome in ("answered", "fallback", *UNANSWERED) and is_own_question and not private
     total = {"stage": "total", "calls": spend.calls, "tokens": spend.total.tokens, "cost": spend.total.cost}
     return turn.job.trace(

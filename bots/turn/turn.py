@@ -63,7 +63,7 @@ class Turn:
         self.text = job.message.text
         """The message with its attachments."""
         self.borrowed = False
-        """The message is a bare mention, and `text` is what was said before it."""
+        """The message is a bare mention or a nudge, and `text` is the question that came before it."""
         self.vector: Vector | None = None
         self.masked = job.masked
 

@@ -75,7 +75,9 @@ async def test_another_workspaces_staff_channel_is_never_used(start_bot):
     ],
 )
 async def test_an_overheard_question_with_no_answer(start_bot, on_unknown, places, labels):
-    bot = await start_bot(helpdesk(staff=STAFF, channels={"C1": {"listen": "all", "on_unknown": on_unknown}}))
+    scope = {"examples": ["I need a desk", "where do I find a chair", "can I get a standing desk"]}
+    channels = {"C1": {"listen": "all", "on_unknown": on_unknown}}
+    bot = await start_bot(helpdesk(staff=STAFF, channels=channels, persona={"scope": scope}))
 
     posts = await bot.say(UNKNOWN, mention=False)
 
