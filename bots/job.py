@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from bots.chat.inbound import Member, Message, Place
+from storage.conversations import SCENE
 from storage.tables import Json
 from storage.traces import StoredTrace
 
 Refusal = Literal["rate_limited", "busy", "not_served", "which_workspace"]
+SceneLine = Literal["spoken", "mid_burst", "among_members", "out_of_character"]
+"""What a message is to a scene. A spoken line becomes `mid_burst` when another follows before its turn."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,10 @@ class Job:
     revision: int = 0
     """Of the workspace, so that a worker elsewhere is not behind the gateway."""
     cue: Cue | None = None
+    scene: SceneLine | None = None
+    """Set in a channel that listens as a scene."""
+    replies_to: str | None = None
+    """In a scene, the persona whose message it points to."""
 
     @property
     def identity(self) -> str:
@@ -79,6 +86,11 @@ def conversation_key(place: Place, member: str) -> str:
     if place.is_direct and not place.thread:
         return direct_key(place, member)
     return channel_prefix(place) + (place.thread or f"@{member}")
+
+
+def scene_key(place: Place) -> str:
+    """One for the channel, and one for each of its threads."""
+    return f"{channel_prefix(place)}{place.thread or ''}{SCENE}"
 
 
 def direct_key(place: Place, member: str) -> str:

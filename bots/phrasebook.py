@@ -15,6 +15,7 @@ from bots.safety.lines import SafetyLines
 from bots.safety.prompts import SafetyPrompts
 from bots.tools.prompts import ToolPrompts
 from bots.turn.prompts import TurnPrompts
+from bots.turn.scene_prompts import ScenePrompts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Phrasebook:
     platform_lines: PlatformLines = field(default_factory=PlatformLines)
     safety_lines: SafetyLines = field(default_factory=SafetyLines)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)
+    scene_prompts: ScenePrompts = field(default_factory=ScenePrompts)
     safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
     memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
     model_prompts: ModelPrompts = field(default_factory=ModelPrompts)

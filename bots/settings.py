@@ -10,7 +10,7 @@ from bots.model.settings import ModelSettings
 from bots.safety.settings import SafetySettings
 from personas.fields import Id, OneOrMore, Section, Staff, Text, WebAddress
 
-Listen = Literal["mention", "all", "trial", "off"]
+Listen = Literal["mention", "all", "scene", "trial", "off"]
 OnUnknown = Literal["quiet", "offer", "escalate"]
 ReplyIn = Literal["thread", "inline"]
 
@@ -51,6 +51,8 @@ class Limits(Section):
     """How far back to look for messages that came while the bot was down."""
     cameo_idle_minutes: float = Field(default=15, gt=0)
     """A guest leaves after this much silence."""
+    scene_pause_seconds: float = Field(default=1.5, ge=0, le=30)
+    """In a scene, messages that follow each other within this time get one reply."""
 
 
 class Budgets(Section):

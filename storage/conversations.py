@@ -6,6 +6,9 @@ from sqlalchemy import JSON, Boolean, Column, Float, Integer, String, Table, Tex
 
 from storage.tables import Connection, Json, RowId, metadata, replacing
 
+SCENE = ":scene"
+"""How the key of a scene ends."""
+
 conversations = Table(
     "conversations",
     metadata,

@@ -23,7 +23,7 @@ from storage import outbox as outbox_queries
 from storage import tool_data
 from storage.audit import audit
 from storage.buttons import buttons
-from storage.conversations import conversations
+from storage.conversations import SCENE, conversations
 from storage.escalations import escalations
 from storage.faq import faq
 from storage.history import lines
@@ -64,6 +64,7 @@ async def erase_message(connection: Connection, platform: str, message: str) -> 
         await connection.execute(update(outbox).where(outbox.c.message == message).values(shown=None))
         return
     await _withdraw_briefings(connection, message)
+    await _erase_shared_replies(connection, on_platform, lines.c.message == message)
     await _erase_lines(connection, on_platform, lines.c.message == message)
     await connection.execute(update(escalations).where(escalations.c.message == message).values(question=""))
     await tool_data.erase_message(connection, message)
@@ -80,6 +81,7 @@ async def erase_message(connection: Connection, platform: str, message: str) -> 
 async def erase_member(connection: Connection, workspace: str, member: str, now: float) -> list[int]:
     """Returns the approved answers that went with them. Their counters stay, and so their budget."""
     theirs = (lines.c.workspace == workspace, lines.c.member == member)
+    await _erase_shared_replies(connection, *theirs)
     await _erase_quotations(connection, workspace, member)
     await _leave_conversations(connection, workspace, member)
     await _erase_lines(connection, *theirs)
@@ -146,6 +148,35 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
             connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
         )
         await tool_data.erase_message(connection, message)
+
+
+async def _erase_shared_replies(connection: Connection, *which: ColumnElement[bool]) -> None:
+    """In a scene one reply answers all the lines since the last, and is stored under the latest of them."""
+    reply = lines.alias()
+    answered_under = (
+        select(reply.c.message)
+        .where(
+            reply.c.conversation == lines.c.conversation, reply.c.role == "assistant", reply.c.id > lines.c.id
+        )
+        .order_by(reply.c.id)
+        .limit(1)
+        .scalar_subquery()
+    )
+    in_scene = or_(lines.c.conversation.endswith(SCENE), lines.c.conversation.endswith(SCENE + SET_ASIDE))
+    query = select(lines.c.conversation, answered_under).where(*which, in_scene, lines.c.role == "user")
+    for key, message in (await connection.execute(query.distinct())).all():
+        if message is None:
+            continue
+        await _erase_lines(
+            connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
+        )
+        await tool_data.erase_reply(connection, message)
+        delivered = select(inbox.c.id).where(
+            inbox.c.conversation == key.removesuffix(SET_ASIDE),
+            inbox.c.message == message,
+            inbox.c.state != "waiting",
+        )
+        await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(delivered)).values(shown=None))
 
 
 async def _leave_conversations(connection: Connection, workspace: str, member: str) -> None:

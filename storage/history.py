@@ -63,3 +63,9 @@ async def add(connection: Connection, new: Sequence[StoredLine]) -> None:
 async def read(connection: Connection, conversation: str, *, after: int = 0) -> list[StoredLine]:
     rows = await connection.execute(_READ, {"conversation": conversation, "after": after})
     return [StoredLine(**row) for row in rows.mappings()]
+
+
+async def latest(connection: Connection, conversation: str, count: int) -> list[StoredLine]:
+    """Oldest first."""
+    query = select(lines).where(lines.c.conversation == conversation).order_by(lines.c.id.desc()).limit(count)
+    return [StoredLine(**row) for row in (await connection.execute(query)).mappings()][::-1]

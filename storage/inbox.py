@@ -173,6 +173,14 @@ async def waiting(connection: Connection, platform: str) -> list[Ticket]:
     return [Ticket(**row) for row in (await connection.execute(query)).mappings()]
 
 
+async def waiting_in(connection: Connection, conversation: str, *, after: int = 0, limit: int) -> list[Json]:
+    """The jobs of a conversation whose turn is not over, in their order."""
+    query = select(inbox.c.job).where(
+        _waiting, inbox.c.conversation == conversation, inbox.c.id > after, inbox.c.reply.is_(None)
+    )
+    return list(await connection.scalars(query.order_by(inbox.c.id).limit(limit)))
+
+
 async def backlogs(connection: Connection) -> list[Backlog]:
     query = select(inbox.c.platform, func.count(), func.min(inbox.c.received_at)).where(_waiting)
     # Nobody waits for what was left in a terminal that has been closed.

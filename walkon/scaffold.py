@@ -7,7 +7,7 @@ from pathlib import Path
 
 import personas
 
-TEMPLATES = ("demo", "memoir", "advocate")
+TEMPLATES = ("demo", "memoir", "advocate", "tavern")
 
 _ENV = """\
 # Secrets. Keep this file out of version control. The real environment wins over it.

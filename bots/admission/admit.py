@@ -7,9 +7,10 @@ from dataclasses import replace
 from bots import codec
 from bots.admission.homes import Homeless, find_home
 from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
+from bots.admission.scenes import hear
 from bots.chat.inbound import Message
 from bots.core import Core
-from bots.job import Job, Refusal, aside_key, channel_prefix, conversation_key, urgent_key
+from bots.job import Job, Refusal, aside_key, channel_prefix, conversation_key, scene_key, urgent_key
 from bots.queue.queue import Queue
 from bots.routing.names import names_of, read_address
 from bots.safety.cues import sure_concern
@@ -111,6 +112,9 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     if excluded and place.is_direct:
         return replace(new_job(message, workspace.settings, excluded), refusal="not_served")
 
+    if channel.listen == "scene" and not (place.is_direct or excluded or workspace.is_paused(place)):
+        return await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
+
     continued = await _conversation_replied_to(connection, message)
     key = continued if continued and not place.thread else conversation_key(place, author.id)
     conversation = await conversations.get(connection, key)
@@ -150,6 +154,21 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     )
 
 
+async def _scene_job(connection: Connection, workspace: Workspace, message: Message, *, alone: bool) -> Job:
+    place, author = message.place, message.author
+    heard = await hear(connection, workspace, message)
+    return replace(
+        new_job(message, workspace.settings, heard.reason),
+        conversation=urgent_key(place, author.id) if _cannot_wait(workspace, message) else scene_key(place),
+        scene=heard.line,
+        replies_to=heard.replies_to,
+        overheard=heard.line != "spoken",
+        alone=alone,
+        refusal=await over_limit(connection, workspace, author.id),
+        revision=workspace.stored.revision,
+    )
+
+
 def _cannot_wait(workspace: Workspace, message: Message) -> bool:
     """By the phrases that settle it. What only the classifier notices waits for its turn."""
     screened = workspace.persona_of(message.place).safety != "off"
@@ -161,7 +180,8 @@ async def _conversation_replied_to(connection: Connection, message: Message) -> 
     # What we post in the staff channel or a DM stems from a conversation elsewhere.
     if not (origin and origin.conversation.startswith(channel_prefix(message.place))):
         return None
-    if origin.conversation in (key(message.place, origin.author) for key in (aside_key, urgent_key)):
+    own = (key(message.place, origin.author) for key in (aside_key, urgent_key))
+    if origin.conversation in own or origin.conversation.endswith(conversations.SCENE):
         return conversation_key(message.place, message.author.id)
     return origin.conversation
 

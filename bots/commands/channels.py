@@ -14,6 +14,7 @@ from storage import workspaces
 _LISTENING = {
     "mention": "mentions, replies and follow-ups are answered",
     "all": "every new question is answered",
+    "scene": "the channel is one shared conversation, and personas answer in place with no mention",
     "trial": "drafts go to the staff channel, where one click posts them",
     "off": "nothing is answered",
 }

@@ -7,7 +7,7 @@ from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, ShortcutAction, Values
 from bots.commands.call import Call, Declined
 from bots.commands.text import bullets, code, paragraphs, plain
-from bots.job import aside_key, channel_prefix, conversation_key
+from bots.job import aside_key, channel_prefix, conversation_key, scene_key
 from bots.knowledge.limits import Limits
 from bots.wording import fill
 from personas.schema import Persona
@@ -35,6 +35,8 @@ async def _cast(call: Call, _: Values) -> str:
 async def _own_conversations(call: Call, target: Message | None) -> list[str]:
     """Those that the member has here, or that a message is part of."""
     member, key = call.member.id, conversation_key(call.place, call.member.id)
+    if call.workspace.channel(call.place).listen == "scene" and not call.place.is_direct:
+        key = scene_key(call.place)
     async with call.core.database.read() as connection:
         if target:
             origin = await outbox.origin(connection, call.place.platform, target.id)

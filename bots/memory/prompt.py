@@ -51,14 +51,16 @@ def compose(
     summary: str,
     history: Sequence[Line],
     message: Line,
+    shared: bool = False,
     tail: Sequence[ChatMessage] = (),
     tools: Sequence[ToolSpec] = (),
     context_tokens: int,
     reply_tokens: int,
     prompts: MemoryPrompts,
 ) -> Prompt:
+    """`shared`: members' lines carry their names even while only one member has spoken."""
     shares = Shares.of(context_tokens)
-    group = len({line.author for line in (*history, message) if line.role == "user"}) > 1
+    group = shared or len({line.author for line in (*history, message) if line.role == "user"}) > 1
     whole = [_turn(line, persona, group, prompts) for line in reversed(history)]
     short = [_clipped(turn, shares.shortened(line)) for turn, line in zip(whole, history[::-1], strict=True)]
     said = _turn(message, persona, group, prompts).content or ""

@@ -12,6 +12,7 @@ from bots.delivery.events import Begin, Finish, Text
 from bots.delivery.patience import pauses
 from bots.delivery.reply import Reply
 from bots.job import Job
+from bots.queue.bursts import after_lull
 from bots.specialists.tree import keeping_tree
 from bots.turn.run import take_turn
 from bots.turn.saving import after_turn, save_turn
@@ -94,6 +95,7 @@ async def _attempt(core: Core, claim: Claim) -> None:
 
 
 async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale: bool) -> None:
+    job = await after_lull(core, claim, job)
     workspace = await core.directory.get(job.message.place.workspace, revision=job.revision)
     live = courier.shows_drafts and workspace.settings.stream and _shows_progress(core, job)
     turn = Turn(core, workspace, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
@@ -131,7 +133,7 @@ async def _apologise(courier: Courier, job: Job, apology: str, why: str) -> None
 
 
 def _shows_progress(core: Core, job: Job) -> bool:
-    return not (job.overheard or job.trial) and len(core.in_hand) <= BUSY_TURNS
+    return not (job.overheard or job.trial or job.scene == "mid_burst") and len(core.in_hand) <= BUSY_TURNS
 
 
 def _working(core: Core, job: Job) -> AbstractAsyncContextManager[None]:

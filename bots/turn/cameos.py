@@ -31,7 +31,7 @@ def cast(turn: Turn) -> None:
 
 def candidates(turn: Turn) -> list[Persona]:
     """Who may still take this message. Whatever a guest's `handoff` says, its host may."""
-    if len(turn.heard_by) >= _MOST_SPEAKERS:
+    if len(turn.heard_by) >= _MOST_SPEAKERS or turn.job.scene:
         return []
     others = {persona.id: persona for persona in (*turn.cast.colleagues(turn.speaker), turn.host)}
     return [persona for persona in others.values() if persona.id not in turn.heard_by]

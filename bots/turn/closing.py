@@ -142,6 +142,8 @@ def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
 
 
 def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
+    if turn.job.scene:
+        return []
     lines, buttons = turn.phrasebook.lines, []
     posted_draft = answer.outcome == "cued" and answer.remembered
     is_answer = (answer.outcome == "answered" or posted_draft) and not (turn.verdict.social or answer.asks)
@@ -164,7 +166,7 @@ def _remember(turn: Turn, answer: Answer) -> None:
     same_subject = turn.job.cue or turn.verdict.social or turn.verdict.type == "continuation"
     if not (answer.passages or answer.asks or same_subject):
         turn.part.passages = []
-    is_new = all(line.message != turn.job.message.id for line in turn.history)
+    is_new = all(line.message != turn.job.message.id for line in (*turn.history, *turn.exchange))
     if is_new and turn.text and not turn.borrowed:
         turn.exchange.append(turn.line("user", turn.text))
     turn.exchange.append(turn.line("assistant", answer.text))

@@ -10,10 +10,10 @@ from bots.turn.state import Briefing
 from bots.turn.turn import Turn
 
 
-def address_of(turn: Turn) -> Address:
+def address_of(turn: Turn, text: str | None = None) -> Address:
     """Only those who could walk on are listening."""
     listeners = {each.id: each for each in (*turn.cast.around(turn.speaker), *turn.cast.around(turn.host))}
-    return read_address(turn.text, names_of(listeners.values()))
+    return read_address(turn.text if text is None else text, names_of(listeners.values()))
 
 
 def is_called(turn: Turn) -> bool:

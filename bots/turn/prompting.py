@@ -45,14 +45,17 @@ def ask(
         messages=(), tools=tools, options=persona.options, prefill="" if tail else persona.prefill
     )
     own_limit = reply_limit(request)
+    # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
+    *history, message = (*turn.history, *(turn.exchange or [turn.line("user", turn.text or "Hello")]))
     prompt = compose(
         persona=persona,
         instructions=_instructions(turn, model),
         facts=facts,
         passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
         summary=turn.conversation.summary,
-        history=[as_line(line) for line in turn.history],
-        message=as_line(turn.line("user", turn.text or "Hello")),
+        history=[as_line(line) for line in history],
+        message=as_line(message),
+        shared=bool(turn.job.scene),
         tail=tail,
         tools=tools,
         context_tokens=context_tokens,
@@ -106,12 +109,22 @@ def _instructions(turn: Turn, model: ChatModel) -> list[str]:
         rule = prompts.strict_grounding_prompt if strict else prompts.open_grounding_prompt
         instructions.append(f"{prompts.passages_prompt} {rule}")
     colleagues = turn.cast.colleagues(persona)
-    if colleagues and model.takes_tools:
+    if turn.job.scene:
+        instructions.append(_scene_instructions(turn))
+    elif colleagues and model.takes_tools:
         listed = "\n".join(f"- {each.name}: {each.description}".rstrip(": ") for each in colleagues)
         instructions.append(fill(prompts.colleagues_prompt, colleagues=listed))
     if persona.scope.out_of_scope:
         instructions.append(persona.scope.out_of_scope.strip())
     return instructions
+
+
+def _scene_instructions(turn: Turn) -> str:
+    prompts = turn.phrasebook.scene_prompts
+    others = (each for each in turn.cast.around(turn.host) if each.id != turn.speaker.id)
+    listed = "\n".join(f"- {each.name}: {each.description}".rstrip(": ") for each in others)
+    cast = fill(prompts.scene_cast_prompt, characters=listed) if listed else ""
+    return f"{fill(prompts.scene_prompt, name=turn.speaker.name)} {cast}".strip()
 
 
 def _as_data(values: dict[str, str]) -> str:

@@ -55,8 +55,11 @@ class Reading:
     asks: bool
 
 
-def read_reply(raw: str, *, cites: bool, colleagues: Iterable[str]) -> Reading:
-    """`cites`: it was given passages, so that [1] is a citation. `colleagues`: their ids and names."""
+def read_reply(raw: str, *, cites: bool, colleagues: Iterable[str], promising: bool = True) -> Reading:
+    """`cites`: it was given passages, so that [1] is a citation. `colleagues`: their ids and names.
+
+    Without `promising`, "let me get Lyra" is a line like any other.
+    """
     pieces, names = _CODE.split(raw), list(colleagues)
     cited, promises, done, marked = list[int](), list[str](), False, False
     # Code stays as it is, and stands at the odd indexes.
@@ -66,7 +69,7 @@ def read_reply(raw: str, *, cites: bool, colleagues: Iterable[str]) -> Reading:
         for sentence in _SENTENCE.findall(prose):
             if _NO_ANSWER.search(sentence):
                 marked = True
-            elif is_promise(sentence, names):
+            elif promising and is_promise(sentence, names):
                 promises.append(sentence.strip())
             else:
                 continue

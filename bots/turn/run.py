@@ -10,6 +10,7 @@ from bots.turn.naming import call_by_name
 from bots.turn.recalling import recall
 from bots.turn.responding import respond
 from bots.turn.routing import route
+from bots.turn.scenes import play_scene
 from bots.turn.screening_in import screen_in
 from bots.turn.screening_out import screen_out
 from bots.turn.turn import Turn
@@ -20,6 +21,8 @@ async def take_turn(turn: Turn) -> Answer:
     await turn.snapshot.models.learn_contexts()
     await recall(turn)
     cast(turn)
+    if turn.job.scene:
+        return await play_scene(turn)
     call_by_name(turn)
     move = (
         await follow_cue(turn)

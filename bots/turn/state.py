@@ -42,7 +42,18 @@ class Part:
     at: float = 0
 
 
+@dataclass(frozen=True, kw_only=True)
+class Unanswered:
+    """A line in a scene that waits for the end of its burst."""
+
+    message: str
+    to: tuple[str, ...] = ()
+    """The personas whom it calls."""
+    at: float
+
+
 @dataclass(kw_only=True)
 class State:
     primary: str | None = None
     members: dict[str, Part] = field(default_factory=dict)
+    burst: list[Unanswered] = field(default_factory=list)

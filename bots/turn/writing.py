@@ -1,5 +1,6 @@
 """One model call, shown sentence by sentence as each passes the outgoing filter."""
 
+import re
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -90,7 +91,10 @@ class Writer:
     def _read(self, raw: str) -> Reading:
         colleagues = (each for each in self._turn.cast.values() if each.id != self._turn.speaker.id)
         names = [name for each in colleagues for name in (each.id, each.name)]
-        reading = read_reply(raw, cites=bool(self._asking.passages), colleagues=names)
+        in_scene = bool(self._turn.job.scene)
+        if in_scene:  # Models copy the names that they see in front of the members' lines.
+            raw = re.sub(rf"\A\s*\**{re.escape(self._turn.speaker.name)}(?::\*\*|\**:)\s*", "", raw)
+        reading = read_reply(raw, cites=bool(self._asking.passages), colleagues=names, promising=not in_scene)
         # A persona without documents may well not know something, and say so in its own words.
         return (
             reading

@@ -193,7 +193,7 @@ def test_check_reports_each_miss_and_fails(tmp_path):
     )
 
 
-@pytest.mark.parametrize("template", ["demo", "memoir", "advocate"])
+@pytest.mark.parametrize("template", ["demo", "memoir", "advocate", "tavern"])
 def test_each_bundled_cast_passes_its_own_tests(tmp_path, template):
     walkon(tmp_path, "init", "bot", "--template", template)
 

@@ -14,7 +14,9 @@ from walkon.cli.running import Invocation
     "--docs", type=click.Path(path_type=Path), help="A file or folder for one persona to answer from."
 )
 @click.option(
-    "--template", type=click.Choice(["demo", "memoir", "advocate"]), help="A bundled cast. Default: demo."
+    "--template",
+    type=click.Choice(["demo", "memoir", "advocate", "tavern"]),
+    help="A bundled cast. Default: demo.",
 )
 @click.pass_obj
 def init(invocation: Invocation, target: Path, docs: Path | None, template: str | None) -> None:
