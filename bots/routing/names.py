@@ -30,12 +30,12 @@ def _words(text: str) -> frozenset[str]:
 
 _GREETINGS = _words(
     "hi hii hey heya heyy hello hiya howdy yo oi ahoy hail greetings morning afternoon evening dear psst gm "
-    "sup bye goodbye goodnight night farewell hallo hola bonjour salut ciao привет"
+    "sup gn bye goodbye goodnight night farewell hallo hola bonjour salut ciao привет"
 )
 _THANKS = _words("thanks thank thx ty tysm cheers danke merci gracias спасибо")
 _FILLERS = _words(
     "ok okay so and but well oh ah um hmm now also please pls plz sorry yes yeah yep no nope lol haha wow "
-    "btw anyway alright actually right sure good great nice cool wait"
+    "ooh ugh omg btw anyway alright actually right sure good great nice cool wait"
 )
 _YOU = _words("you u ya your ur youre youve youd youll yall")
 _I = _words("i im ive id ill we weve my our")
@@ -55,7 +55,9 @@ _PAST = _words(
 )
 # Clauses that want no further object, so that a name after them is left over.
 _COMPLETE = re.compile(
-    r"(?<!\bnot )\b(?:you|u|ya)$|\b(?:tell|show|help|to|for|with) (?:me|us)$"
+    r"\b(?:thank|love|miss|see|hear|asked|are|r|about|and|to|for|with) (?:you|u|ya)$"
+    r"|^(?:(?:is|was) (?:that|it) (?:true|so|right)|your turn|any \w+s)$"
+    r"|\b(?:tell|show|help|to|for|with) (?:me|us)$"
     r"|\b(?:please|pls|think|reckon|there|here|today|tonight|now|again|much|lot|doing|going|ok|okay|sing)$"
     r"|\b(?:well (?:done|said|played)|(?:good|nice|great) (?:job|one|work)|shut up|come on|(?:you|u) from)$"
     r"|\b(?:thats|youre|(?:that|this) (?:is|was)|you (?:are|were))(?: so| really)? (?!from|on)\w+(?<!ing)$"

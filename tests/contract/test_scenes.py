@@ -2,6 +2,7 @@
 
 import re
 
+from tests.drivers.fixtures import on
 from tests.fakes.model import Gate, Say, last_text, prompt_text
 
 
@@ -91,3 +92,21 @@ async def test_an_admin_makes_a_scene_of_a_channel_from_chat(bot, chat, model):
     assert "one shared conversation" in (await chat.command("/walkon-admin listen", mode="scene")).text
 
     assert (await chat.say("Evening, Lyra.")).one.where == chat.general
+
+
+async def test_a_thread_under_a_personas_message_goes_on_with_that_persona(bot, chat, model):
+    tavern, ana, ben, _ = await open_tavern(bot, chat, model)
+    song = (await chat.say("Lyra, a song.", tavern, by=ana)).one
+
+    thread = ben.open_thread(song.raw) if chat.name == "discord" else chat.thread_of(song.raw)
+    encore = (await chat.say("Once more, slowly.", thread, by=ben)).one
+
+    assert (encore.speaker, encore.where) == ("Lyra", thread)
+
+
+@on("terminal")
+async def test_the_tavern_is_a_scene_in_the_terminal_too(bot, chat, model):
+    model.answer = in_character
+    await bot.start(template="tavern")
+
+    assert [post.speaker for post in await chat.say("Grimbold and Lyra, hello!")] == ["Grimbold", "Lyra"]

@@ -25,7 +25,7 @@ def doctor(site):
 
 async def test_a_sound_bot_passes_with_details(site, doctor):
     site.discord.add_channel(site.guild, "only-on-discord")
-    site.configure(channels={"#only-on-discord": "post", site.room.id: "post"})
+    site.configure(channels={"#only-on-discord": "post", site.room.id: "post", "#terminal": "post"})
     faults, output = await doctor()
     assert faults == []
     for said in ("Logged in as", "#only-on-discord: View Channel", "Slack channel #help", "It ignores tools"):

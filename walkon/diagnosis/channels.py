@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from bots.chat.platform import Finding, Platform
 from walkon.folder import BotFolder
 
+# The channel of `walkon chat`, which is on no platform.
+_TERMINAL = "#terminal"
+
 
 @dataclass
 class Stored:
@@ -24,7 +27,7 @@ class Channels:
         named = [name for name, entry in folder.settings.channels.items() if entry.listen != "off"]
         named += [staff.channel for staff in staffs if staff and staff.channel]
         self._ids = [name for name in named if not name.startswith("#")]
-        self._names = {name.lower() for name in named if name.startswith("#")}
+        self._names = {name.lower() for name in named if name.startswith("#")} - {_TERMINAL}
         self._unplaced: set[str] | None = None
         self._unserved: list[Finding] = []
         self._allowed, self._stored = folder.settings.workspaces, stored

@@ -11,6 +11,7 @@ NAMES = {
     "help": ("Help",),
     "desk": ("Front Desk",),
     "will": ("Will",),
+    "travel": ("Travel",),
 }
 
 SPOKEN_TO = {
@@ -25,6 +26,8 @@ SPOKEN_TO = {
         "can you sing @Lyra",
         "lyra can u sing",
         "lyra sing",
+        "what about you lyra",
+        "your turn Lyra",
         "lyraaa come here",
         "lyra that was beautiful",
         "that was beautiful lyra",
@@ -71,6 +74,7 @@ SPOKEN_OF = [
     "Lyra sings a song",
     "Lyra hit me",
     "call me Lyra",
+    "how often do you travel",
     "that was about Lyra",
     "tell me a story about Lyra",
     "*Lyra* is a fine singer",
