@@ -54,6 +54,9 @@ _IN_WORDS = {
 
 async def _call_a_person(turn: Turn) -> Answer:
     lines = turn.phrasebook.lines
+    # The guest who has just answered may have staff of its own.
+    if not turn.part.cameo and (guest := turn.cast.get(turn.part.last_guest or "")) and guest.staff:
+        turn.speaker = guest
     # Overheard, it is left to the channel's `on_unknown` whether the staff are called.
     if turn.job.overheard or not can_escalate(turn):
         if reply := await reply_by_rule(turn.speaker.fallback.replies, turn):
@@ -74,7 +77,8 @@ async def _call_a_person(turn: Turn) -> Answer:
 async def _take_objection(turn: Turn) -> Move:
     """It counts as a click on the last answer's "Not helpful"."""
     lines = turn.phrasebook.lines
-    button = await _down_vote_button(turn)
+    rows = await _buttons_of_last_reply(turn)
+    button = next((row for row in rows if row.kind == "vote" and not row.data["helpful"]), None)
     if button:
         vote = Vote(
             workspace=turn.workspace.id,
@@ -98,20 +102,22 @@ async def _take_objection(turn: Turn) -> Move:
         text = f"{lines.objection_others}\n{other_passages.listed(turn.shelf, persona, others)}"
         shown = other_passages.in_full(others, private=turn.private or turn.job.confidential)
         offers.append(turn.button("passage", lines.show_passage_button, shown))
-    if can_escalate(turn):
+    calls = (row for row in rows if row.data.get("cue") == "escalate" and row.member == turn.member.id)
+    if call := next(calls, None):
+        # The answer's own button tells the staff the question, and not the objection.
+        offers.append(Button(id=call.id, label=lines.ask_a_person_button))
+    elif can_escalate(turn):
         data = {"persona": turn.speaker.id, "private": turn.private}
         offers.append(turn.cue_button("escalate", lines.ask_a_person_button, data))
     return notice(text, "fallback", buttons=tuple(offers))
 
 
-async def _down_vote_button(turn: Turn) -> StoredButton | None:
-    """None if the last reply was no answer."""
+async def _buttons_of_last_reply(turn: Turn) -> list[StoredButton]:
+    """The newest first. A history that a script has given has none."""
     last = next(line for line in reversed(turn.history) if line.role == "assistant")
-    if not last.message:
-        return None
     async with turn.core.database.read() as connection:
-        rows = await buttons.of_message(connection, turn.workspace.id, last.message)
-    return next((row for row in reversed(rows) if row.kind == "vote" and not row.data["helpful"]), None)
+        rows = await buttons.of_message(connection, turn.workspace.id, last.message) if last.message else []
+    return rows[::-1]
 
 
 def _list_documents(turn: Turn) -> Answer | None:
