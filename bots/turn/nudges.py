@@ -19,7 +19,7 @@ def intent_in(turn: Turn, text: str) -> Intent | None:
 def question_before(turn: Turn) -> str | None:
     """None if the message speaks for itself, or there is nothing that it could stand for."""
     bare, lines = not turn.text.strip(), turn.history[-_READ_LINES:]
-    if not bare and (turn.was_asked or intent_in(turn, turn.text) != "nudge"):
+    if not bare and (turn.was_asked or turn.job.scene or intent_in(turn, turn.text) != "nudge"):
         return None
     last = lines[-1] if lines else None
     if last and last.role == "assistant" and (bare or _wants_more(turn, last)):
