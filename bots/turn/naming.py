@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bots.routing.names import Address, names_of, read_address
+from bots.routing.out_of_character import in_character
 from bots.safety.form import read_form
 from bots.turn.cameos import walk_on
 from bots.turn.moves import Handoff
@@ -10,10 +11,19 @@ from bots.turn.state import Briefing
 from bots.turn.turn import Turn
 
 
-def address_of(turn: Turn, text: str | None = None) -> Address:
-    """Only those who could walk on are listening."""
-    listeners = {each.id: each for each in (*turn.cast.around(turn.speaker), *turn.cast.around(turn.host))}
-    return read_address(turn.text if text is None else text, names_of(listeners.values()))
+def address_of(turn: Turn) -> Address:
+    """The member's own words say who is meant, not an attachment or the question that a nudge stands for.
+
+    Only those who could walk on are listening.
+    """
+    names = names_of((*turn.cast.around(turn.speaker), *turn.cast.around(turn.host)))
+    typed = in_character(turn.job.message.text) if turn.job.scene else turn.job.message.text
+    address = read_address(typed, names)
+    if typed == turn.text:
+        return address
+    if address.to:
+        return replace(address, rest=read_address(turn.text, names).rest)
+    return read_address(turn.text, names) if turn.borrowed else Address(rest=turn.text)
 
 
 def is_called(turn: Turn) -> bool:

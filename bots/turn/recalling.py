@@ -9,6 +9,7 @@ from bots.chat.inbound import Attachment, Message
 from bots.chat.platform import Platform, PlatformError, Refused
 from bots.job import urgent_key
 from bots.knowledge.limits import Limits
+from bots.routing.out_of_character import in_character
 from bots.safety.masking import mask
 from bots.turn.nudges import question_before
 from bots.turn.overhearing import was_passed_over
@@ -44,7 +45,8 @@ async def recall(turn: Turn) -> None:
             turn.changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)
         await _read_attachments(turn, platform)
     turn.history += turn.new_lines
-    if question := question_before(turn):
+    # In a scene "anyone there?" is a line of its own.
+    if not (turn.job.scene and turn.text.strip()) and (question := question_before(turn)):
         turn.text, turn.borrowed = question, True
     turn.vector = await turn.embed(turn.text)
     turn.trace.note("recall", lines=len(turn.history), read_from_thread=len(turn.new_lines) or None)
@@ -75,6 +77,8 @@ async def _read_thread(turn: Turn, platform: Platform) -> bool:
         kept = other.sent_at > forgotten.get(other.author.id, 0)
         # A bot's post counts only as a thread's subject, such as an alert.
         spoken = not other.from_bot or other.id == message.place.thread
+        if turn.job.scene:
+            other = replace(other, text=in_character(other.text))
         if unread and kept and spoken and other.text.strip():
             turn.new_lines.append(_line_of(turn, scrubbed(other)))
     return True

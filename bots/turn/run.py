@@ -6,7 +6,7 @@ from bots.turn.cues import follow_cue
 from bots.turn.deflecting import deflect
 from bots.turn.intents import follow_intent
 from bots.turn.moves import Answer, Handoff
-from bots.turn.naming import call_by_name
+from bots.turn.naming import address_of, call_by_name
 from bots.turn.recalling import recall
 from bots.turn.responding import respond
 from bots.turn.routing import route
@@ -28,7 +28,8 @@ async def take_turn(turn: Turn) -> Answer:
         await follow_cue(turn)
         or await screen_in(turn)
         or await deflect(turn)
-        or await follow_intent(turn)
+        # "Can I talk to Ida?" asks for a persona, not for a person.
+        or (None if address_of(turn).summons else await follow_intent(turn))
         or await route(turn)
         or await respond(turn)
     )

@@ -47,7 +47,7 @@ async def play_scene(turn: Turn) -> Answer:
 def _called(turn: Turn) -> list[Persona]:
     """By name, or else by a reply to its message. Only members' lines are read for names."""
     here = {persona.id: persona for persona in turn.cast.around(turn.host)}
-    address = address_of(turn, in_character(turn.text))
+    address = address_of(turn)
     return _private_last([here[key] for key in address.to or [turn.job.replies_to] if key in here])
 
 

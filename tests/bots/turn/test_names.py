@@ -84,3 +84,16 @@ async def test_a_name_stands_for_a_mention_in_a_thread_that_others_have_joined(s
 
     assert await bot.say("I had that too", by="ben", place=thread, mention=False) == []
     assert (await bot.ask(f"Hana, {LEAVE}", by="ben", place=thread, mention=False)).persona == "hr"
+
+
+async def test_a_name_alone_puts_the_unanswered_question_to_that_persona(start_bot):
+    bot = await start_bot(office())
+    unanswered = await bot.ask(f"Ida, {LEAVE}")
+
+    assert (await bot.follow_up(unanswered, "Hana?")).persona == "hr"
+
+
+async def test_a_name_in_an_attachment_calls_nobody(start_bot):
+    bot = await start_bot(office())
+
+    assert (await bot.ask(VPN, files={"mail.txt": b"Dear Hana,\nthe VPN client is missing."})).persona == "it"

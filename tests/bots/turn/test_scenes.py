@@ -299,3 +299,20 @@ async def test_the_scene_keeps_the_open_half_of_an_exchange_that_ends_in_private
 
     assert "Grimbold nods." in model.prompt()
     assert "Lyra nods." not in model.prompt()
+
+
+async def test_a_nudge_is_a_line_of_its_own(tavern, model):
+    bot = await tavern()
+    await say(bot, "@Ben where is the map?", mentions_others=True)
+
+    assert await speakers(bot, "Lyra? anyone there?", "cleo") == ["lyra"]
+    assert last_text(model.requests[-1]).endswith("Cleo: Lyra? anyone there?")
+
+
+async def test_a_thread_does_not_bring_back_a_line_that_was_out_of_character(tavern, model):
+    bot = await tavern()
+    await say(bot, "((pizza is here))")
+
+    await say(bot, "Lyra, a song.", place=bot.place(thread=bot.last.id))
+
+    assert "pizza" not in model.prompt()
