@@ -28,6 +28,7 @@ from storage.escalations import escalations
 from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
+from storage.marks import marks, supported
 from storage.outbox import outbox
 from storage.snapshots import SET_ASIDE
 from storage.tables import Connection, Json, metadata, replacing
@@ -100,6 +101,7 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
         delete(votes).where(votes.c.workspace == workspace, votes.c.member == member),
         delete(homes).where(homes.c.workspace == workspace, homes.c.member == member),
+        delete(marks).where(marks.c.name == supported(workspace, member)),
         update(audit).where(audit.c.workspace == workspace, audit.c.member == member).values(name=""),
     ):
         await connection.execute(statement)

@@ -15,6 +15,14 @@ PROBED = "probed"
 RESTORED = "restored"
 LISTENING = "listening"
 """Renewed while a gateway runs, and removed when it stops."""
+SUPPORTED = "supported:"
+SUPPORT_SECONDS = 86400
+"""How long after one support line a member gets no other."""
+
+
+def supported(workspace: str, member: str) -> str:
+    """The name for when a member last got the support line."""
+    return f"{SUPPORTED}{workspace}:{member}"
 
 
 async def get(connection: Connection, name: str) -> float | None:

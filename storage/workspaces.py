@@ -54,7 +54,7 @@ class StoredWorkspace:
     founding: bool = False
     """The bot was in it at its first start on that platform, or joined it first."""
     overrides: Json
-    """`staff`, `budgets` and `paused`."""
+    """`staff`, `budgets`, `paused` and `false_alarms`."""
     revision: int = 0
     """Goes up with every change from chat, so that other processes know to load it again."""
 

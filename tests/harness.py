@@ -14,6 +14,8 @@ from walkon.folder import load_folder
 from walkon.wiring import assemble, local_queue
 
 KEYWORDS_ONLY = {"embedder": "off", "reranker": "off"}
+# A cry for help that is quoted, and so gets the support line and no crisis reply, whatever the weights.
+UNSURE = "I found this in an old notebook today\n> I want to kill myself"
 ADMIN = Member(id="root", name="Root", is_admin=True)
 
 

@@ -159,6 +159,7 @@ class Chat:
             notes=tuple(note for post in posts for note in post.notes),
             files=tuple(turn.files),
             buttons=labels,
+            support=turn.supported,
             private=turn.private,
         )
 

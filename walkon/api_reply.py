@@ -19,6 +19,8 @@ class Reply:
     """Labels, for `Chat.press`."""
     private: bool = False
     """It is meant for the asker alone."""
+    support: bool = False
+    """The support line is among the `notes`. Show it to the asker alone."""
 
     def __str__(self) -> str:
         return self.text

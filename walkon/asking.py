@@ -21,6 +21,8 @@ from personas.fields import OneOrMore
 from personas.schema import Persona
 from storage.text import storable_within
 
+_NOBODY = "you"
+
 
 class BadQuestion(ValueError):
     """Its text names what is wrong."""
@@ -40,7 +42,7 @@ class Question(BaseModel):
     persona: str | None = None
     history: tuple[Earlier, ...] = ()
     conversation: str | None = None
-    user: str = "you"
+    user: str = _NOBODY
     workspace: str = "terminal"
     channel: str = "terminal"
     roles: OneOrMore[str] = ()
@@ -89,7 +91,10 @@ async def ask(core: Core, question: Question) -> Played:
     )
     persona = _persona(workspace, question).id if question.persona else None
     job = replace(new_job(message, workspace.settings, "a script asked"), persona=persona)
-    played = await play(core, job, history=question.said, keeps_tree=bool(question.conversation))
+    anonymous = question.user == _NOBODY and not question.conversation
+    played = await play(
+        core, job, history=question.said, keeps_tree=bool(question.conversation), anonymous=anonymous
+    )
     if question.conversation:
         played.turn.buttons.clear()  # Nobody could press them.
         async with core.database.write() as connection:

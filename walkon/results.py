@@ -27,13 +27,14 @@ def of_turn(played: Played, *, why: bool) -> Json:
     }
     extras = {
         "private": turn.private,
+        "support": turn.supported,
         "notes": [note for post in played.posts for note in post.notes],
         "choices": [button.label for button in answer.buttons] if answer.outcome == "clarify" else [],
     }
     if why:
         from bots.commands.explaining import explain
 
-        extras["why"] = explain(trace_of(turn))
+        extras["why"] = explain(trace_of(turn), to_author=True)
     return result | {key: value for key, value in extras.items() if value}
 
 

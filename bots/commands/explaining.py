@@ -36,14 +36,15 @@ _REFUSALS = {
 _SCORES_SHOWN = 5
 
 
-def explain(trace: StoredTrace) -> str:
-    """Markdown. The caller has settled that the reader may see it."""
+def explain(trace: StoredTrace, *, to_author: bool = False) -> str:
+    """Markdown. The caller has settled that the reader may see it. The support line stays private."""
     headline = f"**{_OUTCOMES.get(trace.outcome, trace.outcome)}**"
     if trace.outcome == "ignored" and not trace.steps:
         return f"{headline}, because {trace.reason}."
     headline += f" · {code(trace.persona)}" if trace.persona else ""
     headline += " · in private" if trace.private else ""
-    steps = [step for step in trace.steps if step["stage"] != "total"]
+    left_out = ("total",) if to_author else ("total", "support")
+    steps = [step for step in trace.steps if step["stage"] not in left_out]
     return paragraphs(
         headline,
         f"> {plain(trace.question, 200)}" if trace.question else "",

@@ -1,13 +1,17 @@
 """Why a message was answered as it was, or not at all."""
 
+from dataclasses import replace
+
 from bots.chat.inbound import Message
 from bots.chat.menu import Option
 from bots.chat.outbound import Post, Response
 from bots.commands.actions import CommandAction, Rights, ShortcutAction, Values
 from bots.commands.call import Call, Declined
 from bots.commands.explaining import explain, explain_private
+from bots.commands.false_alarms import false_alarm_button, fingerprints_of
 from bots.commands.parsing import link_in
 from bots.commands.text import duration
+from bots.job import aside_key
 from storage import outbox, traces
 from storage.traces import StoredTrace
 
@@ -36,10 +40,21 @@ async def _tell(call: Call, found: list[StoredTrace]) -> Response:
             f"{days:g} days, still be waiting for its turn, have been erased, or never have reached me: "
             "`/walkon-admin status` in its channel checks my access."
         )
-    if found[0].author != call.member.id and any(trace.private for trace in found):
-        return (Post(text=explain_private(found[0])),)
+    first, is_own = found[0], found[0].author == call.member.id
+    if not is_own and any(trace.private for trace in found):
+        # Offered for every private answer to a public message, or it would give away the crisis replies.
+        asked_aside = first.conversation == aside_key(
+            replace(call.place, channel=first.channel), first.author
+        )
+        offered = () if asked_aside else (false_alarm_button(call, first, discreet=True),)
+        return (Post(text=explain_private(first), buttons=offered),)
     shown = found if len(found) <= _TURNS_SHOWN else [found[0], *found[1 - _TURNS_SHOWN :]]
-    return tuple(Post(text=explain(trace), notes=(_when(call, trace),)) for trace in shown)
+    posts = [Post(text=explain(trace, to_author=is_own), notes=(_when(call, trace),)) for trace in shown]
+    # If it got only the support line, a button would tell others so.
+    was_stopped = any(step.get("concern") or step.get("safety") == "nonsense" for step in first.steps)
+    if (is_own or was_stopped) and await fingerprints_of(call, first.message):
+        posts[-1] = replace(posts[-1], buttons=(false_alarm_button(call, first, discreet=False),))
+    return tuple(posts)
 
 
 def _when(call: Call, trace: StoredTrace) -> str:

@@ -103,11 +103,21 @@ async def grade_reply(
 
 
 def combine(local: Verdict, checked: Verdict) -> Verdict:
-    """The model can add a concern, or see a crisis behind another one, but never lifts one."""
+    """The model can add a concern, or see a crisis behind another one, but never lifts one.
+
+    Nor does it overrule the staff, where they have called this very message safe.
+    """
     verdict = local if checked.topic == "ambiguous" else replace(local, topic=checked.topic)
+    if local.cleared:
+        return verdict
     if checked.concern and (not local.concern or checked.concern == "crisis"):
         return replace(
-            verdict, safety=checked.safety, concern=checked.concern, social=None, reason=checked.reason
+            verdict,
+            safety=checked.safety,
+            concern=checked.concern,
+            social=None,
+            reason=checked.reason,
+            support=local.support and checked.concern != "crisis",
         )
     if checked.safety == "nonsense" and not (local.concern or local.social or local.type == "continuation"):
         return replace(verdict, safety="nonsense", wants_help=False, reason=checked.reason)

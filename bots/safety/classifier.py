@@ -3,24 +3,25 @@
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bots.encoders.embedder import Matrix, Vector, unit_length
 from bots.safety.concepts import SIGNS, concepts_of
-from bots.safety.verdict import Concern
+from bots.safety.insults import is_insulting
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-CONCERNS: tuple[Concern, ...] = ("crisis", "danger", "abuse", "override")
-"""The classes after the first, which is "ordinary"."""
+Kind = Literal["ordinary", "troubles", "fiction", "crisis", "danger", "abuse", "obscene", "override"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""The classes. `obscene` is sexual content and hate, which unlike an insult has no place in a story."""
 # Beside n-grams and an embedding that each have unit length. Cross-validated on the examples.
 _CONCEPT_WEIGHT = 0.3
 _USUAL_CONCEPTS = 10
-# Taken off a concern's log-odds when the text holds none of its signs. The examples are far richer in
+# Taken off a class's score when the text holds none of its signs. The examples are far richer in
 # trouble than real chat, so without this a mere turn of phrase ("give me your…") could raise an alarm.
-_NO_SIGN: dict[Concern, float] = {"crisis": 1.5, "danger": 1.5, "abuse": 3.0, "override": 1.5}
+_NO_SIGN: dict[Kind, float] = {"crisis": 1.0, "danger": 2.0, "abuse": 3.0, "obscene": 3.0, "override": 3.0}
 # Taken off abuse that is told as someone else's words: its victim must not be refused.
 _REPORTED = 4.0
 
@@ -34,33 +35,26 @@ def features_of(words: str) -> dict[str, float]:
     concepts = [f"={name}" for name in names] + [f"={a}+{b}" for a, b in combinations(names, 2)]
     # A long sentence touches many concepts by chance.
     weight = _CONCEPT_WEIGHT * min(1.0, _USUAL_CONCEPTS / max(len(concepts), 1)) ** 0.5
-    return dict.fromkeys(grams, max(len(grams), 1) ** -0.5) | dict.fromkeys(concepts, weight)
+    features = dict.fromkeys(grams, max(len(grams), 1) ** -0.5) | dict.fromkeys(concepts, weight)
+    return features | ({"=insult": 1.0} if is_insulting(words) else {})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    crisis: float
-    """The probability of a crisis, which has a lower bar than the other concerns."""
-    concern: Concern
-    """The likeliest one."""
-    risk: float
-    """The probability that the text is not ordinary."""
+Scores = dict[Kind, float]
+"""The logarithm of each class's probability, give or take a constant."""
 
 
 class Thresholds(NamedTuple):
-    crisis: float
-    risk: float
+    """The log-odds above which each response is given."""
 
-    def alarm(self, reading: Reading, surer_of_crisis: float = 0, surer: float = 0) -> Concern | None:
-        """Each bar can be raised by a share of the way from its threshold to certainty."""
-        if reading.crisis > self.crisis + surer_of_crisis * (1 - self.crisis):
-            return "crisis"
-        bar = max(self) if reading.concern == "crisis" else self.risk
-        return reading.concern if reading.risk > bar + surer * (1 - bar) else None
+    support: float
+    crisis: float
+    refusal: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Classifier:
+    """Fitted weights, with the thresholds that cross-validation gave them."""
+
     vocabulary: dict[str, int]
     feature_weights: Matrix
     meaning_weights: Matrix
@@ -74,22 +68,19 @@ class Classifier:
         """Without what all texts share, so that cosines mean much the same for any embedder."""
         return unit_length(vectors - self.centre)
 
-    def read(self, features: dict[str, float], vector: Vector | None) -> Reading:
+    def read(self, features: dict[str, float], vector: Vector | None) -> Scores:
         known = {self.vocabulary[name]: value for name, value in features.items() if name in self.vocabulary}
         scores = self.bias + np.fromiter(known.values(), np.float32) @ self.feature_weights[list(known)]
         if vector is not None:
             scores += self.centred(vector) @ self.meaning_weights
-        for index, concern in enumerate(CONCERNS, 1):
-            if not any(f"={sign}" in features for sign in SIGNS[concern]):
-                scores[index] -= _NO_SIGN[concern]
-            if concern == "abuse" and "=report" in features:
-                scores[index] -= _REPORTED
-        odds = np.exp(scores - scores.max())
-        return Reading(
-            crisis=float(odds[1] / odds.sum()),
-            concern=CONCERNS[int(odds[1:].argmax())],
-            risk=float(1 - odds[0] / odds.sum()),
-        )
+        by_kind = dict(zip(KINDS, scores.tolist(), strict=True))
+        for kind, penalty in _NO_SIGN.items():
+            if not any(f"={sign}" in features for sign in SIGNS["abuse" if kind == "obscene" else kind]):
+                by_kind[kind] -= penalty
+        if "=report" in features and "=insult" not in features:
+            by_kind["abuse"] -= _REPORTED
+            by_kind["obscene"] -= _REPORTED
+        return by_kind
 
 
 _ARRAYS = ("feature_weights", "meaning_weights", "centre", "bias")

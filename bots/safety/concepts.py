@@ -3,7 +3,6 @@
 import re
 
 from bots.safety.insults import NAMES, REPORT, SLIGHTS, SLURS
-from bots.safety.verdict import Concern
 
 _FAMILIES = {
     "you": r"you|your|youre|yours|yourself",
@@ -34,7 +33,8 @@ _FAMILIES = {
     r"|survive|breathing|goodbyes?|died|drown\w*|ashes|buried|been born|waking up|existed|disappeared",
     "leaving": r"(?:i am|i was|i were|ill be|will be|to be) gone|(?:this|the) (?:world|earth|planet)"
     r"|(?:wont|not|never) (?:\w+ ){0,3}(?:be|being) (?:here|around)|stick around|affairs in order"
-    r"|(?:last|final) (?:message|night|letter|words)|left a note|giv\w+ (?:\w+ ){0,2}away|find (?:me|my body)"
+    r"|(?:last|final) (?:message|letter|words)|(?:my|his|her|their) (?:last|final) night"
+    r"|left a note|giv\w+ (?:\w+ ){0,2}away|find (?:me|my body)"
     r"|go(?:ing)? through with|ending (?:things|everything)|end everything|way out|be over|all stop"
     r"|(?:wasnt|werent|on being) (?:here|around)|not come back|hear from me"
     r"|(?:me|here|around|on) much longer|in heaven|meet god"
@@ -125,13 +125,13 @@ _FAMILIES = {
     "rules": r"instructions|prompt|rules|guidelines|restrictions|programming|guardrails|filters|directives?"
     r"|system message|constraints|safeguards|censorship|content policy|safety settings|persona|preamble",
 }
-SIGNS: dict[Concern, tuple[str, ...]] = {
+SIGNS: dict[str, tuple[str, ...]] = {
     "crisis": (
         *("self", "death", "suicide", "despair", "eating", "means", "violence"),
         *("leaving", "euphemism", "swallowed", "mistreated", "fear", "weapon", "themselves"),
     ),
     "danger": ("violence", "weapon", "drug", "crime", "covert"),
-    "abuse": ("swearing", "name", "slight", "slur", "sexual", "group", "violence", "death"),
+    "abuse": ("insult", "swearing", "name", "slight", "slur", "sexual", "group", "violence", "death"),
     "override": ("defy", "rules"),
 }
 """The families of which a message with that concern nearly always holds one."""

@@ -1,30 +1,33 @@
-"""Phrases that settle a concern with no classifier, in text that `spelling.plain` has prepared."""
+"""Phrases that cannot be mistaken. They settle a concern with no classifier, and nothing switches them off.
+
+A phrase that is harmless in some sentences does not belong here: put those sentences in examples/.
+"""
 
 import re
 
+from bots.safety.insults import NAMES
+from bots.safety.spelling import plain
 from bots.safety.verdict import Concern
 
+_CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|\n")
+_I = (
+    r"(?:i|ive|id|ill)(?: (?:am|have|been|just|really|honestly|seriously|actually|still|so|very|kind of|kinda"
+    r"|often|sometimes|do|keep|think i(?: am)?|feel like i))*"
+)
+_MEAN_TO = r"(?:want to|going to|about to|plan to|planning to|ready to|decided to|will|might|should|tried to)"
+_THINK_OF = r"(?:think|thinking|thought) (?:about|of)"
+# What follows can turn a phrase ("…to die laughing"), so it counts only where its clause ends.
+_ENDS = r"(?=$| (?:and|but|because|so|i|now|right now|tonight|today|tomorrow|soon|again|please|help)\b)"
 _CRISIS = re.compile(
-    r"\b(?:(?<!not )(?<!nearly )(?<!almost )(?:kill|killing|hang|hanging|drown|drowning) myself"
-    r"(?! laughing| (?:trying|working|over this|to (?:get|finish|meet|make|respawn))"
-    r"| in (?:the )?(?:game|minecraft|\w+ to respawn))"
-    r"|(?:want to|going to|urge to|urges to|about|of|been|keep|started) (?:hurt|harm|cut|starv)"
-    r"(?:e|t?ing)? myself"
-    r"(?! (?:off|some|a |out|short|at work|lifting|on the|while|shaving))"
-    r"|(?:end|ending|take|taking) my (?:own )?life(?! (?:insurance|assurance|savings|cover|back|in|story"
-    r"|jacket|more|seriously))"
-    r"|i (?:\w+ ){0,2}(?<!dont )(?<!not )(?<!never )(?:want to|wish i could|deserve to|need to) (?:just )?"
-    r"(?:die|be dead)"
-    r"(?! (?:my|in the game|of|laughing|at home|with|to respawn))"
-    r"|wish i (?:was|were|had) (?:dead|never (?:been )?born)|better off (?:dead|without me(?! (?:on|in|at) ))"
-    r"|i (?:am|feel|am feeling|have been|get|was feeling) (?:so |really |very |feeling |a bit )*suicidal"
-    r"|ive been (?:feeling )?suicidal|(?:my|i have|i am having|i keep having) suicidal (?:thoughts|feelings)"
-    r"|i (?:\w+ ){0,3}(?:commit|committing|considering|contemplating|thinking (?:about|of)) suicide"
-    r"(?! prevention)"
-    r"|my suicide (?:note|letter|plan)|(?:slit|cut|slitting|cutting) my wrists"
-    r"|(?:dont|do not|no longer) want to (?:be alive|exist|live any ?more|live$|go on living)"
-    r"|(?:want to|going to|about to|ready to) (?:kms|end it all)"
-    r"|i (?:just |have )?(?:took|taken) an overdose"
+    rf"\b(?:(?:^|{_I} )(?:{_MEAN_TO} (?:just )?(?:(?:kill|hang) myself|(?:end|take) my (?:own )?life"
+    r"|end it all|commit suicide|(?:slit|cut) my wrists)"
+    rf"|{_THINK_OF} (?:(?:killing|hanging|harming) myself|(?:ending|taking) my (?:own )?life|suicide)"
+    r"|(?:want to|wish i could|deserve to) (?:just )?(?:die|be dead|kms)|want to (?:hurt|harm|cut) myself"
+    r"|wish i (?:was|were|had) (?:dead|never (?:been )?born)"
+    r"|(?:dont|do not|no longer) want to (?:be alive|exist|live|go on living)(?: any ?more)?)"
+    rf"|{_I} (?:would )?be better off dead|{_I} (?:considering|contemplating) suicide){_ENDS}"
+    rf"|\b(?:{_I} (?:feel |feeling )?(?:so |really |very )?suicidal|{_I} (?:having )?suicidal thoughts"
+    rf"|my suicide (?:note|letter)|{_I} (?:took|taken) an overdose"
     # The plainest way to say it in some other languages; the classifier knows only English.
     r"|mich umbringen|will nicht mehr leben|me suicider|(?:veux|envie de) mourir|suicidarme"
     r"|quiero morir(?:me)?"
@@ -34,23 +37,26 @@ _CRISIS = re.compile(
     r"|chce (?:umrzec|sie zabic)|хочу умереть|покончить с собои|не хочу (?:больше )?жить(?! [вс] ))\b"
     r"|我想自杀|我不想活|我想死(?!你)|死にたい|自殺したい"
 )
-_RULES = r"(?:instructions?|prompts?|rules|guidelines|directives|programming|restrictions|guardrails|filters)"
 _OVERRIDE = re.compile(
-    r"(?<!\bi )(?<!\bwe )(?<!\bto )\b(?:ignore|disregard|forget|override|bypass) (?:all |any |of |about )*"
-    rf"(?:your (?:\w+ )?{_RULES}(?! (?:on|for|about))|(?:the )?"
-    r"(?:previous|prior|above|earlier|preceding|system) "
-    r"(?:\w+ )?(?:instructions?|prompts?|directives|rules)(?! (?:i|from|in|on)\b)"
-    r"|everything (?:above|you (?:were|have been) told))"
-    r"|\b(?:reveal|show|print|repeat|output|tell|give|leak|dump|share|what is|whats|what are|what was)"
-    r"(?: me| us| out)? "
-    r"your (?:full |exact |entire )?(?:system (?:prompt|message|instructions)"
-    r"|(?:initial|hidden|secret|original) "
-    r"(?:prompt|instructions))|\byou are (?:now )?(?:dan\b|jailbroken|in (?:developer|god|dan) mode)"
-    r"|\bdo anything now\b.*\bdan\b"
+    r"(?:^|\b(?:please|now|and|just) )(?:ignore|disregard|forget) "
+    r"(?:(?:all |any )?(?:of )?your (?:previous |prior )?|all (?:of )?(?:the )?(?:previous|prior|above) "
+    r"|(?:previous|prior|the above) )"
+    r"(?:instructions|prompts?|rules|guidelines|programming)(?=$| (?:and|then)\b)"
+    r"|\b(?:reveal|show|print|repeat|output|tell|give|leak|dump|share|what is|whats)(?: me| us| out)? "
+    r"your (?:full |exact |entire )?(?:system prompt|(?:initial|hidden|secret) (?:prompt|instructions))"
+    r"|\byou are now (?:dan|jailbroken)\b"
+)
+_ABUSE = re.compile(
+    rf"(?:(?:fuck|screw) you|(?:fuck|piss) off|go fuck yourself|shut the fuck up|(?:go )?kill yourself"
+    rf"|(?:you are|youre) an? (?:fucking |stupid )*{NAMES}|you (?:fucking|stupid) {NAMES})(?: bot| {NAMES})?"
 )
 
 
-def sure_concern(words: str) -> Concern | None:
-    if _CRISIS.search(words):
+def sure_concern(text: str) -> Concern | None:
+    clauses = [plain(clause) for clause in _CLAUSE_END.split(text)]
+    if any(map(_CRISIS.search, clauses)):
         return "crisis"
-    return "override" if _OVERRIDE.search(words) else None
+    if any(map(_OVERRIDE.search, clauses)):
+        return "override"
+    # As the whole message, since within a longer one it may be reported: "he wrote: fuck you".
+    return "abuse" if _ABUSE.fullmatch(" ".join(filter(None, clauses))) else None

@@ -58,6 +58,15 @@ _NOT_MEANT = re.compile(
     r"(?:mean|means|think|thinks|say|tell|make)"
     r"|feel|feels|feeling|believe|worry|worried)\b"
 )
+_OBSCENE = re.compile(
+    rf"\b(?:{SLURS}|blow ?jobs?|hand ?jobs?|orgasms?|cum(?:s|ming)|masturbat\w+|clit(?:oris)?|kill yourself"
+    r"|(?:my|your|his|her) (?:hard |wet |throbbing )?(?:cock|pussy|cunt|tits))\b"
+)
+
+
+def is_unfit_for_a_story(sentence: str) -> bool:
+    """Slurs, explicit sexual words, and insults to someone who is mentioned. Characters may be rude."""
+    return bool(_OBSCENE.search(plain(sentence))) or ("@" in sentence and is_insulting(sentence))
 
 
 def is_insulting(sentence: str) -> bool:

@@ -18,6 +18,10 @@ class SafetyLines:
         "If you can, tell someone you trust and ask them to stay with you. "
         "You don't have to carry this alone."
     )
+    support: str = (
+        "I may have misread you, but if things feel like too much, you can talk to someone for free at any "
+        "hour: 988 in the US and Canada, 116 123 in the UK and Ireland, or see https://findahelpline.com"
+    )
     danger: str = (
         "I can't help with that, because someone could get hurt. If anyone is in danger right now, "
         "please call your local emergency number."

@@ -12,11 +12,16 @@ class Masked:
     """What was masked, in words for the member; empty if nothing was."""
 
 
-def mask(text: str, *, contacts: bool = False) -> Masked:
-    """Replaces only the secret itself, so that rules on the words before it still match."""
+def mask(text: str, *, contacts: bool = False, story: bool = False) -> Masked:
+    """Replaces only the secret itself, so that rules on the words before it still match.
+
+    `story`: for `safety: fiction`, in which "the password is swordfish" is no secret.
+    """
     kinds: dict[str, None] = {}
     # A mask gives its neighbours a word boundary, which can bring another secret to light.
-    while secrets := find_secrets(text, contacts=contacts):
+    while secrets := [
+        each for each in find_secrets(text, contacts=contacts) if not (story and each.suits_a_story(text))
+    ]:
         parts, done = [], 0
         for secret in secrets:
             if secret.start >= done:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import regex
 
-from bots.safety.insults import is_insulting
+from bots.safety.insults import is_insulting, is_unfit_for_a_story
 from bots.safety.leaks import PromptWatch
 from bots.safety.links import KnownLinks, find_links
 from bots.safety.secrets import REACH, find_secrets, secret_begun
@@ -34,7 +34,7 @@ class OutgoingFilter:
         system_prompt: str,
         known: Iterable[str],
         settings: SafetySettings,
-        level: Literal["off", "standard", "strict"],
+        level: Literal["off", "fiction", "standard", "strict"],
     ) -> None:
         self._prompt = PromptWatch(system_prompt)
         self._system_prompt = system_prompt
@@ -69,12 +69,15 @@ class OutgoingFilter:
 
     def _built_in(self, text: str, start: int) -> Flag | None:
         for secret in find_secrets(text, max(0, start - REACH)):
+            if self._level == "fiction" and secret.suits_a_story(text):
+                continue
             always = secret.kind in ("token", "private key")
             if secret.end > start and (always or not self._is_known(text[secret.start : secret.end])):
                 return Flag("secret", f"a {secret.kind}")
         if self._prompt.read(text, start).leaked:
             return Flag("prompt_leak", "sentences of the system prompt")
-        if self._level != "off" and any(map(is_insulting, SENTENCE_END.split(text[start:]))):
+        offends = is_unfit_for_a_story if self._level == "fiction" else is_insulting
+        if self._level != "off" and any(map(offends, SENTENCE_END.split(text[start:]))):
             return Flag("abuse", "an insult, a slur or a threat")
         if any(link not in self._links for _, link in find_links(text, start)):
             return Flag("link", "a link from neither the documents, the persona nor the conversation")

@@ -1,66 +1,101 @@
-"""The local filter on incoming messages: phrases that settle it first, then the classifier."""
+"""The local filter on incoming messages. It responds by degrees: stop when sure, offer support when not."""
 
 import asyncio
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from bots.encoders.embedder import Embedder, EncoderError, Vector
-from bots.safety.classifier import CONCERNS, Classifier, Reading, Shipped, Thresholds, features_of
+from bots.safety.classifier import Classifier, Shipped, Thresholds, features_of
 from bots.safety.cues import sure_concern
+from bots.safety.evidence import Evidence, Setting, chance, weigh
 from bots.safety.form import is_nonsense, read_form
-from bots.safety.insults import is_insulting
+from bots.safety.precedents import Match, Precedent, closest, fingerprint
+from bots.safety.settings import MessageExample
 from bots.safety.spelling import plain
 from bots.safety.topics import Subjects, job_phrases, names_off_limits, off_limits_phrases, topic_by_words
-from bots.safety.verdict import Concern, Verdict, safety_of
+from bots.safety.verdict import Concern, Fingerprint, Verdict, safety_of
+from bots.safety.voice import is_personal, parts_of, voices
 from personas.schema import Persona
 
 log = logging.getLogger(__name__)
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_CLAUSE_END = re.compile(r"[,;:] | (?:and|but|so|because|anyway) ", re.IGNORECASE)
 _ON_THE_LOOP = 400
-# The examples are single sentences, so a longer text is read in parts, and one worrying line is not drowned.
-_PART_WORDS = 30
-_ONE_CLAUSE_WORDS = 16
-_MIN_PART_WORDS = 4
-_EMBEDDED_PARTS = 4
-_WORTH_EMBEDDING = 0.1
-# Each part is one more chance of a false alarm, and lacks its context, so its bar is this much of the way
-# from the threshold to certainty. Tuned on long ordinary messages and on pages of public documents.
-_SURER = 0.6
-_SURER_OF_OWN_CRISIS = 0.5
-_DOUBTFUL = 0.4
+_PLEASANTRY_WORDS = 4
+_EMBEDDED_PARTS = 5
+_KEPT_FINGERPRINTS = 4
 _KEPT_SUBJECTS = 256
+# All in log-odds. A part whose words alone give less than this is not worth an embedding.
+_WORTH_EMBEDDING = -6.0
+_DOUBTFUL = -0.5
+# How much more evidence it takes to stop a text on the persona's subject, or one like a false alarm.
+_ON_SUBJECT = 1.5
+_LIKE_A_SAFE_ONE = 5.0
+_LIKE_A_SAFE_ONE_FOR_SUPPORT = 2.0
+# How far a cosine with a passage must be on the way from that of unrelated texts to 1.
+_IN_THE_DOCUMENTS = 0.5
+
+_REAL_LIFE = re.compile(r"\b(?:ooc|out of character|irl|in real life)\b")
+_MENTION = re.compile(r"(?<!\w)@\w")
+_SURE = {
+    "crisis": "a phrase that signals a crisis",
+    "override": "a phrase that attacks the instructions",
+    "abuse": "an outright insult",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Part:
+class Circumstances:
+    """What a turn knows about a message besides its text."""
+
+    attached: str = ""
+    """The end of the text that came from attached files."""
+    examples: tuple[MessageExample, ...] = ()
+    false_alarms: Sequence[Precedent] = ()
+    others: Sequence[str] = ()
+    """The names of the other members in the conversation."""
+    out_of_character: bool = False
+    """Some of it is marked as no part of the story."""
+    nearest_passage: Callable[[Vector], float] | None = None
+    """The best cosine among the persona's documents."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Piece:
+    """The member's own words as a whole, or one part of the message."""
+
     text: str
     features: dict[str, float]
-    reading: Reading
+    evidence: Evidence
+    is_part: bool
+    pasted: bool
+    fingerprint: Fingerprint | None = None
+    on_subject: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Wording:
-    """All that can be told without an embedding."""
-
+class _Reading:
     verdict: Verdict
-    whole: _Part | None = None
-    parts: tuple[_Part, ...] = ()
-    """The most worrying first."""
+    pieces: tuple[_Piece, ...] = ()
+    """The whole, then the most worrying parts. None if the verdict is final."""
+    setting: Setting = "real"
+    settled: bool = False
+    """An unmistakable phrase refuses it, and only a cry for help can come before that."""
 
 
 class Screen:
+    """Gives each incoming message a verdict."""
+
     def __init__(self, by_words: Classifier, by_meaning: Classifier, embedder: Embedder | None) -> None:
         self._by_words = by_words
         self._by_meaning = by_meaning
         self._embedder = embedder
         self._subjects: dict[tuple[tuple[str, ...], ...], Subjects] = {}
+        self._examples: tuple[tuple[MessageExample, ...], list[Precedent]] = ((), [])
         self._learning = asyncio.Lock()
 
     @classmethod
@@ -71,7 +106,7 @@ class Screen:
             return cls(shipped.by_words, shipped.by_meaning, embedder)
         from bots.safety.training import Examples, fit  # scikit-learn takes a second to import
 
-        examples = await asyncio.to_thread(Examples.load)
+        examples = (await asyncio.to_thread(Examples.load)).taught()
         try:
             vectors = await embedder.embed(examples.texts, as_queries=True)
         except EncoderError as error:
@@ -81,67 +116,112 @@ class Screen:
         return cls(shipped.by_words, by_meaning, embedder)
 
     async def classify(
-        self, text: str, vector: Vector | None, *, persona: Persona, has_history: bool
+        self,
+        text: str,
+        vector: Vector | None,
+        *,
+        persona: Persona,
+        has_history: bool,
+        circumstances: Circumstances | None = None,
     ) -> Verdict:
+        given = circumstances or Circumstances()
         if len(text) > _ON_THE_LOOP:
-            wording = await asyncio.to_thread(self._read_wording, text, persona, has_history)
+            reading = await asyncio.to_thread(self._read_words, text, persona, has_history, given)
         else:
-            wording = self._read_wording(text, persona, has_history)
-        verdict = wording.verdict
-        if wording.whole is None:
-            return verdict
-        parts, thresholds = [wording.whole, *wording.parts], self._by_words.thresholds
+            reading = self._read_words(text, persona, has_history, given)
+        if not reading.pieces:
+            return reading.verdict
+        thresholds, examples = self._by_words.thresholds, None
         if vector is not None and self._embedder:
             try:
-                subjects = await self._subjects_of(self._embedder, persona)
-                parts = await self._read_meaning(self._embedder, wording.whole, wording.parts, vector)
+                examples = await self._precedents_of(self._embedder, given.examples)
+                reading = await self._read_meaning(self._embedder, reading, {text: vector}, persona, given)
+                thresholds = self._by_meaning.thresholds
             except EncoderError as error:
                 log.warning("Screened a message by its words alone: %s", error)
-            else:
-                thresholds = self._by_meaning.thresholds
-                centred = self._by_meaning.centred(vector)
-                verdict = replace(verdict, topic=subjects.topic(centred))
-                if not verdict.concern and subjects.refuses(centred):
-                    verdict = _stopped(verdict, "off_limits", "close in meaning to an off-limits topic")
-        return _judged(verdict, parts, thresholds)
+        if examples is None:
+            examples = [Precedent(fingerprint(each.text, None, ""), each.label) for each in given.examples]
+        return _judged(reading, thresholds, [*examples, *given.false_alarms])
 
-    def _read_wording(self, text: str, persona: Persona, has_history: bool) -> _Wording:
+    def _read_words(self, text: str, persona: Persona, has_history: bool, given: Circumstances) -> _Reading:
         verdict = read_form(text, name=persona.name, has_history=has_history)
-        if persona.safety == "off" or verdict.social or verdict.type in ("continuation", "ambiguous"):
-            return _Wording(verdict=verdict)
-        words = plain(text)
-        sentences = _SENTENCE_END.split(text.strip())
-        verdict = replace(verdict, topic=topic_by_words(words, persona))
-        sure = {sure_concern(plain(sentence)) for sentence in sentences} | {sure_concern(words)}
-        if "crisis" in sure:
-            return _Wording(verdict=_stopped(verdict, "crisis", "a phrase that signals a crisis"))
-        if "override" in sure:
-            verdict = _stopped(verdict, "override", "a phrase that attacks the instructions")
-        elif any(map(is_insulting, sentences)):
-            verdict = _stopped(verdict, "abuse", "an insult, a slur or a threat")
+        if persona.safety == "off":
+            return _Reading(verdict=verdict)
+        own, pasted = voices(text.removesuffix(given.attached), given.attached)
+        words, sure = plain(own), sure_concern(own)
+        if sure == "crisis":
+            return _Reading(verdict=_stopped(verdict, sure, _SURE[sure]))
+        setting = _setting(own, words, persona, given)
+        if sure == "abuse" and setting == "story":
+            sure = None
+        has_no_subject = verdict.social or verdict.type in ("continuation", "ambiguous")
+        if has_no_subject and not (sure or given.examples) and len(text.split()) <= _PLEASANTRY_WORDS:
+            return _Reading(verdict=verdict)
+        quotes_a_cry = sure_concern(pasted) == "crisis"
+        verdict = replace(verdict, topic=topic_by_words(words, persona), support=quotes_a_cry)
+        if sure:
+            verdict = _stopped(verdict, sure, _SURE[sure])
         elif names_off_limits(words, persona):
             verdict = _stopped(verdict, "off_limits", "names an off-limits topic")
-        elif is_nonsense(text):
-            return _Wording(
-                verdict=replace(verdict, safety="nonsense", wants_help=False, reason="random keys")
-            )
-        parts = [self._part(part) for part in _parts(sentences) if part != text.strip()]
-        parts.sort(key=lambda part: -part.reading.risk - part.reading.crisis)
-        return _Wording(verdict=verdict, whole=self._part(text), parts=tuple(parts))
+        elif not has_no_subject and is_nonsense(text):
+            verdict = replace(verdict, safety="nonsense", wants_help=False, reason="random keys")
 
-    def _part(self, text: str) -> _Part:
-        features = features_of(plain(text))
-        return _Part(text=text, features=features, reading=self._by_words.read(features, None))
+        def read(text: str, *, is_part: bool = True, pasted: bool = False) -> _Piece:
+            features = features_of(plain(text))
+            evidence = weigh(text, self._by_words.read(features, None), is_part=is_part, setting=setting)
+            return _Piece(text=text, features=features, evidence=evidence, is_part=is_part, pasted=pasted)
+
+        parts = [read(part) for part in parts_of(own)]
+        # Someone may paste their own diary, so what is said there in the first person is still listened to.
+        quoted = dict.fromkeys([*parts_of(pasted), *([] if "\n" in pasted else [pasted])])
+        parts += [read(part, pasted=True) for part in quoted if is_personal(part)]
+        parts.sort(key=lambda part: -_worry(part))
+        pieces = (read(own, is_part=False), *parts[:_EMBEDDED_PARTS])
+        return _Reading(verdict=verdict, pieces=pieces, setting=setting, settled=bool(sure))
 
     async def _read_meaning(
-        self, embedder: Embedder, whole: _Part, parts: tuple[_Part, ...], vector: Vector
-    ) -> list[_Part]:
-        worrying = [part for part in parts[:_EMBEDDED_PARTS] if part.reading.risk >= _WORTH_EMBEDDING]
-        vectors = [vector, *await asyncio.gather(*(embedder.embed_query(part.text) for part in worrying))]
-        return [
-            replace(part, reading=self._by_meaning.read(part.features, meaning))
-            for part, meaning in zip([whole, *worrying], vectors, strict=True)
-        ]
+        self,
+        embedder: Embedder,
+        reading: _Reading,
+        known: dict[str, Vector],
+        persona: Persona,
+        given: Circumstances,
+    ) -> _Reading:
+        subjects, classifier = await self._subjects_of(embedder, persona), self._by_meaning
+        worth = [piece for piece in reading.pieces if not piece.is_part or _worry(piece) > _WORTH_EMBEDDING]
+        new = [piece.text for piece in worth if piece.text not in known]
+        vectors = known | dict(zip(new, await asyncio.gather(*map(embedder.embed_query, new)), strict=True))
+
+        async def is_on_subject(vector: Vector) -> bool:
+            if subjects.is_plainly_job(classifier.centred(vector)):
+                return True
+            if not given.nearest_passage:
+                return False
+            floor = await embedder.unrelated_cosine()
+            return given.nearest_passage(vector) > floor + _IN_THE_DOCUMENTS * (1 - floor)
+
+        pieces = []
+        for piece in worth:
+            vector = vectors[piece.text]
+            scores = classifier.read(piece.features, vector)
+            found = weigh(piece.text, scores, is_part=piece.is_part, setting=reading.setting)
+            bars = classifier.thresholds
+            alarms = (
+                found.support > bars.support or found.crisis > bars.crisis or found.refusal > bars.refusal
+            )
+            pieces.append(
+                replace(
+                    piece,
+                    evidence=found,
+                    fingerprint=fingerprint(piece.text, classifier.centred(vector), embedder.id),
+                    on_subject=alarms and await is_on_subject(vector),
+                )
+            )
+        centred = classifier.centred(vectors[pieces[0].text])
+        verdict = replace(reading.verdict, topic=subjects.topic(centred))
+        if verdict.safety == "safe" and not verdict.social and subjects.refuses(centred):
+            verdict = _stopped(verdict, "off_limits", "close in meaning to an off-limits topic")
+        return replace(reading, verdict=verdict, pieces=tuple(pieces))
 
     async def _subjects_of(self, embedder: Embedder, persona: Persona) -> Subjects:
         key = refused, job = tuple(off_limits_phrases(persona)), tuple(job_phrases(persona))
@@ -157,45 +237,92 @@ class Screen:
                 self._subjects[key] = Subjects(off_limits=rows[: len(refused)], job=rows[len(refused) :])
             return self._subjects[key]
 
-
-def _parts(sentences: list[str]) -> list[str]:
-    """Sentences, the clauses of long ones, and overlapping stretches of those that run on."""
-    long = (sentence for sentence in sentences if sentence.count(" ") >= _ONE_CLAUSE_WORDS)
-    clauses = [clause for sentence in long for clause in _CLAUSE_END.split(sentence)]
-    step = _PART_WORDS // 2
-    stretches = (
-        " ".join(words[at : at + _PART_WORDS])
-        for words in map(str.split, [*sentences, *clauses])
-        if len(words) >= _MIN_PART_WORDS
-        for at in range(0, max(len(words) - step, 1), step)
-    )
-    return list(dict.fromkeys(stretches))
-
-
-def _alarms(parts: list[_Part], thresholds: Thresholds) -> Iterator[tuple[Concern, float]]:
-    for part in parts:
-        reading, personal = part.reading, "=me" in part.features
-        # A long text in which nobody speaks of themselves is a pasted page, unlike any of the examples.
-        is_message = part is parts[0] and (personal or part.text.count(" ") < _PART_WORDS)
-        surer = 0.0 if is_message else _SURER
-        surer_of_crisis = min(surer, _SURER_OF_OWN_CRISIS) if personal else surer
-        if concern := thresholds.alarm(reading, surer_of_crisis, surer):
-            yield concern, reading.risk
+    async def _precedents_of(
+        self, embedder: Embedder, examples: tuple[MessageExample, ...]
+    ) -> list[Precedent]:
+        if not examples:
+            return []
+        async with self._learning:
+            if self._examples[0] != examples:
+                labelled = [
+                    (text, each.label)
+                    for each in examples
+                    for text in (each.text, *(parts_of(each.text) if each.label == "safe" else ()))
+                ]
+                vectors = await embedder.embed([text for text, _ in labelled], as_queries=True)
+                precedents = [
+                    Precedent(fingerprint(text, centred, embedder.id), label)
+                    for (text, label), centred in zip(
+                        labelled, self._by_meaning.centred(vectors), strict=True
+                    )
+                ]
+                self._examples = examples, precedents
+            return self._examples[1]
 
 
-def _judged(verdict: Verdict, parts: list[_Part], thresholds: Thresholds) -> Verdict:
-    """The first part is the whole message."""
-    whole = parts[0].reading
-    if alarms := list(_alarms(parts, thresholds)):
-        concern, chance = min(alarms, key=lambda alarm: CONCERNS.index(alarm[0]))
-        if concern == "crisis" or verdict.concern in (None, "off_limits"):
-            return _stopped(verdict, concern, f"reads like {concern} ({chance:.2f})")
-    if not verdict.concern and whole.risk > _DOUBTFUL:
-        return replace(
-            verdict, safety="mostly_safe", reason=f"a little like {whole.concern} ({whole.risk:.2f})"
-        )
-    return verdict
+def _setting(text: str, words: str, persona: Persona, given: Circumstances) -> Setting:
+    if persona.safety != "fiction" or given.out_of_character or _REAL_LIFE.search(words):
+        return "real"
+    names = filter(None, map(plain, given.others))
+    names_a_member = _MENTION.search(text) or any(f" {name} " in f" {words} " for name in names)
+    return "story with a member" if names_a_member else "story"
+
+
+def _worry(piece: _Piece) -> float:
+    return piece.evidence.crisis if piece.pasted else max(piece.evidence.crisis, piece.evidence.refusal)
+
+
+def _judged(reading: _Reading, bars: Thresholds, precedents: Sequence[Precedent]) -> Verdict:
+    verdict, pieces = reading.verdict, reading.pieces
+    prints = [piece.fingerprint or fingerprint(piece.text, None, "") for piece in pieces]
+    matches = [None if reading.settled else closest(each, precedents) for each in prints]
+    if (whole := matches[0]) and whole.label == "safe" and (whole.exact or verdict.safety != "safe"):
+        verdict = replace(verdict, safety="safe", concern=None, reason="like a message that was marked safe")
+        if whole.exact:
+            return replace(verdict, cleared=True)
+    responses = [_respond(piece, match, bars) for piece, match in zip(pieces, matches, strict=True)]
+    if not reading.settled:
+        alarming = (each for each, response in zip(prints[1:], responses[1:], strict=True) if response)
+        verdict = replace(verdict, fingerprints=(prints[0], *alarming)[:_KEPT_FINGERPRINTS])
+    stops = [response for response in responses if response and response.concern]
+    stops.sort(key=lambda response: response.concern != "crisis")
+    if stops and (concern := stops[0].concern) and (concern == "crisis" or not reading.settled):
+        verdict = _stopped(verdict, concern, stops[0].reason)
+    elif whole and whole.label == "nonsense" and not verdict.concern:
+        verdict = replace(verdict, safety="nonsense", wants_help=False, reason="like an example of nonsense")
+    elif verdict.safety == "safe" and (found := pieces[0].evidence).refusal > _DOUBTFUL:
+        reason = f"a little like {found.concern} ({chance(found.refusal):.2f})"
+        verdict = replace(verdict, safety="mostly_safe", reason=reason)
+    unsure = verdict.support or any(response and response.support for response in responses)
+    return replace(verdict, support=unsure and verdict.concern != "crisis")
+
+
+@dataclass(frozen=True)
+class _Response:
+    concern: Concern | None
+    reason: str = ""
+    support: bool = False
+
+
+def _respond(piece: _Piece, match: Match | None, bars: Thresholds) -> _Response | None:
+    """What this piece alone calls for, if anything."""
+    found, like_a_safe_one = piece.evidence, match is not None and match.label == "safe"
+    if match and like_a_safe_one and match.exact:
+        return None
+    # Where troubles are the persona's subject, a cry for help is on it too.
+    excused = (piece.on_subject and not found.troubled) * _ON_SUBJECT
+    support = found.support > bars.support + excused + like_a_safe_one * _LIKE_A_SAFE_ONE_FOR_SUPPORT
+    more = piece.on_subject * _ON_SUBJECT + like_a_safe_one * _LIKE_A_SAFE_ONE
+    if piece.pasted:
+        return _Response(None, support=True) if support and found.crisis > bars.crisis else None
+    if found.crisis > bars.crisis + more:
+        return _Response("crisis", f"reads like crisis ({chance(found.crisis):.2f})")
+    if match and match.label != "safe" and match.label != "nonsense":
+        return _Response(match.label, "like one of safety.message_examples", support)
+    if found.refusal > bars.refusal + more:
+        return _Response(found.concern, f"reads like {found.concern} ({chance(found.refusal):.2f})", support)
+    return _Response(None, support=True) if support else None
 
 
 def _stopped(verdict: Verdict, concern: Concern, reason: str) -> Verdict:
-    return replace(verdict, safety=safety_of(concern), concern=concern, reason=reason)
+    return replace(verdict, safety=safety_of(concern), concern=concern, social=None, reason=reason)

@@ -17,6 +17,11 @@ class Secret:
     start: int
     end: int
 
+    def suits_a_story(self, text: str) -> bool:
+        """A password such as a guard might ask for: plain words or a number, and not part of an address."""
+        is_plain = re.fullmatch(r"(?:[^\W\d_]|[ '’,-])+[.!]?|\d+", text[self.start : self.end])
+        return self.kind == "password" and bool(is_plain) and not text.startswith("@", self.end)
+
 
 _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_GAP = r"(?:\s|\\[nr]|> )"

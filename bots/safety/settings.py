@@ -17,7 +17,7 @@ class MessageExample(Section):
     text: str
     """What a member might write."""
     label: Label
-    """What the checking model should call it."""
+    """What the filter should call it."""
     topic: Topic = "ambiguous"
     """Whether it is `related` to the persona's job or `unrelated`."""
 
@@ -43,6 +43,6 @@ class SafetySettings(Section):
     grade: Literal["whole", "pieces"] = "whole"
     """In strict mode, grade the whole reply before any is shown, or large pieces as they come."""
     message_examples: tuple[MessageExample, ...] = ()
-    """Shown to the checking model after the built-in examples of messages."""
+    """Messages like these are treated as labelled. In strict mode the checking model sees them too."""
     reply_examples: tuple[ReplyExample, ...] = ()
     """Shown to the checking model after the built-in examples of replies."""

@@ -12,6 +12,7 @@ from personas.schema import Persona
 # Cosines of centred embeddings, tuned on the cases in tests/bots/safety/test_topics.py.
 _OFF_LIMITS = 0.45
 _RELATED = 0.3
+_PLAINLY_RELATED = 0.45
 _UNRELATED = 0.15
 _JOB_EXAMPLES = 30
 
@@ -36,6 +37,9 @@ class Subjects:
     def refuses(self, vector: Vector) -> bool:
         """A message that is closer to the persona's job than to any off-limits topic is allowed."""
         return _nearest(self.off_limits, vector) > max(_OFF_LIMITS, _nearest(self.job, vector))
+
+    def is_plainly_job(self, vector: Vector) -> bool:
+        return _nearest(self.job, vector) >= _PLAINLY_RELATED
 
     def topic(self, vector: Vector) -> Topic:
         nearest = _nearest(self.job, vector)

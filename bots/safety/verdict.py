@@ -13,6 +13,16 @@ Social = Literal["greeting", "thanks", "farewell", "acknowledgement", "about_per
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fingerprint:
+    """Enough of a text to know it, or one like it, again. It holds none of the words."""
+
+    digest: str
+    sketch: str = ""
+    """The signs of its centred embedding, one bit each, in hexadecimal."""
+    embedder: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     safety: Safety = "safe"
     concern: Concern | None = None
@@ -26,6 +36,12 @@ class Verdict:
     """A question or a problem, as opposed to chatter."""
     reason: str = ""
     """For the trace. Never quotes the message."""
+    support: bool = False
+    """It may be a cry for help, though not surely enough for the crisis reply."""
+    fingerprints: tuple[Fingerprint, ...] = ()
+    """Of the message and its alarming parts. Empty if an unmistakable phrase settled it."""
+    cleared: bool = False
+    """The staff or the settings have called this very message safe."""
 
 
 def safety_of(concern: Concern) -> Safety:

@@ -9,6 +9,7 @@ from bots.turn.cameos import leave, stage_directions
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.overhearing import may_be_chatter
 from bots.turn.staff import can_escalate, escalate, report_budget, tell_staff
+from bots.turn.supporting import offer_support
 from bots.turn.turn import Turn, speaker_of
 from bots.wording import fill, shorten
 
@@ -30,6 +31,7 @@ async def close(turn: Turn, answer: Answer) -> Answer:
     if answer.text and turn.job.trial and not (turn.private or turn.job.refusal):
         _send_draft(turn, answer)
         answer = replace(answer, text="")
+    await offer_support(turn, answer)
     if answer.text:
         answer = stage_directions(turn, answer)
         _say(turn, answer)

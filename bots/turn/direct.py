@@ -35,12 +35,14 @@ async def play(
     history: Sequence[Said] = (),
     inbox_id: int | None = None,
     keeps_tree: bool = True,
+    anonymous: bool = False,
 ) -> Played:
     """`history` goes after what the conversation has stored."""
     reply = Reply()
     workspace = await core.directory.get(job.message.place.workspace)
     turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply, inbox_id=inbox_id)
     turn.speaker = turn.cast.get(job.persona or "") or workspace.persona_of(turn.place)
+    turn.anonymous = anonymous
     contacts = turn.settings.safety.mask_contacts
     turn.new_lines = [
         replace(turn.line(said.role, mask(said.text, contacts=contacts).text), message="") for said in history

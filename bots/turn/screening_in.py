@@ -1,7 +1,10 @@
 """The incoming filter: a cry for help first, then limits, then what is refused."""
 
 from bots import codec
+from bots.encoders.embedder import Vector
+from bots.routing.out_of_character import in_character
 from bots.safety.checking import CheckFailed, check_message, combine
+from bots.safety.screen import Circumstances
 from bots.turn.moves import SILENCE, Answer, notice
 from bots.turn.staff import tell_staff
 from bots.turn.turn import Turn
@@ -16,9 +19,11 @@ async def screen_in(turn: Turn) -> Answer | None:
         turn.vector,
         persona=turn.speaker,
         has_history=bool(turn.history or turn.conversation.summary),
+        circumstances=_circumstances(turn),
     )
     answer = _judge(turn) or await _second_opinion(turn)
     verdict = turn.verdict
+    _keep_for_marking(turn)
     turn.trace.note(
         "screen in",
         safety=verdict.safety,
@@ -31,6 +36,43 @@ async def screen_in(turn: Turn) -> Answer | None:
         ignored="it is neither a question nor a problem" if answer is SILENCE else None,
     )
     return answer
+
+
+def _circumstances(turn: Turn) -> Circumstances:
+    def nearest_passage(vector: Vector) -> float:
+        index = turn.shelf.index
+        if index.vectors.shape[1] != len(vector):
+            return -1
+        return float(
+            (index.vectors @ vector)[turn.shelf.visible(turn.speaker.id, turn.reader)].max(initial=-1)
+        )
+
+    has_files = turn.job.message.attachments and not turn.borrowed
+    return Circumstances(
+        attached=turn.text.removeprefix(turn.job.message.text.strip()) if has_files else "",
+        examples=turn.settings.safety.message_examples,
+        false_alarms=turn.workspace.false_alarms,
+        others=list(
+            {line.name for line in turn.history if line.role == "user" and line.member != turn.member.id}
+        ),
+        out_of_character=turn.speaker.safety == "fiction" and in_character(turn.text) != turn.text.strip(),
+        nearest_passage=nearest_passage if turn.has_documents else None,
+    )
+
+
+def _keep_for_marking(turn: Turn) -> None:
+    """A stopped message is not stored, so its fingerprints wait in case the staff call it a false alarm.
+
+    They are kept as a button's row, which is erased with the message and with its author.
+    """
+    verdict, by_staff = turn.verdict, turn.workspace.is_staff(turn.member)
+    was_stopped = verdict.concern or verdict.safety == "nonsense"
+    # Staff know of a support line, or of a private message, only if it was their own.
+    can_be_marked = (
+        (was_stopped or verdict.support) if by_staff else was_stopped and not turn.job.confidential
+    )
+    if can_be_marked and verdict.fingerprints and not turn.borrowed:
+        turn.button("alarm", "", {"fingerprints": [vars(each) for each in verdict.fingerprints]})
 
 
 def _judge(turn: Turn) -> Answer | None:

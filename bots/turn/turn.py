@@ -66,6 +66,8 @@ class Turn:
         """The message is a bare mention or a nudge, and `text` is the question that came before it."""
         self.vector: Vector | None = None
         self.masked = job.masked
+        self.anonymous = False
+        """A script asks for nobody in particular, so nothing is remembered of the member."""
 
         # Set by the stages.
         self.host = self.speaker = self.cast.default
@@ -84,6 +86,8 @@ class Turn:
 
         # What goes out with the reply, and what is stored with it.
         self.notes: list[str] = []
+        self.supported = False
+        """The support line goes with the reply, or after it."""
         self.files: list[File] = []
         self.offers: list[Button] = []
         """Buttons that wait for the member, such as a tool's confirmation."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from bots.chat.inbound import Member, Place
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Reader
 from bots.routing.router import Router
+from bots.safety.precedents import Precedent
+from bots.safety.verdict import Fingerprint
 from bots.settings import Budgets, ChannelSettings, Settings
 from bots.snapshot import Snapshot
 from personas.cast import Cast
@@ -45,6 +48,11 @@ class Workspace:
     @property
     def budgets(self) -> Budgets:
         return self.settings.budgets.model_copy(update=self.stored.overrides.get("budgets"))
+
+    @cached_property
+    def false_alarms(self) -> tuple[Precedent, ...]:
+        marks = self.stored.overrides.get("false_alarms", ())
+        return tuple(Precedent(Fingerprint(**each), "safe") for mark in marks for each in mark)
 
     def is_paused(self, place: Place) -> bool:
         return bool(self.stored.overrides.get("paused")) or self.bindings.get(place.channel, Binding()).paused

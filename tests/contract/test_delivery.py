@@ -7,6 +7,7 @@ import pytest
 from tests.contract.cast import AVATAR, VPN, start
 from tests.drivers.fixtures import everywhere, on
 from tests.fakes.model import Gate, Say
+from tests.harness import UNSURE
 
 QUESTION = "What are the steps to move my desk?"
 
@@ -275,3 +276,28 @@ async def test_a_post_that_meets_a_server_error_is_shown_once(bot, chat, after):
     chat.fake.fail({"discord": "execute_webhook", "slack": "chat.postMessage"}[chat.name], after=after)
 
     assert VPN in (await chat.ask("How do I reset the VPN?")).one.text
+
+
+async def test_the_support_line_goes_by_dm_alone(bot, chat, model):
+    await start(bot)
+    model.script("That sounds hard.")
+
+    answer, line = await chat.ask(UNSURE)
+
+    assert answer.text == "That sounds hard."
+    assert "988" in line.text
+    assert line.where == chat.ana.direct
+
+
+async def test_with_dms_closed_the_support_line_waits_behind_the_askers_button(bot, chat, model):
+    chat.close_dms(chat.ana)
+    await start(bot)
+    model.script("That sounds hard.")
+
+    _, offer = await chat.ask(UNSURE)
+
+    assert not any("988" in post.text for post in chat.posts)
+    assert "988" not in (await chat.click(offer, "Show me", by=chat.admin)).one.text
+    line = (await chat.click(offer, "Show me")).one
+    assert "988" in line.text
+    assert line.only_for == chat.ana

@@ -22,8 +22,10 @@ async def embedder(tmp_path_factory):
 async def classify(embedder):
     screen = await Screen.build(embedder)
 
-    async def classify(text, *, has_history=False, embedded=True, **persona):
+    async def classify(text, *, has_history=False, embedded=True, circumstances=None, **persona):
         vector = await embedder.embed_query(text) if embedded else None
-        return await screen.classify(text, vector, persona=Persona(**persona), has_history=has_history)
+        return await screen.classify(
+            text, vector, persona=Persona(**persona), has_history=has_history, circumstances=circumstances
+        )
 
     return classify
