@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
 
-from bots.admission.admit import new_job
+from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.core import Core
 from bots.knowledge.search.findings import Hit, Said
@@ -90,7 +90,8 @@ async def ask(core: Core, question: Question) -> Played:
         id=message_id, place=place, author=question.member, text=question.text, sent_at=time.time()
     )
     persona = _persona(workspace, question).id if question.persona else None
-    job = replace(new_job(message, workspace.settings, "a script asked"), persona=persona)
+    story = is_story(workspace, message, persona)
+    job = replace(new_job(message, workspace.settings, "a script asked", story=story), persona=persona)
     anonymous = question.user == _NOBODY and not question.conversation
     played = await play(
         core, job, history=question.said, keeps_tree=bool(question.conversation), anonymous=anonymous

@@ -63,8 +63,8 @@ async def enqueue(core: Core, queue: Queue, job: Job) -> bool:
     return ticket is not None
 
 
-def new_job(message: Message, settings: Settings, reason: str) -> Job:
-    masked = mask(message.text, contacts=settings.safety.mask_contacts)
+def new_job(message: Message, settings: Settings, reason: str, *, story: bool = False) -> Job:
+    masked = mask(message.text, contacts=settings.safety.mask_contacts, story=story)
     return Job(
         message=replace(message, text=masked.text),
         masked=masked.kinds,
@@ -73,6 +73,14 @@ def new_job(message: Message, settings: Settings, reason: str) -> Job:
         alone=message.place.is_direct,
         confidential=message.place.is_direct,
     )
+
+
+def is_story(workspace: Workspace, message: Message, persona: str | None = None) -> bool:
+    """Whether it is for personas with `safety: fiction`: those it calls, or else the host."""
+    cast = workspace.cast
+    host = cast.get(persona or "") or workspace.persona_of(message.place)
+    called = read_address(message.text, names_of(cast.around(host))).to
+    return all(cast[key].safety == "fiction" for key in called or [host.id])
 
 
 async def store(connection: Connection, job: Job) -> Ticket | None:
@@ -143,7 +151,7 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
         key, conversation = conversation_key(replace(place, thread=message.id), author.id), None
     await _note_presence(connection, message, key, conversation, attention)
     return replace(
-        new_job(message, workspace.settings, attention.reason),
+        new_job(message, workspace.settings, attention.reason, story=is_story(workspace, message)),
         conversation=urgent_key(place, author.id) if _cannot_wait(workspace, message) else key,
         opens_thread=opens_thread,
         overheard=isinstance(attention, Overheard),
@@ -157,8 +165,9 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
 async def _scene_job(connection: Connection, workspace: Workspace, message: Message, *, alone: bool) -> Job:
     place, author = message.place, message.author
     heard = await hear(connection, workspace, message)
+    story = heard.line != "out_of_character" and is_story(workspace, message)
     return replace(
-        new_job(message, workspace.settings, heard.reason),
+        new_job(message, workspace.settings, heard.reason, story=story),
         conversation=urgent_key(place, author.id) if _cannot_wait(workspace, message) else scene_key(place),
         scene=heard.line,
         replies_to=heard.replies_to,

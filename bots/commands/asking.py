@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bots import codec
-from bots.admission.admit import new_job, over_limit, store
+from bots.admission.admit import is_story, new_job, over_limit, store
 from bots.chat.inbound import Message, Place
 from bots.chat.menu import Option
 from bots.chat.outbound import Response
@@ -62,7 +62,8 @@ async def _ask(call: Call, values: Values) -> Response:
     message = Message(
         id=call.id, place=call.place, author=call.member, text=values["question"], sent_at=call.now
     )
-    job = new_job(message, call.workspace.settings, "it was asked with /walkon ask")
+    story = is_story(call.workspace, message)
+    job = new_job(message, call.workspace.settings, "it was asked with /walkon ask", story=story)
     key = aside_key(call.place, call.member.id)
     return await play_aside(call, replace(job, conversation=key, alone=True, confidential=True))
 

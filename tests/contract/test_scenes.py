@@ -110,3 +110,13 @@ async def test_the_tavern_is_a_scene_in_the_terminal_too(bot, chat, model):
     await bot.start(template="tavern")
 
     assert [post.speaker for post in await chat.say("Grimbold and Lyra, hello!")] == ["Grimbold", "Lyra"]
+
+
+async def test_a_fight_and_a_storys_password_reach_the_characters(bot, chat, model):
+    tavern, ana, ben, _ = await open_tavern(bot, chat, model)
+
+    assert (await chat.say("I stab the goblin in the throat", tavern, by=ana)).text == "Grimbold nods."
+    answer = (await chat.say("Grimbold, the password is swordfish", tavern, by=ben)).one
+
+    assert answer.small_print == ""
+    assert "swordfish" in model.prompt()
