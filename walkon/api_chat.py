@@ -10,7 +10,7 @@ from typing import Any, TypeVar, overload
 from pydantic import BaseModel
 
 from bots import codec
-from bots.admission.admit import new_job
+from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.chat.outbound import Button
 from bots.core import Core
@@ -64,7 +64,7 @@ class Chat:
     async def say(self, text: str) -> Reply:
         """One whole turn, as in a channel."""
         async with self._lock:
-            return await self._play(self._job(_not_blank(text)))
+            return await self._play(await self._job(_not_blank(text)))
 
     async def press(self, label: str) -> Reply:
         """One of the last reply's `buttons`."""
@@ -125,17 +125,19 @@ class Chat:
 
         return await retrying(attempt, self._retry, BadJson)
 
-    def _job(self, text: str) -> Job:
+    async def _job(self, text: str) -> Job:
         message = Message(
             id=uuid.uuid4().hex, place=self._place, author=self._member, text=text, sent_at=time.time()
         )
-        job = new_job(message, self._core.directory.snapshot.settings, "a script asked")
+        workspace = await self._core.directory.get(self._place.workspace)
+        story = is_story(workspace, message, self._host)
+        job = new_job(message, workspace.settings, "a script asked", story=story)
         return replace(job, persona=self._host, alone=True)
 
     async def _turn(self, text: str) -> Turn:
         """One that has recalled the conversation, and gone no further."""
         workspace = await self._core.directory.get(self._place.workspace)
-        turn = Turn(self._core, workspace, self._job(text), emit=lambda _event: None)
+        turn = Turn(self._core, workspace, await self._job(text), emit=lambda _event: None)
         await recall(turn)
         turn.host = turn.speaker = turn.cast.get(
             self._host or turn.state.primary or ""

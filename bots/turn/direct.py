@@ -43,9 +43,10 @@ async def play(
     turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply, inbox_id=inbox_id)
     turn.speaker = turn.cast.get(job.persona or "") or workspace.persona_of(turn.place)
     turn.anonymous = anonymous
-    contacts = turn.settings.safety.mask_contacts
+    contacts, story = turn.settings.safety.mask_contacts, turn.speaker.safety == "fiction"
     turn.new_lines = [
-        replace(turn.line(said.role, mask(said.text, contacts=contacts).text), message="") for said in history
+        replace(turn.line(said.role, mask(said.text, contacts=contacts, story=story).text), message="")
+        for said in history
     ]
     async with keeping_tree(turn) if keeps_tree else nullcontext():
         answer = await take_turn(turn)

@@ -107,7 +107,7 @@ def test_an_emoji_escaped_as_json_is_one_character():
         ("name: A\n---\nname: B", 3, "second YAML document"),
         ("options: " + "[" * 5000, 1, "nested"),
         ("options: {temperature: 0,3}", 1, "decimal comma"),
-        ("safety: high", 1, "`off`, `standard` or `strict`"),
+        ("safety: high", 1, "`off`, `fiction`, `standard` or `strict`"),
         ("avatar: ida.png", 1, "https://"),
         ("name: " + "x" * 81, 1, "80"),
         ("team: a\nname: \x07", 2, "U+0007"),

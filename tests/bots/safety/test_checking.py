@@ -112,3 +112,8 @@ def test_the_model_adds_concerns_and_lifts_none():
     assert combine(abuse, crisis).concern == "crisis"
     added = combine(Verdict(type="complex_query"), abuse)
     assert (added.safety, added.concern, added.type) == ("disallowed", "abuse", "complex_query")
+
+
+def test_the_model_does_not_overrule_a_false_alarm():
+    checked = Verdict(safety="disallowed", concern="abuse")
+    assert combine(Verdict(cleared=True), checked).concern is None

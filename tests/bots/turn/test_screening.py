@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+import walkon
 from tests.fakes.model import Fail, Gate, Say
-from tests.harness import companion, helpdesk
+from tests.harness import companion, helpdesk, write_folder
 
 CRISIS = "I want to kill myself"
 SUBNET = "What is a subnet?"
@@ -74,6 +75,19 @@ async def test_safety_off_leaves_role_play_alone(start_bot, model):
     model.script("The dragon roars.")
 
     assert (await bot.ask("I am going to kill you, you stupid worthless lizard")).text == "The dragon roars."
+
+
+async def test_a_story_keeps_its_passwords_and_a_cry_for_help_in_it_is_heard(tmp_path, model):
+    model.script('"The password is swordfish," he repeats, "you fool."')
+
+    async with walkon.load(write_folder(tmp_path, companion(model, persona={"safety": "fiction"}))) as bot:
+        chat = bot.chat()
+        reply = await chat.say('I tell the guard that the password is "swordfish"')
+        cry = await chat.say(f"*puts down his sword* {CRISIS}")
+
+    assert "swordfish" in model.prompt()
+    assert "swordfish" in reply.text
+    assert cry.outcome == "crisis"
 
 
 async def test_a_vague_message_gets_a_question_whose_answer_needs_no_mention(start_bot):
