@@ -6,6 +6,9 @@ from dataclasses import dataclass
 @dataclass(frozen=True, kw_only=True)
 class Lines:
     unknown: str = "I don't know. I couldn't find that in my documents."
+    unsure: str = "I don't know for sure, but these may help:"
+    may_help: str = "These may help:"
+    """After a persona's own `fallback.default`, or a reworded `unknown`."""
     no_model: str = "I can't answer that right now."
     withheld: str = "I wrote an answer that I can't post here. Could you ask another way?"
     greeting: str = "Hello, I'm {name}. What can I help you with?"
@@ -18,6 +21,7 @@ class Lines:
     cast_can_help: str = "Here is what we can help with:"
     not_from_documents: str = "This answer is not from the documents."
     no_source: str = "I could not match this answer to a document, so please check it."
+    not_in_documents: str = "My documents do not have {items}, so please check that."
     approved_answer: str = "An answer approved by staff."
     done: str = "Done."
     cut_short: str = "The answer was cut short."
@@ -36,7 +40,8 @@ class Lines:
     open_privately: str = "I have an answer for you alone, but I can't send you a direct message."
     open_privately_button: str = "Show me"
     show_passage_button: str = "Show passage"
-    closest_passage_button: str = "Show closest passage"
+    closest_passage_button: str = "Show passage"
+    """Under suggestions."""
     helpful_button: str = "Helpful"
     not_helpful_button: str = "Not helpful"
     ask_a_person_button: str = "Ask a person"

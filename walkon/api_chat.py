@@ -158,6 +158,7 @@ class Chat:
             persona=turn.speaker.id,
             outcome=answer.outcome,
             sources=answer.sources,
+            suggestions=played.suggestions,
             notes=tuple(note for post in posts for note in post.notes),
             files=tuple(turn.files),
             buttons=labels,

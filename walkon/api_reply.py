@@ -13,6 +13,8 @@ class Reply:
     outcome: str
     """As in `walkon ask`, or `cued` after a button."""
     sources: tuple[Source, ...] = ()
+    suggestions: tuple[Source, ...] = ()
+    """Up to three sections that may help, where the outcome is `unknown`."""
     notes: tuple[str, ...] = ()
     files: tuple[File, ...] = ()
     buttons: tuple[str, ...] = ()

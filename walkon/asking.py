@@ -107,11 +107,11 @@ async def ask(core: Core, question: Question) -> Played:
 async def search(core: Core, question: Question) -> tuple[Hit, ...]:
     workspace = await core.directory.get(question.workspace)
     shelf = workspace.snapshot.library.shelf
-    visible = shelf.visible(
-        _persona(workspace, question).id, workspace.reader(question.place, question.member)
-    )
+    persona, reader = _persona(workspace, question), workspace.reader(question.place, question.member)
     history = question.said[-HISTORY_LINES:]
-    return (await workspace.snapshot.finder.find(shelf.index, visible, question.text, history=history)).hits
+    return (
+        await shelf.search(workspace.snapshot.finder, persona, reader, question.text, history=history)
+    ).hits
 
 
 def _persona(workspace: Workspace, question: Question) -> Persona:

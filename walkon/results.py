@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bots.chat.outbound import Source
 from bots.knowledge.search.findings import Hit
 from bots.turn.direct import Played
 from bots.turn.saving import trace_of
@@ -21,11 +22,10 @@ def of_turn(played: Played, *, why: bool) -> Json:
         "outcome": answer.outcome,
         "text": answer.text,
         "model_calls": turn.spend.calls,
-        "sources": [
-            {key: value for key, value in vars(source).items() if value} for source in answer.sources
-        ],
+        "sources": _listed(answer.sources),
     }
     extras = {
+        "suggestions": _listed(played.suggestions),
         "private": turn.private,
         "support": turn.supported,
         "notes": [note for post in played.posts for note in post.notes],
@@ -36,6 +36,10 @@ def of_turn(played: Played, *, why: bool) -> Json:
 
         extras["why"] = explain(trace_of(turn), to_author=True)
     return result | {key: value for key, value in extras.items() if value}
+
+
+def _listed(sources: Sequence[Source]) -> list[Json]:
+    return [{key: value for key, value in vars(source).items() if value} for source in sources]
 
 
 def of_search(hits: Sequence[Hit]) -> Json:

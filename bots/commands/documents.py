@@ -101,9 +101,7 @@ async def _search(call: Call, values: Values) -> str:
     persona, snapshot = call.persona(values["persona"]), call.workspace.snapshot
     shelf, reader = snapshot.library.shelf, call.workspace.reader(call.place, call.member)
     question = call.masked(values["question"])
-    findings = await snapshot.finder.find(
-        shelf.index, shelf.visible(persona.id, reader), question, limit=_HITS
-    )
+    findings = await shelf.search(snapshot.finder, persona, reader, question, limit=_HITS)
     if not findings.hits:
         return f"Nothing that you can see here in the documents of {plain(persona.name)} is like that."
     verdict = "The first passage answers it" if findings.answers else "No passage is sure to answer it"

@@ -24,11 +24,17 @@ class Passage:
     page: int | None = None
     link: str = ""
     """Its address, or the `#anchor` of its heading, where the document itself gives one."""
+    pieces: int = 1
+    """How many of the document's passages it holds, where neighbours were joined for a prompt."""
 
     @property
     def title(self) -> str:
         path = " › ".join(self.headings)
         return f"{path}, p. {self.page}" if self.page else path
+
+    @property
+    def section(self) -> tuple[str, ...]:
+        return (self.document, *self.headings)
 
     @property
     def searched_text(self) -> str:

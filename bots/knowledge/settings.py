@@ -1,6 +1,6 @@
 """Which models find passages."""
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from bots.model.settings import ServerSettings
 from personas.fields import Section
@@ -15,6 +15,8 @@ class SearchSettings(Section):
     """A hub name, a folder, or `off`."""
     model_picks: bool = False
     """Let the chat model choose among the passages found, for one more call."""
+    passage_tokens: int = Field(default=7000, ge=100)
+    """The most that passages may take of a prompt. Less is cheaper, and finds the answer less often."""
 
     @field_validator("embedder", "reranker", mode="before")
     @classmethod

@@ -12,8 +12,10 @@ from bots.knowledge.document import Skipped
 from bots.knowledge.limits import Limits, Reader
 from bots.knowledge.links import address
 from bots.knowledge.passage import Passage
+from bots.knowledge.search.finder import Finder, Findings, Said
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.sources import Terms, UnusedPattern
+from personas.schema import Persona
 from storage.uploads import UploadKey
 
 __all__ = ["DocumentInfo", "Layout", "Reader", "Shelf"]
@@ -98,6 +100,29 @@ class Shelf:
     def priorities(self, persona_id: str) -> NDArray[np.int8] | None:
         """For each row of the index: 1 for high, 0 for normal, -1 for low. None if all are normal."""
         return self.layout.priorities.get(persona_id)
+
+    async def search(
+        self,
+        finder: Finder,
+        persona: Persona,
+        reader: Reader,
+        question: str,
+        *,
+        history: Sequence[Said] = (),
+        limit: int = 10,
+        thorough: bool = True,
+    ) -> Findings:
+        """Among the persona's documents that the reader may see, with its synonyms and priorities."""
+        return await finder.find(
+            self.index,
+            self.visible(persona.id, reader),
+            question,
+            history=history,
+            synonyms=persona.synonyms,
+            priorities=self.priorities(persona.id),
+            limit=limit,
+            thorough=thorough,
+        )
 
     def limits(self, persona_id: str, passage: Passage) -> Limits:
         terms = self.layout.terms.get(persona_id, {}).get(passage.document)

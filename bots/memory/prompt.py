@@ -155,7 +155,7 @@ class _Claims:
             (self.examples, 0.15 * context),
             (self.recent, 0.15 * context),
         ]
-        rest = (self.tools, self.facts, self.summary, self.passages, self.message, self.tail, self.history)
+        rest = (self.tools, self.facts, self.summary, self.tail, self.passages, self.message, self.history)
         return [*essential, *important, *((c, inf) for c in (*rest, self.examples, self.recent, self.reply))]
 
 

@@ -19,7 +19,7 @@ from bots.spend import BudgetSpent, reply_limit
 from bots.tools.tool import Result, failure
 from bots.turn.prompting import REPLY_TOKENS, SHRINKING, mark_up
 from bots.turn.reading_replies import read_reply
-from bots.turn.retrieving import passages_to_send, rest_on, retrieve
+from bots.turn.retrieving import passages_to_send, rest_on, retrieve, shareable
 from bots.turn.screening_out import off_loop
 from bots.wording import fill
 from personas.rules import first_reply
@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 
 MOST_TOKENS = 60_000
 _ROUNDS = 5
-_PASSAGES = 4
 
 
 async def answer(seat: Seat, caller: Persona) -> Result:
@@ -86,9 +85,9 @@ async def _approved(seat: Seat, question: str) -> Result | None:
 async def _quotation(seat: Seat, question: str) -> Result | None:
     turn = seat.turn
     findings = await retrieve(turn, seat.persona, thorough=True, question=question)
-    if not findings.answers:
+    quotation = findings.query and quote(findings.query, shareable(turn, seat.persona, findings).contenders)
+    if not (findings.answers and quotation):
         return None
-    quotation = await quote(turn.snapshot.finder, turn.shelf.index, question, findings)
     rest_on(turn, seat.persona, quotation.passages)
     turn.trace.note("specialist", of=seat.persona.id, by="quoting")
     return Result(text=quotation.text)
@@ -107,7 +106,7 @@ class _Generation:
     async def run(self) -> Result | None:
         turn, persona, toolbox = self._turn, self._persona, self._seat.toolbox
         findings = await retrieve(turn, persona, thorough=False, question=self._said[-1].text)
-        self._passages = passages_to_send(turn, persona, findings, _PASSAGES)
+        self._passages = passages_to_send(turn, persona, findings)
         rest_on(turn, persona, self._passages)
         for rounds_left in reversed(range(_ROUNDS)):
             if turn.backstage.tokens >= MOST_TOKENS:

@@ -18,7 +18,7 @@ from personas.schema import Persona
 
 log = logging.getLogger(__name__)
 
-_FOUND_PASSAGES = 4
+_PASSAGE_SHARE = 0.3
 _MOST_IMAGES = 2
 # Few servers report an image's usage. This is what OpenAI counts for a square one of medium quality.
 _IMAGE_TOKENS = 1056
@@ -62,7 +62,7 @@ def search_tool(turn: Turn, persona: Persona) -> Tool:
 async def _search(turn: Turn, persona: Persona, given: _Search) -> Result:
     prompts = turn.phrasebook.tool_prompts
     findings = await retrieve(turn, persona, thorough=False, question=given.query)
-    passages = passages_to_send(turn, persona, findings, _FOUND_PASSAGES)
+    passages = passages_to_send(turn, persona, findings, share=_PASSAGE_SHARE)
     if not passages:
         return failure(prompts.nothing_found)
     rest_on(turn, persona, passages)

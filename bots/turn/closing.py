@@ -1,10 +1,12 @@
 """Dresses the answer with sources, notes and buttons, and addresses it to its audience."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bots import codec
 from bots.chat.outbound import Button, Post, Source
 from bots.delivery.events import Begin, Finish, Text
+from bots.knowledge.passage import Passage
 from bots.turn.cameos import leave, stage_directions
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.overhearing import may_be_chatter
@@ -15,17 +17,22 @@ from bots.wording import fill, shorten
 
 UNANSWERED = ("unknown", "out_of_scope")
 _DRAFT_QUESTION_WIDTH = 300
+_COUNTED_AS = {"model": "written", "quotation": "quoted", None: "suggested"}
 
 
 async def close(turn: Turn, answer: Answer) -> Answer:
     if may_be_chatter(turn, answer):
         answer = SILENCE
     answer = replace(
-        answer, sources=(*answer.sources, *_sources(turn, answer)), asks=answer.asks or bool(turn.offers)
+        answer,
+        sources=(*answer.sources, *sources_of(turn, answer.passages)),
+        asks=answer.asks or bool(turn.offers),
     )
     turn.trace.outcome = answer.outcome
     if answer.outcome not in ("ignored", "cued"):
         turn.spend.count(turn.speaker.id, answer.outcome)
+    if answer.by or answer.suggested:
+        turn.spend.count(turn.speaker.id, _COUNTED_AS[answer.by])
     if turn.job.overheard:
         answer = _if_wanted(turn, answer)
     if answer.text and turn.job.trial and not (turn.private or turn.job.refusal):
@@ -44,10 +51,10 @@ async def close(turn: Turn, answer: Answer) -> Answer:
     return answer
 
 
-def _sources(turn: Turn, answer: Answer) -> list[Source]:
+def sources_of(turn: Turn, passages: Sequence[Passage]) -> list[Source]:
     sources = (
         Source(document=passage.document, title=passage.title, url=turn.shelf.url(turn.speaker.id, passage))
-        for passage in answer.passages
+        for passage in passages
     )
     return list(dict.fromkeys(sources))
 
@@ -62,11 +69,15 @@ def _if_wanted(turn: Turn, answer: Answer) -> Answer:
     unanswered = answer.outcome in (*UNANSWERED, "fallback") and not turn.stale
     if unanswered and on_unknown != "quiet" and can_escalate(turn) and not turn.private:
         if on_unknown == "escalate":
-            return escalate(turn, private=False)
-        return replace(answer, outcome="unknown", text=turn.phrasebook.lines.offer_a_person)
+            called = escalate(turn, private=False)
+            return replace(answer, text=f"{answer.text}\n\n{called.text}") if answer.suggested else called
+        if not answer.suggested:
+            return replace(answer, outcome="unknown", text=turn.phrasebook.lines.offer_a_person)
+    if answer.suggested and on_unknown != "quiet" and not turn.private:
+        return answer
     if answer.text:
         turn.trace.note("close", quiet="it was overheard, and there is no answer to give")
-    return replace(answer, text="")
+    return replace(answer, text="", suggested=())
 
 
 def _send_draft(turn: Turn, answer: Answer) -> None:
@@ -128,19 +139,17 @@ def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> F
 
 
 def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
-    unlinked = [passage for passage in answer.passages if not turn.shelf.url(turn.speaker.id, passage)]
-    lines, shown = turn.phrasebook.lines, [answer.closest] if answer.closest else unlinked
+    offered = (*answer.passages, *answer.suggested)
+    shown = [passage for passage in offered if not turn.shelf.url(turn.speaker.id, passage)]
     if not shown:
         return []
     data = {
         "passages": [{"title": passage.title, "text": passage.text} for passage in shown],
         "private": turn.private or turn.job.confidential,
     }
-    return [
-        turn.button(
-            "passage", lines.closest_passage_button if answer.closest else lines.show_passage_button, data
-        )
-    ]
+    lines = turn.phrasebook.lines
+    label = lines.closest_passage_button if answer.suggested else lines.show_passage_button
+    return [turn.button("passage", label, data)]
 
 
 def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
@@ -166,7 +175,7 @@ def _remember(turn: Turn, answer: Answer) -> None:
         return
     turn.part.asked = answer.asks
     same_subject = turn.job.cue or turn.verdict.social or turn.verdict.type == "continuation"
-    if not (answer.passages or answer.asks or same_subject):
+    if not (answer.passages or answer.suggested or answer.asks or same_subject):
         turn.part.passages = []
     is_new = all(line.message != turn.job.message.id for line in (*turn.history, *turn.exchange))
     if is_new and turn.text and not turn.borrowed:

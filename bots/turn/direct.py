@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from bots.chat.outbound import Post
+from bots.chat.outbound import Post, Source
 from bots.core import Core
 from bots.delivery.reply import Reply
 from bots.job import Job
 from bots.knowledge.search.findings import Said
 from bots.safety.masking import mask
 from bots.specialists.tree import keeping_tree
+from bots.turn.closing import sources_of
 from bots.turn.moves import Answer
 from bots.turn.run import take_turn
 from bots.turn.turn import Turn
@@ -22,6 +23,10 @@ class Played:
     """Not yet saved."""
     answer: Answer
     reply: Reply
+
+    @property
+    def suggestions(self) -> tuple[Source, ...]:
+        return tuple(sources_of(self.turn, self.answer.suggested))
 
     @property
     def posts(self) -> tuple[Post, ...]:

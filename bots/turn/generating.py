@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import Enum
 
 from bots.delivery.events import Begin, Finish, Text
-from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings
 from bots.model.chat import ChatModel
 from bots.model.errors import ContextOverflow, EmptyReply
@@ -17,31 +17,38 @@ from bots.turn.canned import with_cast
 from bots.turn.grounding import is_grounded, is_strict, passages_used
 from bots.turn.moves import Answer, Handoff, Move
 from bots.turn.promises import looks_ahead
-from bots.turn.prompting import SHRINKING, Asking, ask, facts_for, is_complex
-from bots.turn.retrieving import passages_to_send, remember, rest_on
+from bots.turn.prompting import SHRINKING, Asking, ask, facts_for
+from bots.turn.retrieving import others_than, passages_to_send, remember, rest_on
 from bots.turn.screening_out import Withheld, withhold
 from bots.turn.turn import Turn, speaker_of
 from bots.turn.writing import Writer, Written
+from bots.wording import fill
 
 _ROUNDS = 8
-_PASSAGES = 4
-_COMPLEX_PASSAGES = 7
+_NAMED_ITEMS = 3
 
 
-async def generate(turn: Turn, model: ChatModel, findings: Findings, *, reporting: str = "") -> Move | None:
-    """None: the model has no answer. Raises ModelError if it fails.
+class NoAnswer(Enum):
+    """Why a model's work ended with nothing to post."""
+
+    GAVE_UP = "the documents do not answer it"
+    GAVE_UP_AFTER_TOOLS = "neither the documents nor the tools answer it"
+    INVENTED = "it has a figure, a flag or a command that its passages lack"
+
+
+async def generate(
+    turn: Turn, model: ChatModel, findings: Findings, *, reporting: str = ""
+) -> Move | NoAnswer:
+    """Raises ModelError if the model fails.
 
     `reporting`: the result of a confirmed call, which it is only to tell of.
     """
-    passages = passages_to_send(
-        turn, turn.speaker, findings, _COMPLEX_PASSAGES if is_complex(turn) else _PASSAGES
-    )
     facts = await facts_for(turn)
     toolbox = Toolbox(turn, ()) if reporting else (await seat_speaker(turn)).toolbox
     if reporting:
         toolbox.results.append(reporting)
     try:
-        return await _Generation(turn, model, passages, facts, toolbox, sure=findings.answers).run()
+        return await _Generation(turn, model, findings, facts, toolbox).run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
 
@@ -51,21 +58,18 @@ class _Generation:
         self,
         turn: Turn,
         model: ChatModel,
-        passages: list[Passage],
+        findings: Findings,
         facts: list[str],
         toolbox: Toolbox,
-        *,
-        sure: bool,
     ) -> None:
-        """`sure`: the search holds that the passages answer, and not merely that they might."""
-        self._sure = sure
-        self._turn, self._model, self._passages, self._facts = turn, model, passages, facts
+        self._turn, self._model, self._findings, self._facts = turn, model, findings, facts
+        self._passages = passages_to_send(turn, turn.speaker, findings)
         self._toolbox, self._results = toolbox, toolbox.results
         self._tail: list[ChatMessage] = []
         self._may_hand_off = bool(candidates(turn)) and not toolbox.results
-        rest_on(turn, turn.speaker, passages)
+        rest_on(turn, turn.speaker, self._passages)
 
-    async def run(self) -> Move | None:
+    async def run(self) -> Move | NoAnswer:
         spoken: tuple[Writer, Asking, Written] | None = None
         for rounds_left in reversed(range(_ROUNDS)):
             try:
@@ -90,7 +94,7 @@ class _Generation:
                 self._tail.append(
                     ChatMessage(role="tool", content=result, tool_call_id=call.id, name=call.name)
                 )
-        return None
+        return NoAnswer.GAVE_UP_AFTER_TOOLS
 
     async def _write(self, *, last: bool) -> tuple[Writer, Asking, Written]:
         turn, model = self._turn, self._model
@@ -107,7 +111,11 @@ class _Generation:
             if last and asking.request.tools:
                 asking = replace(asking, request=replace(asking.request, tool_choice="none"))
             writer = Writer(
-                turn, asking, known=(*self._facts, *self._results), hold=self._unsupported(asking)
+                turn,
+                asking,
+                known=(*self._facts, *self._results),
+                hold=self._unsupported(asking),
+                until_cited=self._needs_passages and not self._findings.promising,
             )
             try:
                 written = await writer.write(model)
@@ -158,7 +166,7 @@ class _Generation:
         for event in (Begin(speaker=speaker_of(turn.speaker)), Text(line), Finish()):
             turn.emit(event)
 
-    async def _conclude(self, writer: Writer, asking: Asking, written: Written) -> Move | None:
+    async def _conclude(self, writer: Writer, asking: Asking, written: Written) -> Move | NoAnswer:
         turn, reading, lines = self._turn, written.reading, self._turn.phrasebook.lines
         if reading.promise and (handoff := await keep_promise(turn, reading.promise)):
             await self._say_first(writer, written)
@@ -166,27 +174,38 @@ class _Generation:
         unsupported = self._unsupported(asking)
         used = passages_used(reading.text, reading.cited, asking.passages)
         adrift = self._needs_passages and not used and not is_grounded(turn, reading.text)
-        if reading.gave_up or (adrift and (unsupported or not self._sure)):
-            turn.trace.note("respond", dropped="the documents do not answer it")
-            return None
+        if reading.gave_up or (adrift and (unsupported or not self._findings.answers)):
+            return self._drop(NoAnswer.GAVE_UP_AFTER_TOOLS if self._tail else NoAnswer.GAVE_UP)
         if reading.done and self._results and not reading.text:
             return Answer(outcome="answered", text=lines.done, screened=True)
         if not reading.text:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
+        missing = writer.unsupported(reading)
+        if missing.claims and is_strict(turn) and not self._tail:
+            return self._drop(NoAnswer.INVENTED)
         remember(turn, used or (asking.passages if reading.asks else ()))
         if turn.nobodys_job and not (used or self._results or unsupported):
             return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)
         notes = [lines.no_source] if adrift else []
         if turn.has_documents and turn.speaker.grounding == "open" and not (used or turn.verdict.social):
             notes.append(lines.not_from_documents)
+        if missing:
+            items = ", ".join((*missing.claims, *missing.examples)[:_NAMED_ITEMS])
+            notes.append(fill(lines.not_in_documents, items=items))
         if written.reply.cut or written.reply.finish_reason == "length":
             notes.append(lines.cut_short)
         return Answer(
             outcome="answered",
             text=reading.text,
-            passages=used,
+            by="model",
+            passages=() if missing.claims else used,
+            others=others_than(used, self._findings),
             notes=tuple(notes),
             asks=reading.asks,
             screened=True,
         )
+
+    def _drop(self, reason: NoAnswer) -> NoAnswer:
+        self._turn.trace.note("respond", dropped=reason.value)
+        return reason

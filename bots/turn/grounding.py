@@ -40,7 +40,7 @@ def is_strict(turn: Turn) -> bool:
 
 def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
     """False when the only right reply is "I don't know", which needs no model."""
-    if findings.plausible:
+    if findings.on_subject if turn.job.overheard else findings.plausible:
         return True
     if turn.job.overheard and (turn.has_documents or turn.nobodys_job):
         return False
@@ -53,7 +53,7 @@ def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
 
 def is_grounded(turn: Turn, reply: str) -> bool:
     """For a reply that was given no passage: it comes from the persona or the conversation."""
-    said, knowledge = statements(reply), _own_knowledge(turn)
+    said, knowledge = statements(reply), own_knowledge(turn)
     asked, known = _words(turn.text), _words(knowledge)
     claimed = _words(said) - asked
     if not claimed:
@@ -86,7 +86,7 @@ def passages_used(reply: str, cited: Sequence[int], given: Sequence[Passage]) ->
 
 def _may_know(turn: Turn) -> bool:
     """A question need share no word with its answer, as "When can I drop by?" and the opening hours."""
-    if _is_about_itself(turn) or _words(turn.text) & _words(_own_knowledge(turn)):
+    if _is_about_itself(turn) or _words(turn.text) & _words(own_knowledge(turn)):
         return True
     prompt = turn.speaker.system
     has_facts = len(_words(prompt)) > _INTRODUCTION_WORDS or _figures(prompt)
@@ -107,7 +107,7 @@ def _figures(text: str) -> set[int]:
     return {int(figure) for figure in _FIGURE.findall(text)}
 
 
-def _own_knowledge(turn: Turn) -> str:
+def own_knowledge(turn: Turn) -> str:
     persona = turn.speaker
     examples = (text for example in persona.examples for text in (example.user, example.assistant))
     said = (line.text for line in turn.history if line.role == "user" or line.persona == persona.id)

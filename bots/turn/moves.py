@@ -17,8 +17,11 @@ class Answer:
     passages: tuple[Passage, ...] = ()
     sources: tuple[Source, ...] = ()
     """Besides the passages."""
-    closest: Passage | None = None
-    """Offered behind a button when it may answer, but not surely enough to be quoted."""
+    by: Literal["model", "quotation"] | None = None
+    suggested: tuple[Passage, ...] = ()
+    """Offered as what may help, when nothing is sure to answer."""
+    others: tuple[Passage, ...] = ()
+    """Further sections on the subject, best first, for a member who is not satisfied."""
     notes: tuple[str, ...] = ()
     buttons: tuple[Button, ...] = ()
     asks: bool = False

@@ -19,7 +19,7 @@ def is_none_of_ours(turn: Turn, findings: Findings) -> bool:
     else:
         # With no scope to compare, the router keeps every message, and only the documents can tell.
         has_scope = bool(turn.speaker.scope.examples) or len(turn.heard_by) > 1
-        foreign = turn.has_documents and not (has_scope or findings.plausible)
+        foreign = turn.has_documents and not (has_scope or findings.on_subject)
     if foreign:
         turn.trace.note("close", quiet="it was overheard, and is on nobody's subject")
     return foreign

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bots.knowledge.passage import Passage
+from bots.knowledge.search.logs import condensed
 from bots.memory.lines import Line
 from bots.memory.prompt import compose
 from bots.model.chat import ChatModel
+from bots.model.tokens import estimate_tokens
 from bots.model.types import ChatMessage, ChatRequest, ToolSpec
 from bots.spend import reply_limit
 from bots.tools.items import open_item
@@ -54,7 +56,7 @@ def ask(
         passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
         summary=turn.conversation.summary,
         history=[as_line(line) for line in history],
-        message=as_line(message),
+        message=as_line(replace(message, text=_fitting(message.text, context_tokens))),
         shared=bool(turn.job.scene),
         tail=tail,
         tools=tools,
@@ -65,6 +67,11 @@ def ask(
     max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
     request = replace(request, messages=prompt.messages, tools=prompt.tools, max_tokens=max_tokens)
     return Asking(request=request, passages=passages[: prompt.passages_kept])
+
+
+def _fitting(text: str, context_tokens: int) -> str:
+    """A log that is too long for the prompt keeps its error lines, not just its two ends."""
+    return condensed(text, context_tokens // 2) if estimate_tokens(text) > context_tokens // 2 else text
 
 
 def is_complex(turn: Turn) -> bool:

@@ -1,5 +1,6 @@
 """Gathers what the turn rests on: the history, the thread it was called into, and attachments."""
 
+import asyncio
 import logging
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from bots.chat.inbound import Attachment, Message
 from bots.chat.platform import Platform, PlatformError, Refused
 from bots.job import urgent_key
 from bots.knowledge.limits import Limits
+from bots.knowledge.search.logs import condensed
 from bots.routing.out_of_character import in_character
 from bots.safety.masking import mask
 from bots.turn.nudges import question_before
@@ -22,7 +24,9 @@ from storage.history import StoredLine
 
 log = logging.getLogger(__name__)
 
-ATTACHMENT_BYTES = 32_000
+ATTACHMENT_BYTES = 2**20
+# A longer file is a log, and counts by its error lines and its end.
+_WHOLE_CHARACTERS, _CONDENSED_CHARACTERS = 32_000, 6000
 _ATTACHMENTS = 3
 _THREAD_MESSAGES = 50
 _TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "env"}
@@ -100,11 +104,15 @@ async def _read_attachments(turn: Turn, platform: Platform) -> None:
         text = await _text_of(platform, attachment) if number < _ATTACHMENTS else None
         if text is None:
             skipped = turn.phrasebook.lines.attachment_skipped
-            turn.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1000))
+            turn.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1024))
             continue
-        masked = mask(text, contacts=turn.settings.safety.mask_contacts)
+        # Masked first: cutting could part a secret from the lines that give it away.
+        masked = await asyncio.to_thread(mask, text, contacts=turn.settings.safety.mask_contacts)
+        text = masked.text
+        if len(text) > _WHOLE_CHARACTERS:
+            text = await asyncio.to_thread(condensed, text, _CONDENSED_CHARACTERS)
         turn.masked = tuple(dict.fromkeys((*turn.masked, *masked.kinds)))
-        turn.text = f"{turn.text}\n\n{masked.text}".strip()
+        turn.text = f"{turn.text}\n\n{text}".strip()
 
 
 async def _text_of(platform: Platform, attachment: Attachment) -> str | None:

@@ -5,15 +5,28 @@ from dataclasses import replace
 
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
+from bots.knowledge.search.restating import merged, restate
+from bots.model.chat import ChatModel
 from bots.model.errors import ModelError
 from bots.turn.canned import canned, puzzled
-from bots.turn.generating import generate
+from bots.turn.generating import NoAnswer, generate
 from bots.turn.grounding import worth_asking
 from bots.turn.moves import SILENCE, Answer, Move
 from bots.turn.naming import question_of
 from bots.turn.overhearing import is_none_of_ours
-from bots.turn.retrieving import NOTHING, last_passages, remember, rest_on, retrieve, said_before
+from bots.turn.retrieving import (
+    NOTHING,
+    last_passages,
+    others_than,
+    passages_to_send,
+    remember,
+    rest_on,
+    retrieve,
+    said_before,
+    shareable,
+)
 from bots.turn.routing import hand_to
+from bots.turn.suggesting import with_suggestions
 from bots.turn.turn import Turn
 
 log = logging.getLogger(__name__)
@@ -24,20 +37,60 @@ async def respond(turn: Turn) -> Move:
         return answer
     model = None if turn.spend.spent else turn.model(turn.speaker)
     findings = await _find(turn, thorough=model is None)
-    promising = findings.plausible if model else findings.answers
-    if not promising and (colleague := await _colleague_who_knows(turn, findings)):
+    good_enough = findings.promising if model else findings.answers
+    if not good_enough and (colleague := await _colleague_who_knows(turn, findings)):
         return hand_to(turn, colleague)
     if is_none_of_ours(turn, findings):
         return SILENCE
-    if model and worth_asking(turn, model, findings):
+    if model:
         try:
-            return await generate(turn, model, findings) or await canned(turn)
+            result, findings = await _ask_model(turn, model, findings)
         except ModelError as error:
             turn.trace.note("respond", model=model.name, error=str(error))
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
+        else:
+            if not isinstance(result, NoAnswer):
+                return result
+            if result is not NoAnswer.INVENTED:
+                return await with_suggestions(turn, await canned(turn), findings)
         findings = await _find(turn, thorough=True)
-    return await _quotation(turn, findings) or _with_closest(turn, await canned(turn), findings)
+    return await _quotation(turn, findings) or await with_suggestions(turn, await canned(turn), findings)
+
+
+async def _ask_model(turn: Turn, model: ChatModel, findings: Findings) -> tuple[Move | NoAnswer, Findings]:
+    """The model may restate the message once: first if it is in another language, else on giving up."""
+    needs_translating = findings.foreign and not findings.answers
+    if needs_translating:
+        findings = await _search_again(turn, model, findings) or findings
+    if not worth_asking(turn, model, findings):
+        return NoAnswer.GAVE_UP, findings
+    result = await generate(turn, model, findings)
+    if result is not NoAnswer.GAVE_UP or needs_translating or turn.job.overheard or not findings.plausible:
+        return result, findings
+    again = await _search_again(turn, model, findings)
+    if again is None:
+        return result, findings
+    read, found = (
+        {(each.document, each.position + piece) for each in sent for piece in range(each.pieces)}
+        for sent in (passages_to_send(turn, turn.speaker, each) for each in (findings, again))
+    )
+    return (result if found <= read else await generate(turn, model, again)), again
+
+
+async def _search_again(turn: Turn, model: ChatModel, first: Findings) -> Findings | None:
+    # The titles guide its wording, and it need not see limited ones for that.
+    hits = tuple(hit for hit in first.hits if not turn.shelf.limits(turn.speaker.id, hit.passage))
+    prompts = turn.phrasebook.search_prompts
+    try:
+        searches = await restate(
+            model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts
+        )
+    except ModelError as error:
+        turn.trace.note("respond", model=model.name, error=str(error))
+        return None
+    turn.trace.note("respond", by="restating the question")
+    return merged([await retrieve(turn, turn.speaker, thorough=False, question=each) for each in searches])
 
 
 async def _find(turn: Turn, *, thorough: bool) -> Findings:
@@ -50,11 +103,13 @@ async def _find(turn: Turn, *, thorough: bool) -> Findings:
     if request != turn.text:
         # The host's model has put the request so that it stands alone.
         findings = await retrieve(turn, turn.speaker, thorough=thorough, question=request)
-        if findings.plausible:
+        if findings.promising:
             return findings
     findings = await retrieve(turn, turn.speaker, thorough=thorough)
     # An answer to the model's own question, such as "the second", finds nothing by itself.
-    return last_passages(turn) if turn.was_asked and not (thorough or findings.plausible) else findings
+    if turn.was_asked and turn.part.passages and not (thorough or findings.promising):
+        return last_passages(turn)
+    return findings
 
 
 async def _colleague_who_knows(turn: Turn, own: Findings) -> str | None:
@@ -70,20 +125,20 @@ async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
         return None
     if turn.verdict.type == "continuation" and turn.part.passages:
         return _more(turn, findings)
-    quotation = await quote(
-        turn.snapshot.finder, turn.shelf.index, question_of(turn), findings, history=said_before(turn)
-    )
+    contenders = shareable(turn, turn.speaker, findings).contenders
+    quotation = findings.query and quote(findings.query, contenders)
+    if quotation is None:
+        return None
     rest_on(turn, turn.speaker, quotation.passages)
     remember(turn, quotation.passages, quoted_whole=quotation.whole)
     turn.trace.note("respond", by="quoting")
-    return Answer(outcome="answered", text=quotation.text, passages=quotation.passages)
-
-
-def _with_closest(turn: Turn, answer: Answer, findings: Findings) -> Answer:
-    if answer.outcome != "unknown" or not findings.plausible:
-        return answer
-    closest = findings.hits[0].passage
-    return answer if turn.shelf.limits(turn.speaker.id, closest).roles else replace(answer, closest=closest)
+    return Answer(
+        outcome="answered",
+        text=quotation.text,
+        by="quotation",
+        passages=quotation.passages,
+        others=others_than(quotation.passages, findings),
+    )
 
 
 def _more(turn: Turn, findings: Findings) -> Answer:
@@ -99,4 +154,4 @@ def _more(turn: Turn, findings: Findings) -> Answer:
     remember(turn, passages, quoted_whole=True)
     turn.trace.note("respond", by="quoting further")
     heading = f"**{passages[0].headings[-1]}**\n\n" if passages[0].headings else ""
-    return Answer(outcome="answered", text=heading + passages[0].text, passages=passages)
+    return Answer(outcome="answered", text=heading + passages[0].text, by="quotation", passages=passages)

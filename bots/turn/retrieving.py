@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings, Hit, Said
+from bots.knowledge.search.packing import pack
 from bots.knowledge.search.picking import pick
 from bots.turn.naming import question_of
 from bots.turn.turn import Turn
@@ -11,19 +12,23 @@ from personas.schema import Persona
 
 HISTORY_LINES = 6
 _TRACED_HITS = 5
+_CONTEXT_SHARE = 0.6
+_FOUND = 60
 
-NOTHING = Findings(hits=(), confidence=0.0, answers=False, plausible=False)
+NOTHING = Findings()
 
 
 async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: str | None = None) -> Findings:
     """`question`: one that stands alone, instead of the member's message and its history."""
     if not turn.shelf.has_documents(persona.id, turn.workspace.id):
         return NOTHING
-    findings = await turn.snapshot.finder.find(
-        turn.shelf.index,
-        turn.shelf.visible(persona.id, turn.reader),
+    findings = await turn.shelf.search(
+        turn.snapshot.finder,
+        persona,
+        turn.reader,
         question or question_of(turn),
         history=() if question else said_before(turn),
+        limit=_FOUND,
         thorough=thorough,
     )
     if turn.settings.search.model_picks and findings.plausible and (model := turn.model(persona)):
@@ -67,16 +72,35 @@ def last_passages(turn: Turn) -> Findings:
     }
     hits = tuple(Hit(passage=found[key], score=0.0) for key in dict.fromkeys(wanted) if key in found)
     turn.trace.note("retrieve", of=turn.speaker.id, again=len(hits))
-    return Findings(hits=hits, confidence=1.0, answers=True, plausible=True) if hits else NOTHING
+    return Findings(hits=hits, confidence=1, relatedness=1) if hits else NOTHING
 
 
-def passages_to_send(turn: Turn, persona: Persona, findings: Findings, most: int) -> list[Passage]:
-    passages = [hit.passage for hit in findings.hits[:most]] if findings.plausible else []
-    # A limited passage makes the reply private, so one that merely fills the list is left out.
-    limited = [bool(turn.shelf.limits(persona.id, passage).roles) for passage in passages]
-    if not (turn.private or any(limited[:1])):
-        return [passage for passage, is_limited in zip(passages, limited, strict=True) if not is_limited]
-    return passages
+def shareable(turn: Turn, persona: Persona, findings: Findings) -> Findings:
+    """A limited passage makes the reply private, so one that merely fills the list is left out."""
+    limited = [bool(turn.shelf.limits(persona.id, hit.passage).roles) for hit in findings.hits]
+    leads = any(turn.shelf.limits(persona.id, each.passage).roles for each in findings.contenders[:1])
+    if turn.private or leads or any(limited[:1]):
+        return findings
+    pairs = zip(findings.hits, limited, strict=True)
+    return findings.narrowed_to({hit.passage for hit, is_limited in pairs if not is_limited})
+
+
+def passages_to_send(turn: Turn, persona: Persona, findings: Findings, *, share: float = 1) -> list[Passage]:
+    """`share`: of the room that the settings and the model's context leave for passages."""
+    model = turn.snapshot.models.get(persona.model)
+    if not (findings.plausible and model):
+        return []
+    tokens = min(turn.settings.search.passage_tokens, _CONTEXT_SHARE * model.context_tokens)
+    return pack(shareable(turn, persona, findings), int(share * tokens))
+
+
+def others_than(shown: Sequence[Passage], findings: Findings) -> tuple[Passage, ...]:
+    """Further sections, best first."""
+    sections: dict[object, Passage] = {}
+    for hit in findings.hits if findings.on_subject else ():
+        if all(hit.passage.section != each.section for each in shown):
+            sections.setdefault(hit.passage.section, hit.passage)
+    return tuple(sections.values())
 
 
 def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:
@@ -86,5 +110,9 @@ def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:
 
 
 def remember(turn: Turn, passages: Sequence[Passage], *, quoted_whole: bool = False) -> None:
-    turn.part.passages = [(passage.document, passage.position) for passage in passages]
+    turn.part.passages = [
+        (passage.document, passage.position + piece)
+        for passage in passages
+        for piece in range(passage.pieces)
+    ]
     turn.part.quoted_whole = quoted_whole

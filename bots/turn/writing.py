@@ -6,12 +6,15 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from bots.delivery.events import Begin, Replace, Text
+from bots.knowledge.passage import Passage
 from bots.model.batching import batches
 from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply
 from bots.model.types import ChatReply
 from bots.safety.outgoing import Flag
 from bots.safety.streaming import StreamGuard
+from bots.turn.claims import Evidence, Unsupported
+from bots.turn.grounding import is_strict, own_knowledge, passages_used
 from bots.turn.prompting import Asking
 from bots.turn.reading_replies import Reading, read_reply
 from bots.turn.screening_out import Withheld, grade, off_loop, outgoing_filter, texts_of
@@ -28,8 +31,14 @@ class Written:
 
 
 class Writer:
-    def __init__(self, turn: Turn, asking: Asking, *, known: Sequence[str], hold: bool) -> None:
-        """`known`: facts and tool results. `hold`: show nothing, since the reply may yet be dropped."""
+    def __init__(
+        self, turn: Turn, asking: Asking, *, known: Sequence[str], hold: bool, until_cited: bool
+    ) -> None:
+        """`known`: facts and tool results. `hold`: show nothing, since the reply may yet be dropped.
+
+        `until_cited`: the same, until it has cited a passage.
+        """
+        self._known, self._until_cited = known, until_cited
         self._turn = turn
         self._asking = asking
         self._filter = outgoing_filter(turn, known=(*known, *texts_of(turn, asking.passages)))
@@ -37,6 +46,7 @@ class Writer:
         graded_whole = self._strict and turn.settings.safety.grade == "whole"
         self._live = turn.live and not (hold or graded_whole or turn.goes_by_dm)
         self._shown = ""
+        self._read_already: dict[tuple[Passage, ...], Evidence] = {}
 
     async def write(self, model: ChatModel) -> Written:
         reply = await self._stream(model) if self._live else await model.complete(self._asking.request)
@@ -49,6 +59,28 @@ class Writer:
         if text != self._shown:
             await grade(self._turn, text)
         self._turn.trace.note("screen out", passed=True)
+
+    def unsupported(self, reading: Reading, *, draft: bool = False) -> Unsupported:
+        """What it states that neither its passages nor the conversation has."""
+        passages = self._asking.passages
+        used = passages_used(reading.text, reading.cited, passages)
+        if not (used or (passages and is_strict(self._turn))):
+            return Unsupported(claims=(), examples=())
+        # Nearly always the cited passages settle it, and reading all the others takes much longer.
+        for read in (used, tuple(passages)):
+            cited = [read.index(each) for each in used]
+            if not (found := self._evidence(read).unsupported(reading.text, cited=cited, draft=draft)):
+                break
+        return found
+
+    def _evidence(self, passages: tuple[Passage, ...]) -> Evidence:
+        if passages not in self._read_already:
+            self._read_already[passages] = Evidence(
+                [f"{each.title}\n{each.text}" for each in passages],
+                conversation=(own_knowledge(self._turn), *self._known),
+                message=self._turn.text,
+            )
+        return self._read_already[passages]
 
     async def _stream(self, model: ChatModel) -> ChatReply:
         guard, released, written, reply = StreamGuard(self._filter), "", "", None
@@ -73,6 +105,8 @@ class Writer:
         reading = self._read(released)
         text = reading.text
         if reading.gave_up or len(text) - len(self._shown) < (_GRADED_PIECE if self._strict else 1):
+            return
+        if (self._until_cited and not reading.cited) or self.unsupported(reading, draft=True).claims:
             return
         # Taking a marker out may have joined two harmless halves.
         if text != released.strip() and await self._flag(text):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 ENGLISH = "english"
 
@@ -147,7 +147,17 @@ def detect(words: Iterable[str]) -> str | None:
         if scripts["japanese"] * 4 > scripts["chinese"]:
             scripts["japanese"] += scripts.pop("chinese", 0)
         return max(SCRIPTS, key=scripts.__getitem__)
-    votes = Counter(language for word in distinct & _LANGUAGES_OF.keys() for language in _LANGUAGES_OF[word])
+    votes = _votes(distinct)
     best = max(FUNCTION_WORDS, key=votes.__getitem__)
     # "de la" in a name must not outvote the language that most documents are in.
     return best if votes[best] >= (2 if best == ENGLISH else votes[ENGLISH] + 3) else None
+
+
+def is_foreign(words: Collection[str], language: str) -> bool:
+    """Whether they seem to be in another language. It takes less to tell that than to tell which."""
+    votes = _votes(set(words))
+    return (detect(words) or language) != language or max(votes.values(), default=0) > votes[language]
+
+
+def _votes(words: set[str]) -> Counter[str]:
+    return Counter(language for word in words & _LANGUAGES_OF.keys() for language in _LANGUAGES_OF[word])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from markdown_it import MarkdownIt
@@ -15,7 +16,7 @@ Kind: TypeAlias = Literal["sentence", "bullet", "step", "row", "code"]
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKS = re.compile(r"[*`]+|^\s*(?:[-+>]|\d+[.)])\s", re.MULTILINE)
-_DENIAL = re.compile(r"\b(never|cannot|(is|are|will) not)\b", re.I)
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Part:
     header: str = ""
     """A row's table header, with the rule under it."""
 
-    @property
+    @cached_property
     def plain(self) -> str:
         """As a model should read it: a row's cells have their column's names."""
         text = self.text
@@ -38,15 +39,11 @@ class Part:
             text = ". ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
         return _MARKS.sub("", without_addresses(text))
 
-    @property
-    def denies(self) -> bool:
-        return bool(_DENIAL.search(self.plain))
-
 
 def parts_of(markdown: str) -> list[Part]:
     markdown = markdown.replace("\r", "")
     lines = markdown.split("\n")
-    tree = SyntaxTreeNode(MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown))
+    tree = SyntaxTreeNode(_MARKDOWN.parse(markdown))
     return [part for block, node in enumerate(tree.children) for part in _parts(node, block, lines)]
 
 

@@ -44,5 +44,8 @@ async def pick(model: ChatModel, question: str, findings: Findings, prompts: Sea
     if not choice or not all(1 <= number <= len(hits) for number in numbers):
         return findings
     if not numbers:
-        return replace(findings, answers=False, plausible=False)
-    return replace(findings, hits=tuple(hits[number - 1] for number in numbers), answers=True)
+        return replace(findings, relatedness=0, confidence=0)
+    picked = findings.narrowed_to([hits[number - 1].passage for number in numbers])
+    # Its order stands, and none of its choices is out of reach of another.
+    hits = tuple(replace(hits[number - 1], score=0) for number in numbers)
+    return replace(picked, hits=hits, relatedness=1, confidence=1)

@@ -1,17 +1,20 @@
 """A message, read in the ways that a search needs."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
 
 from bots.knowledge.passage import without_addresses
-from bots.knowledge.search.findings import Said
+from bots.knowledge.search.fitted import Manner
 from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
+from bots.knowledge.search.logs import condensed, own_words_and_paste
 from bots.knowledge.search.sentences import sentences_of
 from bots.knowledge.search.words import words_of
 
 _MAX_CHARACTERS = 1000
+_OWN_CHARACTERS = 600
 _EARLIER_CHARACTERS = 200
 _REPLY_CHARACTERS = 200
 _TERSE_WORDS = 5
@@ -33,7 +36,17 @@ _CODE = re.compile(r"--[a-z].*|(?=.*\d{3})(?:[a-z]|0x)[a-z\d_-]+")
 
 
 @dataclass(frozen=True, kw_only=True)
+class Said:
+    """A line of the conversation before the message."""
+
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Query:
+    """A message, and what of the conversation bears on it."""
+
     text: str
     language: str
     focus: str
@@ -44,14 +57,32 @@ class Query:
     """That message and the start of the reply to it."""
     leans: bool
     """It seems to need the conversation: "and on a Mac?", "how long does it take?"."""
+    paste: str = ""
+    """The log or the code in it."""
+    rambles: bool = False
+    """It is a story or has a paste, rather than being one question."""
+    given: tuple[str, ...] = ()
+    """The replies so far, unless the member is asking the same again."""
 
     @classmethod
     def read(cls, message: str, history: Sequence[Said], usual_language: str) -> Self:
-        text = _shortened(message)
-        language = detect(words_of(text)) or usual_language
-        sentences = sentences_of(text)
+        own, paste = own_words_and_paste(message)
+        text = message
+        if len(message) > _MAX_CHARACTERS:
+            own = condensed(own, _OWN_CHARACTERS if paste else _MAX_CHARACTERS)
+            paste = condensed(paste, _MAX_CHARACTERS - len(own))
+            text = f"{own}\n{paste}".strip()
+        language = detect(words_of(own)) or usual_language
+        sentences = sentences_of(own)
         asked = [sentence for sentence in sentences if sentence.endswith(("?", "？", "؟"))]
-        focus = " ".join(asked) if len(asked) < len(sentences) else ""
+        rambles = bool(paste) or len(sentences) > 1
+        # With no question mark, the need comes last.
+        focus = (
+            " ".join(asked or sentences[-2:])
+            if paste or len(asked or sentences[-2:]) < len(sentences)
+            else ""
+        )
+        repeats = any(said.role == "user" and words_of(said.text) == words_of(message) for said in history)
         earlier, reply = _last_exchange(history, language)
         return cls(
             text=text,
@@ -60,7 +91,22 @@ class Query:
             earlier=earlier,
             context=f"{earlier}\n{reply}".strip(),
             leans=bool(earlier or reply) and _leans(text, language),
+            paste=paste,
+            rambles=rambles,
+            given=()
+            if repeats
+            else tuple(_squeezed(said.text) for said in history if said.role == "assistant"),
         )
+
+    def edited(self, edit: Callable[[str], str]) -> Self:
+        return replace(self, text=edit(self.text), focus=edit(self.focus), context=edit(self.context))
+
+    def texts(self) -> list[str]:
+        """All that the first ranking embeds."""
+        return [self.text, *filter(None, (self.focus, self.context))]
+
+    def was_given(self, text: str) -> bool:
+        return any(_squeezed(text) in reply for reply in self.given)
 
     @property
     def personal(self) -> bool:
@@ -69,6 +115,13 @@ class Query:
     @property
     def terse(self) -> bool:
         return self.language == ENGLISH and len(self.text.split()) <= _TERSE_WORDS
+
+    @property
+    def manner(self) -> Manner:
+        """Both models learned from web searches, so their scores mean something else for each of these."""
+        if self.context:
+            return "conversation"
+        return "talk" if self.rambles or self.terse or self.personal else "question"
 
     @property
     def wants_number(self) -> bool:
@@ -82,7 +135,7 @@ class Query:
     def wants_method(self) -> bool:
         return bool(_WANTS_METHOD.search(self.focus or self.text))
 
-    @property
+    @cached_property
     def codes(self) -> set[str]:
         """Strings that only an exact match can answer."""
         return {word for word in words_of(self.text) if _CODE.fullmatch(word)}
@@ -113,11 +166,8 @@ def _leans(text: str, language: str) -> bool:
     return len(set(words_of(text)) - FUNCTION_WORDS[language]) <= 1
 
 
-def _shortened(message: str) -> str:
-    """Around a pasted log, the question comes first or last."""
-    if len(message) <= _MAX_CHARACTERS:
-        return message
-    return f"{message[: _MAX_CHARACTERS // 2]}\n{message[-_MAX_CHARACTERS // 2 :]}"
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _last_exchange(history: Sequence[Said], language: str) -> tuple[str, str]:

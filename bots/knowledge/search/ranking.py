@@ -1,13 +1,17 @@
 """The first, fast ranking: keywords and embeddings, of the message and of the conversation."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.keywords import KeywordMatch, Mask, Scores
 from bots.knowledge.search.models import Meanings
 from bots.knowledge.search.query import Query
+from bots.knowledge.search.sentences import sentences_of
 from bots.knowledge.search.subject import Subject
 from bots.knowledge.search.words import words_of
 
@@ -23,15 +27,26 @@ _CONTEXT_WEIGHT_IF_LEANING = 1.2
 _CONTEXT_CEILING = 0.8
 # For a passage without a vector: the cosine of a good match, if its keywords are the best.
 _ASSUMED_COSINE = 0.5
+_PRIORITY_WEIGHT = 0.1
+_ALREADY_GIVEN = 0.4
+
+Priorities: TypeAlias = NDArray[np.int8]
+"""For each passage: 1 for high, 0 for normal and -1 for low."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
+    """The rows of an index that fit a query best."""
+
     rows: list[int]
     """Best first."""
     scores: Scores
     cosines: Scores
     """With the message alone. NaN without a vector."""
+
+    def likeness(self, row: int) -> float:
+        """The cosine, or 0 without a vector."""
+        return float(np.nan_to_num(self.cosines[row]))
 
 
 def rank(
@@ -40,6 +55,7 @@ def rank(
     query: Query,
     match: KeywordMatch,
     meanings: Meanings | None,
+    priorities: Priorities | None,
     limit: int,
 ) -> Ranking:
     # A persona's documents mostly lie together, and reading vectors is most of a search.
@@ -68,14 +84,24 @@ def rank(
         weight = _CONTEXT_WEIGHT_IF_LEANING if query.leans else _CONTEXT_WEIGHT
         scores += weight * _CONTEXT_CEILING * np.tanh(context / _CONTEXT_CEILING)
     rows = np.flatnonzero(visible & ((scores > 0) | ~np.isnan(cosines)))
+    if priorities is not None:
+        scores += np.float32(_PRIORITY_WEIGHT) * priorities
     if len(rows) > limit:
         rows = np.sort(rows[np.argpartition(-scores[rows], limit)[:limit]])
     if not query.personal:
         subject = Subject(query)
         scores[[row for row in rows if subject.is_heading_of(index.passages[row])]] += _HEADING_BONUS
+    if query.leans and match.known:
+        # "And for staff?" asks for something else than the guests' passage, which has no word of it.
+        stale = [row for row in rows if not match.coverage[row] and _was_quoted(index.passages[row], query)]
+        scores[stale] -= _ALREADY_GIVEN
     return Ranking(
         rows=rows[np.argsort(-scores[rows], kind="stable")].tolist(), scores=scores, cosines=cosines
     )
+
+
+def _was_quoted(passage: Passage, query: Query) -> bool:
+    return any(len(each) > 20 and query.was_given(each) for each in sentences_of(passage.text))
 
 
 def _blend(keywords: KeywordMatch, cosines: Scores) -> Scores:

@@ -58,8 +58,9 @@ class Shelf:
     async def best(self, question, **options):
         return page_of((await self.find(question, **options)).hits[0].passage)
 
-    async def quote(self, question):
-        return await quote(self.finder, self.index, question, await self.find(question))
+    async def quote(self, question, **options):
+        findings = await self.find(question, **options)
+        return quote(findings.query, findings.contenders)
 
 
 def page_of(passage):

@@ -1,0 +1,56 @@
+"""Which of the passages that were found a chat model gets to read."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.findings import Findings
+from bots.model.tokens import estimate_tokens
+
+# In ranking scores. A passage this far behind the best one holds the answer once in a hundred times.
+_OUT_OF_REACH = 0.75
+_TAG_TOKENS = 12
+# A short text, such as "Yes, you can.", says something else under another heading.
+_SPEAKS_FOR_ITSELF = 200
+
+
+def pack(findings: Findings, tokens: int) -> list[Passage]:
+    """Best first, within `tokens`, and within less of them the surer the search is. Never none."""
+    room = tokens * min(1.0, 1.4 - findings.confidence)
+    chosen: dict[Passage, int] = {}
+    seen: set[tuple[str, ...]] = set()
+    for hit in findings.hits:
+        passage = hit.passage
+        if hit.score < findings.hits[0].score - _OUT_OF_REACH:
+            break
+        text = " ".join(passage.text.split())
+        content = (text,) if len(text) >= _SPEAKS_FOR_ITSELF else (text, *passage.headings)
+        if content in seen:
+            continue
+        size = estimate_tokens(f"{passage.title}\n{passage.text}") + _TAG_TOKENS
+        if size <= room or not chosen:
+            chosen[passage] = size
+            seen.add(content)
+            room -= size
+    # A prompt takes a passage whole or not at all, so none may grow to most of it.
+    return [_joined(run) for run in _runs(chosen, largest=tokens // 3)]
+
+
+def _runs(sizes: dict[Passage, int], *, largest: int) -> Iterable[Sequence[Passage]]:
+    """Neighbours within a section, in the order of the best of each run."""
+    left = {(each.document, each.position): each for each in sizes}
+    while left:
+        best = left.pop(next(iter(left)))
+        run = [best]
+        for step in (1, -1):
+            place = best.position + step
+            while (neighbour := left.get((best.document, place))) and neighbour.title == best.title:
+                if sum(sizes[each] for each in (*run, neighbour)) > largest:
+                    break
+                run.append(left.pop((best.document, place)))
+                place += step
+        yield sorted(run, key=lambda each: each.position)
+
+
+def _joined(run: Sequence[Passage]) -> Passage:
+    return replace(run[0], text="\n\n".join(each.text for each in run), pieces=len(run))
