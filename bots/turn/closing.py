@@ -9,6 +9,7 @@ from bots.delivery.events import Begin, Finish, Text
 from bots.knowledge.passage import Passage
 from bots.turn.cameos import leave, stage_directions
 from bots.turn.moves import SILENCE, Answer
+from bots.turn.other_passages import references
 from bots.turn.overhearing import may_be_chatter
 from bots.turn.staff import can_escalate, escalate, report_budget, tell_staff
 from bots.turn.supporting import offer_support
@@ -161,7 +162,8 @@ def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
     if is_answer:
         about = {"persona": turn.speaker.id, "channel": turn.place.channel}
         buttons.append(turn.button("vote", lines.helpful_button, {**about, "helpful": True}))
-        buttons.append(turn.button("vote", lines.not_helpful_button, {**about, "helpful": False}))
+        down = {**about, "helpful": False, "others": references(answer.others)}
+        buttons.append(turn.button("vote", lines.not_helpful_button, down))
     if (is_answer or answer.outcome in UNANSWERED) and can_escalate(turn) and "escalated" not in turn.changes:
         data = {"persona": turn.speaker.id, "private": turn.private}
         buttons.append(turn.cue_button("escalate", lines.ask_a_person_button, data))

@@ -1,8 +1,10 @@
 import csv
 import io
+import re
 
-from tests.bots.commands.using import ERROR, press, run
-from tests.harness import helpdesk
+from tests.bots.commands.using import ERROR, press, run, text_of
+from tests.fakes.model import FakeModel, Say
+from tests.harness import helpdesk, member, write_folder
 
 
 async def vote_down(bot, post, by="ann"):
@@ -60,3 +62,63 @@ async def test_with_no_staff_no_person_is_offered(start_bot):
     response = await vote_down(bot, await bot.ask(ERROR))
 
     assert "Ask a person" not in [button.label for post in response for button in post.buttons]
+
+
+def with_more_on_the_error():
+    sources = ["knowledge", {"path": "ops", "roles": ["ops"]}]
+    return helpdesk(persona={"knowledge": sources}) | {
+        "knowledge/portal.md": "# The portal\n\nIt has a log, in which each error such as E4012 stands.",
+        "ops/runbook.md": "# Runbook\n\nWhen many see error E4012 at once, restart the gateway.",
+    }
+
+
+async def test_a_down_vote_offers_the_other_passages(start_bot):
+    bot = await start_bot(with_more_on_the_error())
+    response = await vote_down(bot, await bot.ask(ERROR))
+
+    assert "**The portal**" in text_of(response)
+    assert "such as E4012 stands" in text_of(await press(bot, response, "Show passage", by="ann"))
+
+
+async def test_a_voter_is_not_offered_what_only_the_asker_may_see(start_bot):
+    bot = await start_bot(with_more_on_the_error())
+    post = await bot.ask(ERROR, by=member("olga", roles=("ops",)))
+
+    assert "Runbook" not in text_of(await vote_down(bot, post, by="bob"))
+
+
+async def test_a_passage_that_has_gone_is_not_offered(start_bot):
+    bot = await start_bot(with_more_on_the_error())
+    post = await bot.ask(ERROR)
+    (bot.path / "knowledge/portal.md").write_text("# Plants\n\nWater them.")
+    await bot.command("/walkon-admin reload")
+
+    assert "Plants" not in text_of(await vote_down(bot, post))
+
+
+async def test_thats_wrong_offers_the_other_passages(start_bot):
+    bot = await start_bot(with_more_on_the_error())
+
+    assert "**The portal**" in (await bot.follow_up(await bot.ask(ERROR), "that's wrong")).text
+
+
+async def test_stats_tell_the_kinds_of_reply_apart(start_bot):
+    async with FakeModel(answer=lambda body: Say("NO_ANSWER")) as model:
+        bot = await start_bot(helpdesk(model))
+        model.script("Your certificate has expired [1].")
+        await bot.ask(ERROR)
+        await bot.ask(ERROR)
+    await bot.stop()
+    write_folder(bot.path, helpdesk())
+    await bot.start()
+    for question in (ERROR, ERROR, "Who bakes cakes?"):
+        await bot.ask(question)
+
+    rows = re.findall(r"^([A-Z][a-z ]+?) +(\d+) +\d+%$", await run(bot, "/walkon-admin stats"), re.MULTILINE)
+
+    assert dict(rows) == {
+        "Written by a model": "1",
+        "Quoted from a document": "2",
+        "Passages suggested": "1",
+        "Unknown": "1",
+    }
