@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.question_sets import DATA, NAMES, Question, index_of, questions_of
 from bots.encoders.loading import load_embedder, load_reranker
 from bots.knowledge.search import fitted
+from bots.knowledge.search.confidence import discount, relatedness_of
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
@@ -31,11 +32,11 @@ LONGEST_QUOTATION = 1200
 MANNERS = get_args(fitted.Manner)
 ALL_MEANS = get_args(fitted.Means)
 SIGNS = {
-    "related": "best_cosine covered_words size detail leans personal",
+    "related": "best_cosine covered_words matched_words size detail leans personal",
     "first": "best_cosine covered_words lead size detail leans",
     "passage": "score cosine other_cosine part_cosine judgement length has_amount code",
     "part": "cosine coverage length is_code is_row leads_on has_amount has_code",
-    **dict.fromkeys(MANNERS, "share judgement cosine part_cosine covered_words lacks_code lacks_amount"),
+    **dict.fromkeys(MANNERS, "share judgement cosine part_cosine covered_words"),
 }
 # Each page of these holds one subject, so that hiding it leaves its questions without an answer.
 SINGLE_SUBJECT_PAGES = ("articles", "conversations", "five-pages")
@@ -52,7 +53,7 @@ class Trial:
 
     @property
     def is_good(self):
-        quotation = self.findings.query and quote(self.findings.query, self.findings.contenders)
+        quotation = quote(self.findings.query, self.findings.contenders)
         return bool(
             quotation
             and len(quotation.text) <= LONGEST_QUOTATION
@@ -205,10 +206,9 @@ def report(label, trials, weights):
     def judged(findings):
         if not findings.hits:
             return findings
-        related, sure = (
-            fitted.chance(weights[each], findings.signs) for each in ("related", findings.query.manner)
-        )
-        return replace(findings, relatedness=related, confidence=sure)
+        related = relatedness_of(weights["related"], findings.signs, findings.means)
+        sure = fitted.chance(weights[findings.query.manner], findings.signs)
+        return replace(findings, relatedness=related, confidence=sure * discount(findings.signs))
 
     trials = [replace(trial, findings=judged(trial.findings)) for trial in trials]
     answerable = [trial for trial in trials if trial.question.pages]

@@ -19,7 +19,6 @@ from bots.turn.turn import Turn
 
 Schema = Mapping[str, Any] | type[BaseModel]
 
-_PASSAGES = 4
 _REPLY_TOKENS = 2000
 _INSTRUCTION_TOKENS = 40
 
@@ -55,7 +54,7 @@ async def reply_as_json(turn: Turn, schema: dict[str, Any]) -> Any:
     if model is None:
         raise Rejected(0, "JSON needs a model. Set `model` in walkon.yaml, or pass it to walkon.load().")
     await turn.snapshot.models.learn_contexts()
-    passages = passages_to_send(turn, persona, await retrieve(turn, persona, thorough=False), _PASSAGES)
+    passages = passages_to_send(turn, persona, await retrieve(turn, persona, thorough=False))
     own_limit = reply_limit(ChatRequest(messages=(), options=persona.options))
     reserved = _INSTRUCTION_TOKENS + estimate_tokens(as_json(schema))
     for share in SHRINKING:

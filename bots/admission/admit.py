@@ -15,7 +15,6 @@ from bots.queue.queue import Queue
 from bots.routing.names import names_of, read_address
 from bots.safety.cues import sure_concern
 from bots.safety.masking import mask
-from bots.safety.spelling import plain
 from bots.settings import Settings
 from bots.workspaces.workspace import Workspace
 from storage import conversations, inbox, outbox, traces
@@ -181,7 +180,7 @@ async def _scene_job(connection: Connection, workspace: Workspace, message: Mess
 def _cannot_wait(workspace: Workspace, message: Message) -> bool:
     """By the phrases that settle it. What only the classifier notices waits for its turn."""
     screened = workspace.persona_of(message.place).safety != "off"
-    return screened and sure_concern(plain(message.text[:_SCANNED_CHARACTERS])) == "crisis"
+    return screened and sure_concern(message.text[:_SCANNED_CHARACTERS]) == "crisis"
 
 
 async def _conversation_replied_to(connection: Connection, message: Message) -> str | None:

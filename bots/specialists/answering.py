@@ -85,7 +85,7 @@ async def _approved(seat: Seat, question: str) -> Result | None:
 async def _quotation(seat: Seat, question: str) -> Result | None:
     turn = seat.turn
     findings = await retrieve(turn, seat.persona, thorough=True, question=question)
-    quotation = findings.query and quote(findings.query, shareable(turn, seat.persona, findings).contenders)
+    quotation = quote(findings.query, shareable(turn, seat.persona, findings).contenders)
     if not (findings.answers and quotation):
         return None
     rest_on(turn, seat.persona, quotation.passages)

@@ -94,11 +94,9 @@ class Evidence:
             first for first, second in pairwise(everything.replace("`", " ` ").split()) if second.isalpha()
         }
 
-    def unsupported(self, reply: str, *, cited: Collection[int], draft: bool = False) -> Unsupported:
-        """`cited` indexes the passages. Of a `draft`, the last word is left out: it may be half written."""
+    def unsupported(self, reply: str, *, cited: Collection[int]) -> Unsupported:
+        """`cited` indexes the passages."""
         reply = _plain(reply)
-        if draft:
-            reply = reply[: max(reply.rfind(" "), reply.rfind("\n"), 0)]
         reply = _LINK.sub("_", reply)
         claims: list[str] = []
         code: list[str] = []

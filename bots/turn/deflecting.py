@@ -13,7 +13,11 @@ from personas.schema import Rule
 
 
 async def deflect(turn: Turn) -> Move | None:
-    if reply := await reply_by_rule(turn.speaker.deflect, turn):
+    # An admin's rule for "ping" comes before our reading of it as a nudge.
+    typed = turn.job.message.text if turn.borrowed and not turn.job.scene else ""
+    rules = turn.speaker.deflect
+    reply = await asyncio.to_thread(first_reply, rules, typed) if typed and rules else None
+    if reply := reply or await reply_by_rule(rules, turn):
         turn.trace.note("deflect", by="a rule")
         return Answer(outcome="deflected", text=reply)
     others = [] if is_called(turn) else candidates(turn)

@@ -126,7 +126,7 @@ async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
     if turn.verdict.type == "continuation" and turn.part.passages:
         return _more(turn, findings)
     contenders = shareable(turn, turn.speaker, findings).contenders
-    quotation = findings.query and quote(findings.query, contenders)
+    quotation = quote(findings.query, contenders)
     if quotation is None:
         return None
     rest_on(turn, turn.speaker, quotation.passages)

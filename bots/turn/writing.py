@@ -60,7 +60,7 @@ class Writer:
             await grade(self._turn, text)
         self._turn.trace.note("screen out", passed=True)
 
-    def unsupported(self, reading: Reading, *, draft: bool = False) -> Unsupported:
+    def unsupported(self, reading: Reading) -> Unsupported:
         """What it states that neither its passages nor the conversation has."""
         passages = self._asking.passages
         used = passages_used(reading.text, reading.cited, passages)
@@ -69,7 +69,7 @@ class Writer:
         # Nearly always the cited passages settle it, and reading all the others takes much longer.
         for read in (used, tuple(passages)):
             cited = [read.index(each) for each in used]
-            if not (found := self._evidence(read).unsupported(reading.text, cited=cited, draft=draft)):
+            if not (found := self._evidence(read).unsupported(reading.text, cited=cited)):
                 break
         return found
 
@@ -106,7 +106,7 @@ class Writer:
         text = reading.text
         if reading.gave_up or len(text) - len(self._shown) < (_GRADED_PIECE if self._strict else 1):
             return
-        if (self._until_cited and not reading.cited) or self.unsupported(reading, draft=True).claims:
+        if (self._until_cited and not reading.cited) or self.unsupported(reading).claims:
             return
         # Taking a marker out may have joined two harmless halves.
         if text != released.strip() and await self._flag(text):

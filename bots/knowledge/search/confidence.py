@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from bots.knowledge.search.findings import Contender
-from bots.knowledge.search.fitted import Means, Signs
+from bots.knowledge.search.findings import READ_FROM, SUGGESTED_FROM, Contender
+from bots.knowledge.search.fitted import Means, Signs, chance
 from bots.knowledge.search.keywords import KeywordMatch
 from bots.knowledge.search.query import Query
 from bots.knowledge.search.quoting import Quotation
@@ -29,6 +29,7 @@ def signs_of_search(query: Query, match: KeywordMatch, ranking: Ranking, passage
         "best_coverage": coverage,
         # Half of a long question's words say more than half of a short one's.
         "covered_words": coverage * math.sqrt(min(match.subject_words, 20)),
+        "matched_words": math.log1p(float(match.matched[rows].max())),
         "lead": min(lead, _CLEAR_LEAD),
         # The best of many passages looks good by chance; the best of five does not.
         "size": math.log10(min(max(passages, 10), 1000)),
@@ -60,6 +61,15 @@ def bar_for(query: Query, signs: Signs, means: Means) -> float:
     return least + for_tenfold * (signs["size"] - 1) - _KEYWORDS_ALLOWANCE * (means == "keywords")
 
 
-def has_anything_in_common(signs: Signs) -> bool:
-    """With no word and no likeness to go by, a regression could only guess from the message's form."""
-    return bool(signs["leans"] or signs["best_coverage"] or signs["best_cosine"] >= _RELATED_COSINE)
+def relatedness_of(weights: Signs, signs: Signs, means: Means) -> float:
+    if not (signs["leans"] or signs["best_coverage"] or signs["best_cosine"] >= _RELATED_COSINE):
+        # With no word and no likeness to go by, the regression could only guess from the message's form.
+        return 0
+    # Words alone cannot tell that a message which shares one is unrelated.
+    least = SUGGESTED_FROM if signs["matched_words"] > 1 else READ_FROM
+    return max(chance(weights, signs), least if means == "keywords" else 0)
+
+
+def discount(signs: Signs) -> float:
+    """Too rare in the examples to be fitted, and never to be quoted: E-4021 for E-4012, or no amount."""
+    return 0.4 if signs.get("lacks_code") or signs.get("lacks_amount") else 1

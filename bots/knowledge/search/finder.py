@@ -8,14 +8,16 @@ from statistics import fmean
 
 from bots.encoders.embedder import Embedder
 from bots.encoders.reranker import Reranker
+from bots.knowledge.passage import Passage
 from bots.knowledge.search.amounts import states_amount
 from bots.knowledge.search.confidence import (
     bar_for,
-    has_anything_in_common,
+    discount,
+    relatedness_of,
     signs_of_quotation,
     signs_of_search,
 )
-from bots.knowledge.search.findings import Contender, Findings, Hit, Said
+from bots.knowledge.search.findings import Contender, Findings, Hit, Said, WeighedPart
 from bots.knowledge.search.fitted import Judgement, Means, Signs, Weights, chance, chances, shipped
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.keywords import KeywordMatch, Mask
@@ -57,8 +59,12 @@ class Finder:
         self.models = Models(embedder, reranker)
         self._weights = weights
 
-    def weights_for(self, means: Means, judgement: Judgement) -> Signs:
+    def _weights_for(self, means: Means, judgement: Judgement) -> Signs:
         return (shipped() if self._weights is None else self._weights).get(means, {}).get(judgement, {})
+
+    async def weigh_parts(self, means: Means, query: Query, passage: Passage) -> tuple[WeighedPart, ...]:
+        models = None if means == "keywords" else self.models
+        return tuple(await weigh_parts(models, self._weights_for(means, "part"), query, passage))
 
     async def find(
         self,
@@ -95,8 +101,8 @@ class Finder:
             hits=tuple(
                 Hit(passage=index.passages[row], score=float(ranking.scores[row])) for row in ranking.rows
             ),
-            relatedness=chance(self.weights_for(means, "related"), signs) * has_anything_in_common(signs),
-            confidence=chance(self.weights_for(means, "first"), signs),
+            relatedness=relatedness_of(self._weights_for(means, "related"), signs, means),
+            confidence=chance(self._weights_for(means, "first"), signs),
             bar=bar_for(query, signs, means),
             means=means,
             signs=signs,
@@ -112,9 +118,12 @@ class Finder:
     ) -> tuple[Query, KeywordMatch]:
         """The question with its typos mended, and its keywords' matches."""
         language = index.keywords.main_language
-        query = Query.read(question, history, language).edited(
-            lambda text: with_synonyms(text, synonyms, language)
-        )
+
+        def is_used(phrase: str) -> bool:
+            return index.keywords.match(words_of(phrase), language, visible, loosely=False).known > 0.99
+
+        query = Query.read(question, history, language)
+        query = query.edited(lambda text: with_synonyms(text, synonyms, language, is_used))
         match = index.keywords.match(words_of(query.text), query.language, visible)
         best = int(match.scores.argmax())
         if match.coverage[best] >= 0.5 and not detect(words_of(query.text)):
@@ -133,11 +142,11 @@ class Finder:
         judged = [await self.models.judge(reading, texts, query.language) for reading in query.readings()]
         means: Means = "both" if all(judged) and findings.means == "embedder" else findings.means
         judgements = list(zip(*judged, strict=True)) if all(judged) else [(0.0,)] * len(close)
-        other_cosines = await self._other_cosines(search, rows)
+        other_cosines = await self._other_cosines(search, rows) if means != "keywords" else {}
         contenders, gains = [], []
         for hit, row, judgement in zip(close, rows, judgements, strict=False):
             passage = hit.passage
-            parts = await weigh_parts(self.models, self.weights_for(means, "part"), query, passage)
+            parts = await self.weigh_parts(means, query, passage)
             signs = {
                 "score": hit.score,
                 "cosine": ranking.likeness(row),
@@ -153,10 +162,10 @@ class Finder:
             }
             following = search.index.after(passage)
             contenders.append(
-                Contender(passage=passage, chance=0, signs=signs, parts=tuple(parts), following=following)
+                Contender(passage=passage, chance=0, signs=signs, parts=parts, following=following)
             )
             gains.append(_gain(query, signs))
-        likely = chances(self.weights_for(means, "passage"), [each.signs for each in contenders])
+        likely = chances(self._weights_for(means, "passage"), [each.signs for each in contenders])
         contenders = [replace(each, chance=own) for each, own in zip(contenders, likely, strict=True)]
         contenders.sort(key=lambda each: -each.chance)
         # Counted from the least of them, so that none sinks below passages that got no closer look.
@@ -169,7 +178,9 @@ class Finder:
             findings,
             hits=(*sorted(raised, key=lambda hit: -hit.score), *findings.hits[len(close) :]),
             contenders=tuple(contenders),
-            confidence=chance(self.weights_for(means, query.manner), signs) if quotation else 0,
+            confidence=chance(self._weights_for(means, query.manner), signs) * discount(signs)
+            if quotation
+            else 0,
             means=means,
             signs=signs,
         )

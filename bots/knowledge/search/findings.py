@@ -14,8 +14,8 @@ __all__ = ["Contender", "Findings", "Hit", "Said", "WeighedPart"]
 
 # Where the fitted chances are cut. docs/search.md says what each buys.
 _PROMISING_FROM = 0.25
-_SUGGESTED_FROM = 0.3
-_READ_FROM = 0.08
+SUGGESTED_FROM = 0.3
+READ_FROM = 0.08
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +92,9 @@ class Findings:
     @property
     def on_subject(self) -> bool:
         """Related enough to show to a member."""
-        return self.relatedness >= _SUGGESTED_FROM
+        return self.relatedness >= SUGGESTED_FROM
 
     @property
     def plausible(self) -> bool:
         """Not plainly unrelated, and so worth a chat model's reading."""
-        return self.relatedness >= _READ_FROM
+        return self.relatedness >= READ_FROM

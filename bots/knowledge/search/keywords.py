@@ -33,6 +33,8 @@ class KeywordMatch:
     scores: Scores
     coverage: Scores
     """The share of the text's subject words that each passage has, rare words counting for more."""
+    matched: Scores
+    """How many of them each passage has."""
     known: float
     """The same share, for all visible passages together."""
     subject_words: int
@@ -74,7 +76,7 @@ class KeywordIndex:
         """`loosely` also counts words that only look alike."""
         total = int(np.count_nonzero(visible))
         damping = _K1 * (1 - _B + _B * self._lengths / max(self._lengths[visible].sum() / max(total, 1), 1))
-        scores, covered = np.zeros((2, len(visible)), np.float32)
+        scores, covered, matched = np.zeros((3, len(visible)), np.float32)
         stems, typos = Stems(), {}
         wanted, known, subject_words = 0.0, 0.0, 0
         for word in list(dict.fromkeys(words))[:_MAX_WORDS]:
@@ -91,6 +93,7 @@ class KeywordIndex:
             scores[rows] += weight * likeness * counts * (_K1 + 1) / (counts + damping[rows])
             if is_subject:
                 covered[rows] += rarity * likeness
+                matched[rows] += likeness
                 known += rarity * likeness.max(initial=0)
                 wanted += rarity
                 subject_words += 1
@@ -98,6 +101,7 @@ class KeywordIndex:
         return KeywordMatch(
             scores=scores,
             coverage=covered / wanted,
+            matched=matched,
             known=known / wanted,
             subject_words=subject_words,
             typos=typos,

@@ -10,6 +10,7 @@ _FAULT = re.compile(
     re.IGNORECASE,
 )
 _VARIABLE = re.compile(r"[0-9a-f]{6,}|\d+")
+_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\dT?|\d\d:\d\d:\d\d(?:[.,]\d+)?Z?")
 _FENCED = re.compile(r"```(?:\w*\n)?(.*?)(?:```|\Z)", re.DOTALL)
 _PLAIN_WORD = re.compile(r"[(\"'“‘`*]*[^\W\d_]+(?:['’-][^\W\d_]+)*[)\"'”’`*.,?!…]*")
 # A timestamp, a prompt, an indented frame, or a label such as "ValueError:".
@@ -54,6 +55,10 @@ def condensed(text: str, size: int) -> str:
     return "\n".join(
         kept[place] if place == 0 or place - 1 in kept else f"{_GAP}\n{kept[place]}" for place in sorted(kept)
     )
+
+
+def without_times(log: str) -> str:
+    return _TIME.sub("", log)
 
 
 def _is_machine_line(line: str) -> bool:

@@ -7,9 +7,9 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings
 from bots.model.tokens import estimate_tokens
 
-# In ranking scores. A passage this far behind the best one holds the answer once in a hundred times.
+# In ranking scores. A passage this far behind the best one is hardly ever the answer.
 _OUT_OF_REACH = 0.75
-_TAG_TOKENS = 12
+_TAG_TOKENS = 26
 # A short text, such as "Yes, you can.", says something else under another heading.
 _SPEAKS_FOR_ITSELF = 200
 

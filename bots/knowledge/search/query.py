@@ -9,7 +9,7 @@ from typing import Literal, Self
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.search.fitted import Manner
 from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
-from bots.knowledge.search.logs import condensed, own_words_and_paste
+from bots.knowledge.search.logs import condensed, own_words_and_paste, without_times
 from bots.knowledge.search.sentences import sentences_of
 from bots.knowledge.search.words import words_of
 
@@ -70,7 +70,7 @@ class Query:
         text = message
         if len(message) > _MAX_CHARACTERS:
             own = condensed(own, _OWN_CHARACTERS if paste else _MAX_CHARACTERS)
-            paste = condensed(paste, _MAX_CHARACTERS - len(own))
+            paste = without_times(condensed(paste, _MAX_CHARACTERS - len(own)))
             text = f"{own}\n{paste}".strip()
         language = detect(words_of(own)) or usual_language
         sentences = sentences_of(own)

@@ -36,8 +36,10 @@ class Quotation:
     """The chance that it holds the answer, if any contender does."""
 
 
-def quote(query: Query, contenders: Sequence[Contender]) -> Quotation | None:
+def quote(query: Query | None, contenders: Sequence[Contender]) -> Quotation | None:
     """None if there is nothing to quote that the member has not just been given."""
+    if query is None:
+        return None
     quotation = _compose(query, contenders, without_given=False)
     if quotation and query.was_given(quotation.text):
         quotation = _compose(query, contenders, without_given=True)
@@ -58,10 +60,15 @@ def _compose(query: Query, contenders: Sequence[Contender], *, without_given: bo
     excerpts = {lead: _excerpt(contenders[lead])}
     best = max((key for key in chances if key[0] == lead), key=chances.__getitem__)
     excerpts[lead] = _start(query, contenders[lead], excerpts[lead], best[1], fresh=not without_given)
+    if _has_code(query, contenders[lead], best[1]) and not query.rambles:
+        # What stands beside an error code's own sentence is about other codes.
+        return _quotation(contenders, excerpts, chances)
     # The likeliest for their length first: a member reads only so much.
     for rank, place in sorted(chances, key=lambda key: -chances[key] / _length(contenders, *key)):
         is_rival = rank in ranks and contenders[rank].chance >= _RIVAL_PASSAGE * contenders[lead].chance
         if not is_rival or chances[rank, place] < _RIVAL_PART * likeliest:
+            continue
+        if not _bears_on_it(contenders[rank], place):
             continue
         if rank != lead and contenders[rank].parts[place].part.text in excerpts[lead].text:
             continue
@@ -72,12 +79,32 @@ def _compose(query: Query, contenders: Sequence[Contender], *, without_given: bo
         longer = excerpts | {rank: excerpt.rounded_off()}
         if len(_text(contenders, longer)) <= _LONGEST:
             excerpts = longer
+    return _quotation(contenders, excerpts, chances)
+
+
+def _quotation(
+    contenders: Sequence[Contender], excerpts: dict[int, Excerpt], chances: dict[tuple[int, int], float]
+) -> Quotation:
+    lead = excerpts[min(excerpts)]
     return Quotation(
         text=_text(contenders, excerpts),
         passages=tuple(contenders[rank].passage for rank in sorted(excerpts)),
-        whole=len(excerpts[lead].chosen) == len(contenders[lead].parts),
+        whole=len(lead.chosen) == len(lead.parts),
         share=sum(chances.get((rank, place), 0) for rank in excerpts for place in excerpts[rank].chosen),
     )
+
+
+def _has_code(query: Query, contender: Contender, place: int) -> bool:
+    """The part has the code or the flag that was asked about, and the section as a whole is not about it."""
+    in_heading = query.has_code_in(" ".join(contender.passage.headings))
+    return bool(contender.parts[place].signs["has_code"]) and not in_heading
+
+
+def _bears_on_it(contender: Contender, place: int) -> bool:
+    """A part's length alone gives it some chance."""
+    signs = contender.parts[place].signs
+    follows_an_echo = any(each.echoes for each in contender.parts[:place])
+    return bool(signs["own_coverage"] or signs["own_cosine"] or follows_an_echo)
 
 
 def _excerpt(contender: Contender) -> Excerpt:
@@ -92,7 +119,7 @@ def _length(contenders: Sequence[Contender], rank: int, place: int) -> int:
 def _start(query: Query, contender: Contender, excerpt: Excerpt, best: int, *, fresh: bool) -> Excerpt:
     """The part that is likeliest to answer, and the section's opening where all of it is asked for."""
     excerpt = excerpt.with_part(best)
-    if not fresh or contender.parts[best].signs["has_code"]:
+    if not fresh or _has_code(query, contender, best):
         return excerpt
     subject, passage = Subject(query), contender.passage
     if _is_short(excerpt.parts) or subject.is_task_of(passage) or subject.is_named_by(passage):

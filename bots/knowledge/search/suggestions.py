@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.findings import Findings, WeighedPart
-from bots.knowledge.search.weighing import weigh_parts
 
 _MOST = 3
 # In ranking scores. A page's second section gives way to another page that is nearly as good.
 _SAME_PAGE = 0.1
 _WITHIN_REACH = 0.3
-_TELLING_CHARACTERS = 30
+_TELLING_CHARACTERS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,17 +26,11 @@ async def suggest(finder: Finder, findings: Findings) -> list[Suggestion]:
     if not (findings.on_subject and findings.query):
         return []
     weighed = {each.passage: each.parts for each in findings.contenders}
-    weights = finder.weights_for(findings.means, "part")
-    return [
-        Suggestion(
-            passage=passage,
-            line=_telling(
-                weighed.get(passage)
-                or tuple(await weigh_parts(finder.models, weights, findings.query, passage))
-            ),
-        )
-        for passage in _sections(findings)
-    ]
+    suggestions = []
+    for passage in _sections(findings):
+        parts = weighed.get(passage) or await finder.weigh_parts(findings.means, findings.query, passage)
+        suggestions.append(Suggestion(passage=passage, line=_telling(parts)))
+    return suggestions
 
 
 def _sections(findings: Findings) -> list[Passage]:

@@ -1,7 +1,7 @@
 """An admin's list of members' words, and what the documents say instead."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from bots.knowledge.search.languages import language_of_script
@@ -12,24 +12,25 @@ Synonyms: TypeAlias = Mapping[str, Sequence[str]]
 _WORD = re.compile(r"\w+")
 
 
-def with_synonyms(text: str, synonyms: Synonyms, language: str) -> str:
-    """The documents' words follow the member's, in any inflection: "probations (introductory period)"."""
-    if not synonyms:
-        return text
+def with_synonyms(text: str, synonyms: Synonyms, language: str, is_used: Callable[[str], bool]) -> str:
+    """The documents' words take the place of the member's, or follow them if the documents use those too."""
+    for phrase, others in synonyms.items():
+        if found := _find(phrase, text, language):
+            start, end = found
+            words = [text[start:end], *others] if is_used(phrase) else others
+            text = text[:start] + " ".join(words) + text[end:]
+    return text
+
+
+def _find(phrase: str, text: str, language: str) -> tuple[int, int] | None:
+    """Where it stands, in any inflection."""
     stems, words = Stems(), list(_WORD.finditer(text))
     said = [stems.of(word[0].lower(), language) for word in words]
-    added: dict[int, list[str]] = {}
-    for phrase, others in synonyms.items():
-        wanted = [stems.of(word, language) for word in _WORD.findall(phrase.lower())]
-        starts = (
-            start for start in range(len(said)) if wanted and said[start : start + len(wanted)] == wanted
-        )
-        end = next((words[start + len(wanted) - 1].end() for start in starts), None)
-        # Some scripts leave no spaces between words.
-        if end is None and language_of_script(phrase) and phrase in text:
-            end = text.index(phrase) + len(phrase)
-        if end is not None:
-            added.setdefault(end, []).extend(others)
-    for end in sorted(added, reverse=True):
-        text = f"{text[:end]} ({', '.join(added[end])}){text[end:]}"
-    return text
+    wanted = [stems.of(word, language) for word in _WORD.findall(phrase.lower())]
+    for start in range(len(said) if wanted else 0):
+        if said[start : start + len(wanted)] == wanted:
+            return words[start].start(), words[start + len(wanted) - 1].end()
+    # Some scripts leave no spaces between words.
+    if language_of_script(phrase) and phrase in text:
+        return text.index(phrase), text.index(phrase) + len(phrase)
+    return None

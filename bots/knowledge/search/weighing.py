@@ -22,7 +22,9 @@ _ECHO_WORDS = 3
 _AFTER_AN_ECHO = 2
 
 
-async def weigh_parts(models: Models, weights: Signs, query: Query, passage: Passage) -> list[WeighedPart]:
+async def weigh_parts(
+    models: Models | None, weights: Signs, query: Query, passage: Passage
+) -> list[WeighedPart]:
     parts, subject = parts_of(passage.text), Subject(query)
     if not parts:
         return []
@@ -34,6 +36,7 @@ async def weigh_parts(models: Models, weights: Signs, query: Query, passage: Pas
             "cosine": cosines[place] - max(cosines),
             "own_cosine": cosines[place],
             "coverage": coverage[place] - max(coverage),
+            "own_coverage": coverage[place],
             "length": math.log(len(part.plain) + 10),
             "is_code": part.kind == "code",
             "is_row": part.kind == "row",
@@ -67,12 +70,12 @@ def _coverage(asked: set[str], parts: Sequence[set[str]]) -> list[float]:
 
 
 async def _cosines(
-    models: Models, query: Query, parts: Sequence[Part], coverage: Sequence[float]
+    models: Models | None, query: Query, parts: Sequence[Part], coverage: Sequence[float]
 ) -> list[float]:
     """All zero without an embedder. In a long list, only the entries with most of the words are read."""
     read = sorted(range(len(parts)), key=lambda place: -coverage[place])[:_EMBEDDED_PARTS]
     texts = [parts[place].plain for place in read]
-    by_reading = [await models.cosines(reading, texts, query.language) for reading in query.readings()]
+    by_reading = [await models.cosines(each, texts, query.language) for each in query.readings() if models]
     found = dict(zip(read, map(fmean, zip(*by_reading, strict=False)), strict=False))
     return [found.get(place, 0.0) for place in range(len(parts))]
 

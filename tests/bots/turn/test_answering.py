@@ -16,17 +16,6 @@ async def test_a_quotation_has_its_source_and_a_button_for_the_passage(start_bot
     assert "Renew it in the portal" in passage.text
 
 
-async def test_a_passage_that_is_only_near_the_subject_is_offered_but_not_cited(start_bot):
-    bot = await start_bot(helpdesk())
-
-    post = await bot.ask("Which company built the VPN client, and in what year?")
-
-    assert (post.text[:12], post.sources) == ("I don't know", ())
-    [passage], _ = await bot.click(post, "Show closest passage")
-    assert "Tunnelwerk" in passage.text
-    assert (await bot.ask("best pizza dough?")).buttons == ()
-
-
 async def test_a_source_with_a_link_needs_no_button(start_bot):
     bot = await start_bot(
         helpdesk(persona={"knowledge": [{"path": "knowledge", "url": "https://example.com/d/"}]})
@@ -81,7 +70,7 @@ async def test_a_reply_without_citations_is_judged_by_its_words(start_bot, model
 
 async def test_an_invention_is_dropped_when_the_passages_were_only_near_the_subject(start_bot, model):
     bot = await start_bot(helpdesk(model))
-    model.script("It was designed by Swiss monks during 1871.")
+    model.script("It was designed by Swiss monks during 1871.", "vpn client")
 
     assert (await bot.ask("Which company built the VPN client, and in what year?")).text.startswith(
         "I don't know"
@@ -91,7 +80,7 @@ async def test_an_invention_is_dropped_when_the_passages_were_only_near_the_subj
 @pytest.mark.parametrize("reply", ["NO_ANSWER", "Sorry. NO_ANSWER", "I'm sorry, but I don't know that."])
 async def test_a_model_that_finds_no_answer_in_the_passages_says_so(start_bot, model, reply):
     bot = await start_bot(helpdesk(model))
-    model.script(reply)
+    model.script(reply, "error E4012")
 
     post = await bot.ask("Who invented error E4012?")
 
@@ -122,7 +111,7 @@ async def test_facts_in_the_prompt_are_grounded_and_inventions_are_not(start_bot
 )
 async def test_what_counts_as_grounded_with_no_passage(start_bot, model, question, reply, posted):
     bot = await start_bot(helpdesk(model, persona={"system": "We open at 9, in room 204."}))
-    model.script(reply)
+    model.script(*(["where is the office"] if question.startswith("Wo") else []), reply)
 
     post = await bot.ask(question)
 

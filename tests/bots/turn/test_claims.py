@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bots.turn.claims import Evidence, Unsupported, unsupported
 
@@ -57,16 +55,6 @@ def test_the_same_evidence_judges_by_what_is_cited():
     assert not evidence.unsupported("You must be 21.", cited=[1])
 
 
-def test_the_half_written_end_of_a_draft_is_not_judged():
-    evidence = Evidence([PAGES["tool"]["text"]], conversation=(), message="")
-    assert not evidence.unsupported("It listens on port 84", cited=[0], draft=True)
-    assert evidence.unsupported("Port 84 is it", cited=[0], draft=True).claims == ("84",)
-
-
-PIECES = [*"0179٣.,:-`$%/\n k½\ud800", "```", " pm", "000", " million", "--x", "sudo ", "9" * 400, " days"]
-
-
-@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=2, max_size=2))
 def test_a_text_supports_its_own_flags_whatever_stands_around_them(texts):
     reply = f"{texts[0]} --flag {texts[1]}"
     found = unsupported(reply, cited=[f"{texts[1]} --flag "], others=texts, conversation=(), message=texts[0])

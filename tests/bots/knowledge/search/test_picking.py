@@ -9,7 +9,7 @@ from tests.bots.knowledge.search.pages import PAGES, passages_of
 from tests.fakes.model import Fail
 
 HITS = tuple(Hit(passage=passage, score=1) for passage in passages_of(PAGES)[:3])
-FOUND = Findings(hits=HITS, confidence=0.3, answers=False, plausible=True)
+FOUND = Findings(hits=HITS, confidence=0.3, relatedness=0.9)
 
 
 async def picked(model, *steps, findings=FOUND):
@@ -19,12 +19,14 @@ async def picked(model, *steps, findings=FOUND):
 
 @pytest.mark.parametrize("reply", ["[2, 1]", "2,1", "```json\n[2, 1, 2]\n```"])
 async def test_the_models_choice_is_taken_in_its_order(model, reply):
-    assert await picked(model, reply) == replace(FOUND, hits=(HITS[1], HITS[0]), answers=True)
+    findings = await picked(model, reply)
+    assert [hit.passage for hit in findings.hits] == [HITS[1].passage, HITS[0].passage]
+    assert findings.answers
     assert "Download the VPN client" in model.prompt()
 
 
 async def test_the_model_may_find_that_none_answers(model):
-    findings = await picked(model, "[]", findings=replace(FOUND, answers=True))
+    findings = await picked(model, "[]", findings=replace(FOUND, confidence=1))
     assert not findings.answers and not findings.plausible
 
 
@@ -34,5 +36,5 @@ async def test_an_odd_reply_changes_nothing(model, reply):
 
 
 async def test_the_model_is_not_asked_about_implausible_passages(model):
-    await picked(model, findings=replace(FOUND, plausible=False))
+    await picked(model, findings=replace(FOUND, relatedness=0))
     assert not model.requests

@@ -4,7 +4,7 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.parts import joined, parts_of
 from bots.knowledge.search.sentences import sentences_of
-from tests.bots.knowledge.search.pages import PAGES, Shelf, page_of
+from tests.bots.knowledge.search.pages import PAGES, Shelf, exchange, page_of
 
 FILLER = (
     "The building dates from 1931 and was a textile mill. Its windows were restored by a local firm.\n\n"
@@ -112,7 +112,46 @@ async def test_sources_are_the_passages_that_answer_and_no_others(models):
     pages = PAGES | {"leave-canada": "# Holidays\nEveryone in Canada gets 20 days of paid holiday a year."}
     quotation = await (await Shelf.of(pages, *models)).quote("how many days of paid holiday a year?")
     assert {page_of(passage) for passage in quotation.passages} == {"leave", "leave-canada"}
-    assert quotation.text in quotation.passages[0].text
+    assert all(passage.text in quotation.text for passage in quotation.passages)
+
+
+@pytest.mark.parametrize(
+    "pointer", ["For more, see the [bicycle page](https://example.com/b).", "See also the bicycle rules."]
+)
+async def test_a_quotation_does_not_end_by_pointing_elsewhere(any_models, pointer):
+    rule = "Bicycles are stored in the basement."
+    assert (await quoted(any_models, f"{rule} {pointer}", "where are bicycles stored?")).text == rule
+
+
+async def test_the_rule_comes_before_its_caveat(any_models):
+    rule = "Everyone may park in the yard. Vans that park there overnight need a permit."
+    assert (await quoted(any_models, FILLER + rule, "park a van overnight, permit?")).text == rule
+
+
+@pytest.mark.parametrize("between", ["", "## Solution\n\n"], ids=["same section", "next section"])
+async def test_a_pasted_error_gets_its_fix_and_not_itself(any_models, between):
+    error = "```\nspooler fault: queue file is held by another process\n```"
+    fix = "Restart the machine, and wait until the light stays green."
+    page = f"## Symptom\n\nYou may see this:\n\n{error}\n\n{between}{fix}"
+    text = (await quoted(any_models, page, f"help\n{error}")).text
+    assert fix in text
+    assert "spooler fault" not in text
+
+
+async def test_a_follow_up_on_another_case_gets_that_cases_passage(any_models):
+    guests = "The wifi password for guests is printed on the visitor pass."
+    staff = "Staff sign in to the wifi with their work account."
+    shelf = await Shelf.of(PAGES | {"wifi": f"# Wifi\n## Guests\n{guests}\n## Staff\n{staff}"}, *any_models)
+    quotation = await shelf.quote("and for staff?", history=exchange("wifi password for guests?", guests))
+    assert quotation.text == staff
+
+
+async def test_a_follow_up_never_gets_the_same_quotation_but_the_same_question_does(any_models):
+    shelf, question = await Shelf.of({"leave": PAGES["leave"]}, *any_models), "how many days of holiday?"
+    first = await shelf.quote(question)
+    said = exchange(question, first.text)
+    assert await shelf.quote("and is that holiday paid?", history=said) is None
+    assert await shelf.quote(question, history=said) == first
 
 
 @pytest.mark.parametrize(
