@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bots.turn.claims import Evidence, Unsupported, unsupported
 
@@ -55,6 +57,10 @@ def test_the_same_evidence_judges_by_what_is_cited():
     assert not evidence.unsupported("You must be 21.", cited=[1])
 
 
+PIECES = [*"0179٣.,:-`$%/\n k½\ud800", "```", " pm", "000", " million", "--x", "sudo ", "9" * 400, " days"]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=2, max_size=2))
 def test_a_text_supports_its_own_flags_whatever_stands_around_them(texts):
     reply = f"{texts[0]} --flag {texts[1]}"
     found = unsupported(reply, cited=[f"{texts[1]} --flag "], others=texts, conversation=(), message=texts[0])
