@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bots.lines import Lines
+from bots.wording.lines import Lines
 from tests.deployment import Deployment, answer, question
 from tests.fakes.model import Say
 from tests.processes import eventually

@@ -19,13 +19,13 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.question_sets import DATA, NAMES, Question, index_of, questions_of
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder, load_reranker
 from bots.knowledge.search import fitted
 from bots.knowledge.search.confidence import discount, relatedness_of
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
-from bots.knowledge.settings import SearchSettings
 from storage.database import Database
 
 LONGEST_QUOTATION = 1200

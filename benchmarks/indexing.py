@@ -8,9 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
 from bots.knowledge.library import Library
-from bots.knowledge.settings import SearchSettings
 from personas.schema import Persona
 from storage.database import Database
 

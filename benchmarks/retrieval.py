@@ -18,8 +18,8 @@ import yaml
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from benchmarks.jsonl import as_requests, read_lines, walkon
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
-from bots.knowledge.settings import SearchSettings
 from storage.database import Database
 
 FIVE_PAGES = Path(__file__).parent / "data" / "five-pages"

@@ -22,8 +22,8 @@ import numpy as np
 import yaml
 
 from benchmarks.jsonl import read_lines, walkon
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
-from bots.knowledge.settings import SearchSettings
 from storage.database import Database
 
 GREETER = {"scope": {"examples": ["hello", "hi there", "good morning"]}}

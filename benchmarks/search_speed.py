@@ -20,13 +20,13 @@ from statistics import median, quantiles
 
 import numpy as np
 
+from bots.config.search import SearchSettings
 from bots.encoders.embedder import unit_length
 from bots.encoders.loading import load_embedder
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.index import SearchIndex
-from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS
-from bots.knowledge.settings import SearchSettings
+from bots.text.languages import ENGLISH, FUNCTION_WORDS
 from storage.database import Database
 
 SIZES = (10_000, 100_000)

@@ -1,1 +1,1 @@
-"""The core that every platform shares."""
+"""The shared core. Its packages are layers: docs/architecture.md has the map, and import-linter holds it."""

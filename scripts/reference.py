@@ -13,8 +13,8 @@ from pydantic.fields import FieldInfo
 
 from bots.commands.actions import Rights
 from bots.commands.catalog import COMMANDS, SHORTCUTS
-from bots.phrasebook import Phrasebook
-from bots.settings import Settings
+from bots.config.settings import Settings
+from bots.wording.phrasebook import Phrasebook
 from personas.schema import Persona
 from walkon.cli.main import main
 

@@ -9,7 +9,7 @@ import pytest
 from storage.database import Database
 from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
-from walkon.scaffold import cast_path
+from walkon.folder.scaffold import cast_path
 
 _PLATFORM_SECRETS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
 

@@ -16,8 +16,8 @@ from tests.fakes.model import FakeModel, last_text
 from tests.fakes.slack.server import FakeSlack
 from tests.harness import KEYWORDS_ONLY, write_folder
 from tests.processes import PATIENCE, Process, eventually
-from walkon.folder import load_folder
-from walkon.serving import serve
+from walkon.folder.loading import load_folder
+from walkon.service.serving import serve
 from walkon.wiring import database_location
 
 

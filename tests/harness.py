@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack
 import yaml
 
 from bots.chat.inbound import Attachment, Click, Command, Member, Message, Place
-from bots.reception import Reception
+from bots.receiver import CoreReceiver
 from tests.fakes.platform import MemoryPlatform
-from walkon.folder import load_folder
+from walkon.folder.loading import load_folder
 from walkon.wiring import assemble, local_queue
 
 KEYWORDS_ONLY = {"embedder": "off", "reranker": "off"}
@@ -56,8 +56,8 @@ class RunningBot:
         self.core.platforms["memory"] = self.platform
         self.queue = local_queue(self.core)
         self._stack.push_async_callback(self.queue.close, 0)
-        self.reception = Reception(self.core, self.queue)
-        await self.reception.connected("memory", {"W1": "Acme"})
+        self.receiver = CoreReceiver(self.core, self.queue)
+        await self.receiver.connected("memory", {"W1": "Acme"})
         return self
 
     async def stop(self):
@@ -92,7 +92,7 @@ class RunningBot:
 
     async def say(self, text, **how):
         """The posts that the message brings. By default Ann mentions the bot in #general."""
-        return await self.posts_after(self.reception.receive(self.message(text, **how)))
+        return await self.posts_after(self.receiver.receive(self.message(text, **how)))
 
     async def ask(self, text, **how):
         [post] = await self.say(text, **how)
@@ -112,7 +112,7 @@ class RunningBot:
             id=f"c{next(self._ids)}", place=post.place, author=member(by), button=post.button(label)
         )
         before = len(self.platform.posts)
-        response = await self.reception.respond(click)
+        response = await self.receiver.respond(click)
         await self.settled()
         return response, self.platform.posts[before:]
 
@@ -126,7 +126,7 @@ class RunningBot:
             admin=slash == "/walkon-admin",
             line=rest,
         )
-        return await self.reception.respond(command)
+        return await self.receiver.respond(command)
 
     async def posts_after(self, action):
         before = len(self.platform.posts)

@@ -9,7 +9,12 @@ import signal
 from walkon.cli.main import main
 
 PATIENCE = 90
-_IMPORTED = ["walkon.serving", "adapters.discord.gateway", "adapters.slack.gateway", "bots.queue.shared"]
+_IMPORTED = [
+    "walkon.service.serving",
+    "adapters.discord.gateway",
+    "adapters.slack.gateway",
+    "bots.queue.shared",
+]
 
 
 async def eventually(condition, timeout=PATIENCE):

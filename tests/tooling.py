@@ -28,7 +28,7 @@ def tools(model, index=-1):
 
 async def crash_and_resume(bot, text, reached):
     """Ends the turn for `text` with no chance to save its reply, and lets a new start take it up."""
-    await bot.reception.receive(bot.message(text))
+    await bot.receiver.receive(bot.message(text))
     await reached()
     return await resume(bot)
 

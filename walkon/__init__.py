@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bots.chat.outbound import File, Source
     from bots.model.errors import BadJson, ModelError
-    from bots.tools.marks import Asker, tool
+    from bots.tools.declaring import Asker, tool
     from personas.faults import InvalidFiles
-    from walkon.api_bot import Bot, load
-    from walkon.api_chat import Chat
-    from walkon.api_reply import Reply
+    from walkon.api.bot import Bot, load
+    from walkon.api.chat import Chat
+    from walkon.api.reply import Reply
 
 __all__ = [
     "Asker",
@@ -28,17 +28,17 @@ __all__ = [
 
 # Imported on first use, since the command line starts by importing this package.
 _MODULES = {
-    "Asker": "bots.tools.marks",
+    "Asker": "bots.tools.declaring",
     "BadJson": "bots.model.errors",
-    "Bot": "walkon.api_bot",
-    "Chat": "walkon.api_chat",
+    "Bot": "walkon.api.bot",
+    "Chat": "walkon.api.chat",
     "File": "bots.chat.outbound",
     "InvalidFiles": "personas.faults",
     "ModelError": "bots.model.errors",
-    "Reply": "walkon.api_reply",
+    "Reply": "walkon.api.reply",
     "Source": "bots.chat.outbound",
-    "load": "walkon.api_bot",
-    "tool": "bots.tools.marks",
+    "load": "walkon.api.bot",
+    "tool": "bots.tools.declaring",
 }
 
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bots.background import Background
 from bots.chat.platform import Platform
-from bots.core import Core
 from bots.queue.local import LocalQueue
-from bots.queue.worker import work
-from bots.workspaces.directory import Directory
+from bots.queue.runner import work
+from bots.runtime.core import Core
+from bots.runtime.directory import Directory
+from bots.util.tasks import Background
 from storage.database import Database
-from walkon.folder import BotFolder
-from walkon.progress import LoggedProgress
-from walkon.staging import Staging
+from walkon.folder.loading import BotFolder
+from walkon.folder.progress import LoggedProgress
+from walkon.folder.staging import Staging
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from discord import AppCommandOptionType, AppCommandType
 from adapters.discord.client import Client
 from adapters.discord.errors import translated
 from adapters.discord.rendering import clip
-from bots.chat.lines import PlatformLines
 from bots.chat.menu import ADMIN_COMMAND, MEMBER_COMMAND, CommandSpec, Menu, Option
+from bots.wording.lines import PlatformLines
 
 Json = dict[str, Any]
 

@@ -16,9 +16,9 @@ from adapters.discord.errors import translated
 from adapters.lengths import utf16_length
 from bots.chat.gateway import Receiver
 from bots.chat.inbound import Attachment, Click, Command, Interaction, Place, Shortcut, Submission
-from bots.chat.lines import PlatformLines
 from bots.chat.menu import ADMIN_COMMAND, Menu
 from bots.chat.outbound import Button, Form, Post, Response
+from bots.wording.lines import PlatformLines
 
 PATIENCE = 1.5
 """Of Discord's three seconds, how many the core gets. The rest is for the network and a busy loop."""

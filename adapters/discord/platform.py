@@ -20,10 +20,10 @@ from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
 from bots.chat.inbound import Attachment, Member, Message, Place
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent
-from bots.settings import DiscordSettings
+from bots.config.settings import DiscordSettings
+from bots.wording.lines import PlatformLines
 
 log = logging.getLogger(__name__)
 

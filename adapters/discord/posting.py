@@ -14,9 +14,9 @@ from adapters.discord.directory import Directory
 from adapters.discord.errors import snowflake, translated
 from adapters.discord.webhooks import Webhooks, may_be_called
 from bots.chat.inbound import Place
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post, Speaker
 from bots.chat.platform import Envelope, Sent
+from bots.wording.lines import PlatformLines
 
 _NO_PREVIEWS = discord.MessageFlags(suppress_embeds=True)
 _STALE_WEBHOOK = (errors.UNKNOWN_WEBHOOK, errors.BAD_WEBHOOK_TOKEN, errors.UNKNOWN_CHANNEL)

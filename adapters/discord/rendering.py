@@ -11,9 +11,9 @@ import discord
 from adapters.discord.errors import is_snowflake
 from adapters.lengths import utf16_clip, utf16_length
 from adapters.splitting import split_markdown, tables_as_text
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Form, Post, Source, Speaker
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.lines import PlatformLines
 
 MESSAGE_LIMIT = 2000
 SUBTEXT = "-# "

@@ -8,8 +8,8 @@ from typing import Any
 from adapters.lengths import utf16_clip
 from adapters.slack import markup
 from adapters.splitting import closing_fence, split_markdown
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Button, Field, Form, Post, Source
+from bots.wording.lines import PlatformLines
 
 Json = dict[str, Any]
 

@@ -14,10 +14,10 @@ from adapters.slack.directory import PLATFORM
 from adapters.slack.socket_mode import socket_url
 from adapters.slack.workspace import Workspace
 from bots.chat.inbound import Attachment, Member, Message, Place
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent, SetupError
-from bots.settings import SlackSettings
+from bots.config.settings import SlackSettings
+from bots.wording.lines import PlatformLines
 
 _LINK = re.compile(r"https?://[^/\s]+/archives/([A-Z0-9]+)/p(\d{10})(\d{6})\b")
 

@@ -9,9 +9,9 @@ from adapters.slack.directory import Installation
 from adapters.slack.errors import RateLimited, Rejected
 from adapters.slack.reading import Reader
 from adapters.slack.streams import Streams
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Sent
+from bots.wording.lines import PlatformLines
 
 _EVENT_TYPE = "walkon_post"
 _CLOCK_SKEW_SECONDS = 5

@@ -12,7 +12,7 @@ from adapters.slack.errors import unreachable
 from adapters.slack.workspace import Workspace
 from bots.chat.outbound import Button, Form, Post, Response
 from bots.chat.platform import PlatformError
-from bots.wording import fill
+from bots.text.formatting import fill
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from adapters.slack.reading import Reader
 from adapters.slack.streams import Streams
 from adapters.slack.working import Working
 from bots.chat.inbound import Place
-from bots.chat.lines import PlatformLines
 from bots.chat.platform import SetupError
+from bots.wording.lines import PlatformLines
 
 log = logging.getLogger(__name__)
 

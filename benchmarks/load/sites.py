@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from benchmarks.load.model import ANSWER
-from bots.lines import Lines
+from bots.wording.lines import Lines
 from tests.fakes.discord.server import FakeDiscord
 from tests.fakes.slack.server import FakeSlack
 

@@ -4,19 +4,27 @@ import logging
 import time
 from dataclasses import replace
 
-from bots import codec
-from bots.admission.homes import Homeless, find_home
+from bots.admission.dm_workspace import WorkspaceUnknown, whereabouts_of
 from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
 from bots.admission.scenes import hear
 from bots.chat.inbound import Message
-from bots.core import Core
-from bots.job import Job, Refusal, aside_key, channel_prefix, conversation_key, scene_key, urgent_key
+from bots.config.settings import Settings
+from bots.conversation.job import (
+    Job,
+    Refusal,
+    aside_key,
+    channel_prefix,
+    conversation_key,
+    scene_key,
+    urgent_key,
+)
 from bots.queue.queue import Queue
 from bots.routing.names import names_of, read_address
-from bots.safety.cues import sure_concern
-from bots.safety.masking import mask
-from bots.settings import Settings
-from bots.workspaces.workspace import Workspace
+from bots.runtime.core import Core
+from bots.runtime.workspace import Workspace
+from bots.safety.sure_phrases import sure_concern
+from bots.text.secrets import mask
+from bots.util import codec
 from storage import conversations, inbox, outbox, traces
 from storage.conversations import Conversation
 from storage.inbox import Ticket
@@ -35,8 +43,8 @@ async def admit(core: Core, queue: Queue, message: Message) -> None:
     if message.from_bot:
         return
     settings = core.directory.snapshot.settings
-    home = await find_home(core, message.place, message.author)
-    if isinstance(home, Homeless):
+    home = await whereabouts_of(core, message.place, message.author)
+    if isinstance(home, WorkspaceUnknown):
         job = replace(new_job(message, settings, "it is a direct message"), workspaces=home.choices)
         await enqueue(core, queue, replace(job, refusal="which_workspace" if home.choices else "not_served"))
         return

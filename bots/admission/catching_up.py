@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bots.admission.admit import admit
-from bots.admission.haunts import haunts, spot
-from bots.admission.scrubbing import scrubbed
+from bots.admission.recent_places import haunts, spot
 from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError, Refused
-from bots.core import Core
-from bots.delivery.patience import pauses
 from bots.queue.queue import Queue
+from bots.runtime.core import Core
+from bots.text.cleaning import scrubbed
+from bots.util.retry import pauses
 from storage import activity, erasure, marks
 from storage.errors import Outage, StorageError
 

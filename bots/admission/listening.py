@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bots import codec
 from bots.chat.inbound import Message
-from bots.settings import Listen
-from bots.turn.state import State
+from bots.config.settings import Listen
+from bots.conversation.state import State
+from bots.util import codec
 from storage.conversations import Conversation
 
 

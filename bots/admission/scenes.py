@@ -6,14 +6,14 @@ Each kind gets a turn, since the filter must read them all for a cry for help.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bots import codec
 from bots.admission.listening import CALLS_PERSONA
 from bots.chat.inbound import Member, Message
 from bots.chat.outbound import Post
-from bots.job import Job, SceneLine, scene_key
+from bots.conversation.job import Job, SceneLine, scene_key
 from bots.routing.names import names_of, read_address
-from bots.routing.out_of_character import in_character
-from bots.workspaces.workspace import Workspace
+from bots.runtime.workspace import Workspace
+from bots.text.out_of_character import in_character
+from bots.util import codec
 from storage import history, inbox, outbox
 from storage.tables import Connection
 

@@ -2,26 +2,32 @@
 
 from dataclasses import replace
 
-from bots.admission.homes import Home, Homeless, find_home
+from bots.admission.dm_workspace import Whereabouts, WorkspaceUnknown, whereabouts_of
 from bots.chat.inbound import Interaction, Member
 from bots.commands.actions import Rights
 from bots.commands.call import Declined
-from bots.core import Core
-from bots.workspaces.workspace import Workspace
+from bots.runtime.core import Core
+from bots.runtime.workspace import Workspace
 from storage.buttons import StoredButton
 
 
-async def locate(core: Core, interaction: Interaction, row: StoredButton | None) -> Home | Homeless:
+async def locate(
+    core: Core, interaction: Interaction, row: StoredButton | None
+) -> Whereabouts | WorkspaceUnknown:
     """In a Discord DM, a button belongs to the server that it came from, if the member is still there."""
     place, author = interaction.place, interaction.author
     if place.workspace or row is None:
-        return await find_home(core, place, author)
+        return await whereabouts_of(core, place, author)
     workspace = row.workspace or row.data.get("workspace", "")
     member = await core.platforms[place.platform].member(workspace, author.id) if workspace else None
-    return Home(place=replace(place, workspace=workspace), member=member) if member else Homeless(())
+    return (
+        Whereabouts(place=replace(place, workspace=workspace), member=member)
+        if member
+        else WorkspaceUnknown(())
+    )
 
 
-async def serving(core: Core, home: Home) -> Workspace:
+async def serving(core: Core, home: Whereabouts) -> Workspace:
     workspace = await core.directory.at(home.place)
     if not workspace.served or workspace.excludes(home.place, home.member):
         raise Declined(workspace.snapshot.phrasebook.lines.not_served)

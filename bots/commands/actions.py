@@ -8,7 +8,7 @@ from bots.chat.inbound import Message
 from bots.chat.menu import ADMIN_COMMAND, MEMBER_COMMAND, CommandSpec, Option, ShortcutSpec
 from bots.chat.outbound import Post, Response
 from bots.commands.call import Call
-from bots.workspaces.workspace import Workspace
+from bots.runtime.workspace import Workspace
 from storage.buttons import StoredButton
 
 Outcome = Awaitable[Response | Post | str]

@@ -5,9 +5,9 @@ from bots.chat.outbound import File, Form, Post
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
 from bots.commands.teaching import Lesson, audience, blank, lesson_form
-from bots.commands.text import bullets, clipped, code, count, moment, paragraphs, plain
 from bots.knowledge.faq import limits_of
-from bots.workspaces.workspace import Workspace
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, code, count, moment, paragraphs, plain, shorten
 from storage import faq
 from storage.faq import FaqEntry
 
@@ -90,7 +90,7 @@ async def _export(call: Call, _: Values) -> Post | str:
     if not entries:
         return _NONE_YET
     sections = [
-        f"## {clipped(entry.question, 500)}\n\n{entry.answer}\n\n<!-- {entry.id}: {_facts(call, entry)} -->"
+        f"## {shorten(entry.question, 500)}\n\n{entry.answer}\n\n<!-- {entry.id}: {_facts(call, entry)} -->"
         for entry in entries
         if await _may_see(call, entry)
     ]

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from bots import codec
 from bots.admission.admit import is_story, new_job, over_limit, store
 from bots.chat.inbound import Message, Place
 from bots.chat.menu import Option
 from bots.chat.outbound import Response
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
-from bots.delivery.reply import Reply
-from bots.job import Cue, Job, aside_key
+from bots.conversation.events import Reply
+from bots.conversation.job import Cue, Job, aside_key
 from bots.turn.direct import play
 from bots.turn.saving import after_turn, save_turn
+from bots.util import codec
 from storage import inbox, journal
 from storage.inbox import Superseded, Ticket
 from storage.tables import Connection

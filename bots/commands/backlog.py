@@ -9,11 +9,11 @@ from bots.chat.outbound import Post
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call, opener
 from bots.commands.teaching import GAPS_READ, lesson_form, lesson_from, vectors_of
-from bots.commands.text import count, duration, paragraphs, plain
 from bots.commands.why import may_follow
 from bots.encoders.embedder import Vector
 from bots.knowledge.faq import rescaled
 from bots.knowledge.paraphrase import Wording, conflict, likeness
+from bots.text.formatting import count, duration, paragraphs, plain
 from storage import escalations, traces
 from storage.escalations import Escalation
 from storage.traces import StoredTrace

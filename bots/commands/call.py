@@ -6,17 +6,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bots import codec
-from bots.buttons import new_button
 from bots.chat.inbound import Attachment, Member, Place
 from bots.chat.outbound import Button, Field, Form
 from bots.chat.platform import Platform
-from bots.commands.lines import CommandLines
-from bots.commands.text import code, plain
-from bots.core import Core
+from bots.conversation.buttons import new_button
 from bots.queue.queue import Queue
-from bots.safety.masking import mask
-from bots.workspaces.workspace import Workspace
+from bots.runtime.core import Core
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import code, plain
+from bots.text.secrets import mask
+from bots.util import codec
+from bots.wording.commands import CommandLines
 from personas.faults import suggest
 from personas.schema import Persona
 from storage import audit

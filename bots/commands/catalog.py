@@ -29,7 +29,7 @@ from bots.commands.actions import (
     Values,
 )
 from bots.commands.call import Call
-from bots.commands.text import bullets, paragraphs
+from bots.text.formatting import bullets, paragraphs
 from storage.erasure import FORM
 
 

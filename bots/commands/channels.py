@@ -7,8 +7,8 @@ from bots.chat.inbound import Place
 from bots.chat.menu import Option
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call, Declined, persona_ids
-from bots.commands.text import bullets, paragraphs, plain
-from bots.settings import ChannelSettings, Listen, OnUnknown
+from bots.config.settings import ChannelSettings, Listen, OnUnknown
+from bots.text.formatting import bullets, paragraphs, plain
 from storage import workspaces
 
 _LISTENING = {

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from bots import codec
 from bots.admission.admit import enqueue
 from bots.chat.outbound import Post, Response
 from bots.commands.actions import ButtonAction, Rights
 from bots.commands.asking import play_aside, require_listening
 from bots.commands.call import Call, Declined
 from bots.commands.feedback import after_vote
-from bots.commands.text import paragraphs, plain
-from bots.job import Cue, Job, aside_key, conversation_key
-from bots.spend import today
+from bots.conversation.job import Cue, Job, aside_key, conversation_key
+from bots.runtime.spend import today
+from bots.text.formatting import paragraphs, plain
+from bots.util import codec
 from storage import counters, escalations, traces, votes, workspaces
 from storage.buttons import StoredButton
 from storage.votes import Vote

@@ -1,15 +1,14 @@
 """A member's own commands: who is here, their items, and starting afresh."""
 
-from bots import codec
 from bots.chat.inbound import Message
 from bots.chat.menu import Option
 from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, ShortcutAction, Values
 from bots.commands.call import Call, Declined
-from bots.commands.text import bullets, code, paragraphs, plain
-from bots.job import aside_key, channel_prefix, conversation_key, scene_key
+from bots.conversation.job import aside_key, channel_prefix, conversation_key, scene_key
 from bots.knowledge.limits import Limits
-from bots.wording import fill
+from bots.text.formatting import bullets, code, fill, paragraphs, plain
+from bots.util import codec
 from personas.schema import Persona
 from storage import conversations, erasure, items, outbox, snapshots, traces
 from storage.buttons import StoredButton

@@ -4,9 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bots import codec
-from bots.admission.homes import Homeless, find_home
-from bots.buttons import new_button
+from bots.admission.dm_workspace import WorkspaceUnknown, whereabouts_of
 from bots.chat.inbound import Click, Command, Interaction, Shortcut, Submission
 from bots.chat.outbound import Button, Form, Post, Response
 from bots.chat.platform import PlatformError
@@ -15,8 +13,10 @@ from bots.commands.actions import FormAction
 from bots.commands.call import FIELD_LENGTH, Call, Declined, opener
 from bots.commands.catalog import BUTTONS, COMMANDS, FORMS, MENU, SHORTCUTS
 from bots.commands.parsing import arguments, find_command
-from bots.core import Core
+from bots.conversation.buttons import new_button
 from bots.queue.queue import Queue
+from bots.runtime.core import Core
+from bots.util import codec
 from storage import buttons
 from storage.buttons import StoredButton
 from storage.errors import StorageError
@@ -41,8 +41,8 @@ async def respond(core: Core, queue: Queue, interaction: Interaction) -> Respons
 
 async def suggest(core: Core, command: Command, option: str, typed: str) -> Sequence[str]:
     try:
-        home = await find_home(core, command.place, command.author)
-        if isinstance(home, Homeless):
+        home = await whereabouts_of(core, command.place, command.author)
+        if isinstance(home, WorkspaceUnknown):
             return ()
         workspace = await serving(core, home)
         action, _ = find_command(COMMANDS, command)
@@ -58,7 +58,7 @@ async def suggest(core: Core, command: Command, option: str, typed: str) -> Sequ
 async def _respond(core: Core, queue: Queue, interaction: Interaction) -> Response:
     row = await _row(core, interaction)
     home = await locate(core, interaction, row)
-    if isinstance(home, Homeless):
+    if isinstance(home, WorkspaceUnknown):
         return await _ask_which_server(core, interaction, home)
     call = Call(
         core=core,
@@ -133,13 +133,13 @@ def _kind(row: StoredButton) -> str:
     return f"cue:{row.data['cue']}" if row.kind == "cue" else row.kind
 
 
-async def _ask_which_server(core: Core, interaction: Interaction, homeless: Homeless) -> Response:
+async def _ask_which_server(core: Core, interaction: Interaction, unknown: WorkspaceUnknown) -> Response:
     lines = core.directory.snapshot.phrasebook.lines
-    if not homeless.choices:
+    if not unknown.choices:
         raise Declined(lines.not_served)
     rows = [
         (new_button("", "home", {"workspace": workspace}, member=interaction.author.id), name)
-        for workspace, name in homeless.choices
+        for workspace, name in unknown.choices
     ]
     async with core.database.write() as connection:
         await buttons.add(connection, [row for row, _ in rows])

@@ -7,13 +7,13 @@ from bots.chat.outbound import Field, Form
 from bots.chat.platform import PlatformError
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, persona_ids
-from bots.commands.text import bullets, code, count, paragraphs, plain
 from bots.knowledge.library import Library
 from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.uploads import safe_name
-from bots.workspaces.workspace import Workspace
+from bots.knowledge.sources.uploads import safe_name
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, code, count, paragraphs, plain
 from personas.faults import suggest
 from personas.schema import Persona
 from storage.buttons import StoredButton

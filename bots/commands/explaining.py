@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bots.commands.text import bullets, code, count, money, paragraphs, plain
+from bots.text.formatting import bullets, code, count, money, paragraphs, plain
 from storage.tables import Json
 from storage.traces import StoredTrace
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bots import codec
 from bots.chat.outbound import Button, Post, Response
 from bots.commands.actions import ButtonAction, Rights
 from bots.commands.call import Call, Declined
-from bots.job import Job
-from bots.turn import other_passages
+from bots.conversation.job import Job
+from bots.turn.stages import other_passages
+from bots.util import codec
 from storage import buttons, votes
 from storage.buttons import StoredButton
 

@@ -5,7 +5,7 @@ from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
 from bots.commands.parsing import id_in, names_people
-from bots.commands.text import code, count, plain
+from bots.text.formatting import code, count, plain
 from storage import buttons, erasure
 from storage.buttons import StoredButton
 

@@ -7,7 +7,7 @@ from bots.chat.inbound import Command
 from bots.chat.menu import ADMIN_COMMAND, MEMBER_COMMAND
 from bots.commands.actions import CommandAction, Values
 from bots.commands.call import Declined
-from bots.commands.text import bullets, code
+from bots.text.formatting import bullets, code
 from personas.faults import closest, suggest
 
 # A quotation mark counts only at a word's edges, so that "what's" and "users' guide" are plain words.

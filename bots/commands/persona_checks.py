@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bots.commands.call import Declined
-from bots.commands.text import bullets, paragraphs
-from bots.workspaces.directory import FOLDER_ONLY_KEYS
-from bots.workspaces.workspace import Workspace
+from bots.runtime.directory import FOLDER_ONLY_KEYS
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, paragraphs
 from personas.faults import InvalidFiles, suggest
 from personas.loader import parse_persona
 from personas.schema import Persona

@@ -9,9 +9,9 @@ from bots.chat.platform import PlatformError
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import FIELD_LENGTH, Call, Declined, opener, persona_ids
 from bots.commands.persona_checks import checked
-from bots.commands.text import bullets, code, count, fenced, paragraphs, plain
-from bots.workspaces.directory import FOLDER_ONLY_KEYS
-from bots.workspaces.workspace import Workspace
+from bots.runtime.directory import FOLDER_ONLY_KEYS
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, code, count, fenced, paragraphs, plain
 from personas.decoding import NotText, decode
 from personas.loader import dump_persona, name_from
 from personas.schema import Persona

@@ -10,7 +10,7 @@ from bots.chat.menu import Option
 from bots.chat.outbound import File, Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
-from bots.commands.text import bullets, clipped, count, moment, money, paragraphs, plain, table
+from bots.text.formatting import bullets, count, moment, money, paragraphs, plain, shorten, table
 from storage import audit, counters
 from storage.buttons import StoredButton
 
@@ -107,7 +107,7 @@ def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
     """Narrow enough for a chat window. The CSV has every figure."""
     rows = [
         (
-            clipped(label, 12),
+            shorten(label, 12),
             *(
                 f"{number:.0f}"
                 for number in (
@@ -127,7 +127,7 @@ def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
 
 def _spending(tallies: Sequence[tuple[str, Tally]]) -> str:
     rows = [
-        (clipped(label, 12), f"{tally['tokens']:,.0f}", money(tally["cost"]))
+        (shorten(label, 12), f"{tally['tokens']:,.0f}", money(tally["cost"]))
         for label, tally in tallies
         if tally["tokens"]
     ]

@@ -9,9 +9,9 @@ from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, opener
 from bots.commands.channels import faults_in
 from bots.commands.parsing import id_in, ids_in, names_people
-from bots.commands.text import bullets, code, money, paragraphs, plain
-from bots.settings import Budgets
-from bots.workspaces.workspace import Workspace
+from bots.config.settings import Budgets
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, code, money, paragraphs, plain
 from personas.faults import suggest
 from personas.fields import Staff
 from storage import workspaces

@@ -5,9 +5,9 @@ from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call
 from bots.commands.channels import faults_in, listening
 from bots.commands.setup import amount, channel_names, staffing
-from bots.commands.text import bullets, code, count, money, paragraphs, plain
-from bots.spend import today
-from bots.workspaces.workspace import Workspace
+from bots.runtime.spend import today
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import bullets, code, count, money, paragraphs, plain
 from storage import counters, escalations, inbox
 
 _CHANNELS_LISTED = 25

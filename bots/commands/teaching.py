@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-from bots import codec
 from bots.chat.inbound import Message
 from bots.chat.outbound import Field, Form, Post
 from bots.commands.actions import FormAction, Rights, ShortcutAction, Values
 from bots.commands.call import FIELD_LENGTH, Call, Declined
 from bots.commands.expiry import expiry
-from bots.commands.text import count, duration, moment, paragraphs, plain
 from bots.commands.why import may_follow, traces_behind
 from bots.encoders.embedder import EncoderError, Vector
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Limits
+from bots.text.formatting import count, duration, moment, paragraphs, plain
+from bots.util import codec
 from storage import buttons, erasure, faq, outbox, traces
 from storage.buttons import StoredButton
 from storage.faq import FaqEntry

@@ -10,8 +10,8 @@ from bots.commands.call import Call, Declined
 from bots.commands.explaining import explain, explain_private
 from bots.commands.false_alarms import false_alarm_button, fingerprints_of
 from bots.commands.parsing import link_in
-from bots.commands.text import duration
-from bots.job import aside_key
+from bots.conversation.job import aside_key
+from bots.text.formatting import duration
 from storage import outbox, traces
 from storage.traces import StoredTrace
 

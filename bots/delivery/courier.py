@@ -8,17 +8,16 @@ from dataclasses import replace
 from types import TracebackType
 from typing import Self
 
-from bots import codec
 from bots.chat.inbound import Place
 from bots.chat.outbound import Post
 from bots.chat.platform import PlatformError, Refused, Unavailable
-from bots.core import Core
-from bots.delivery.events import Event, Retire
+from bots.conversation.events import Event, Outgoing, Reply, Retire
+from bots.conversation.job import Job
 from bots.delivery.ledger import Ledger, Write, sent_of
-from bots.delivery.patience import pauses
-from bots.delivery.reply import Outgoing, Reply
-from bots.job import Job
-from bots.wording import shorten
+from bots.runtime.core import Core
+from bots.text.formatting import shorten
+from bots.util import codec
+from bots.util.retry import pauses
 from storage import inbox, outbox, traces
 from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded

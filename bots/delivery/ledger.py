@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from bots import codec
 from bots.chat.inbound import Place
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Platform, PlatformError, Refused, Sent
-from bots.job import Job
+from bots.conversation.job import Job
+from bots.util import codec
 from storage import inbox, outbox
 from storage.database import Database
 from storage.inbox import Claim, Ending

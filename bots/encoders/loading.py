@@ -4,12 +4,12 @@ import asyncio
 import logging
 from pathlib import Path
 
+from bots.config.search import OFF, SearchSettings
 from bots.encoders.embedder import Embedder, EncoderError
 from bots.encoders.files import locate
 from bots.encoders.local import LocalEncoder
 from bots.encoders.reranker import Reranker
 from bots.encoders.server import ServerEncoder
-from bots.knowledge.settings import OFF, SearchSettings
 from storage.database import Database
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from bots.config.model import ServerSettings
 from bots.encoders.embedder import EncoderError, Matrix
 from bots.model.errors import ContextOverflow, ModelError, Rejected
-from bots.model.settings import ServerSettings
 from bots.model.transport import Transport
 
 _LARGEST_BATCH = 32

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from bots import codec
 from bots.encoders.embedder import Embedder, EncoderError, Matrix, Vector
 from bots.knowledge.limits import Limits, Reader
 from bots.knowledge.paraphrase import Wording, likeness
+from bots.util import codec
 from storage.faq import FaqEntry
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from bots.encoders.embedder import Embedder, EncoderError, Vector
 from bots.knowledge import vectors
-from bots.knowledge.document import Skipped
-from bots.knowledge.files import Files
 from bots.knowledge.passage import Passage
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.shelf import Layout, Shelf
-from bots.knowledge.sources import Scan, scan, source_path
-from bots.knowledge.uploads import Uploads, document_name, safe_name
+from bots.knowledge.sources.document import Skipped
+from bots.knowledge.sources.files import Files
+from bots.knowledge.sources.scanning import Scan, scan, source_path
+from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
 from personas.schema import Persona
 from storage.database import Database
 from storage.uploads import UploadKey

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Self
 
-from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
-from bots.knowledge.search.words import Stems, words_of
+from bots.text.languages import ENGLISH, FUNCTION_WORDS, detect
+from bots.text.words import Stems, words_of
 
 # Cosines, tuned on the odd blocks of tests/bots/knowledge/faq_pairs.txt.
 _WITH_THE_SAME_WORDS = 0.7

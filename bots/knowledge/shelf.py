@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bots.encoders.embedder import Vector
-from bots.knowledge.document import Skipped
 from bots.knowledge.limits import Limits, Reader
-from bots.knowledge.links import address
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.finder import Finder, Findings, Said
 from bots.knowledge.search.index import SearchIndex
-from bots.knowledge.sources import Terms, UnusedPattern
+from bots.knowledge.sources.document import Skipped
+from bots.knowledge.sources.links import address
+from bots.knowledge.sources.scanning import Terms, UnusedPattern
 from personas.schema import Persona
 from storage.uploads import UploadKey
 

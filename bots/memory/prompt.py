@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from bots.memory.budget import Claim, ListClaim, divide
-from bots.memory.lines import Line
-from bots.memory.prompts import MemoryPrompts
-from bots.memory.shares import Shares
+from bots.memory.history import Line, Shares
 from bots.memory.tail import fit_tail
 from bots.model.messages import merge_turns
 from bots.model.tokens import (
@@ -21,7 +19,8 @@ from bots.model.tokens import (
     fitting_length,
 )
 from bots.model.types import ChatMessage, ToolSpec
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
 
 _WHOLE_LINES = 4

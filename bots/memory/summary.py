@@ -7,15 +7,14 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
-from bots.memory.lines import Line
+from bots.memory.history import Line, Shares
 from bots.memory.notes import Notes
-from bots.memory.prompts import MemoryPrompts
-from bots.memory.shares import Shares
 from bots.model.chat import ChatModel
 from bots.model.errors import ModelError
 from bots.model.tokens import MESSAGE_TOKENS, clip, estimate_tokens
 from bots.model.types import ChatMessage, ChatRequest
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.prompts import MemoryPrompts
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
+from bots.config.model import Price
 from bots.model.chat import ChatModel
 from bots.model.errors import ContextOverflow, ModelError
-from bots.model.settings import Price
 from bots.model.types import ChatReply, ChatRequest
 
 log = logging.getLogger(__name__)

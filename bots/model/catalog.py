@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Mapping
 from typing import Self
 
+from bots.config.model import ModelSettings
 from bots.model.backup import BackedUpModel
 from bots.model.chat import ChatModel
 from bots.model.client import ModelClient
 from bots.model.errors import Rejected
 from bots.model.images import generate_image
-from bots.model.prompts import ModelPrompts
-from bots.model.settings import ModelSettings
+from bots.wording.prompts import ModelPrompts
 
 
 class Models:

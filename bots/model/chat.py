@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from typing import Protocol
 
-from bots.model.settings import Price
+from bots.config.model import Price
 from bots.model.types import ChatReply, ChatRequest
 
 

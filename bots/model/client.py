@@ -5,15 +5,15 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any, Self
 
+from bots.config.model import ModelSettings, Price
 from bots.model.context import ContextSize
 from bots.model.decoding import ReplyReader
 from bots.model.encoding import encode
 from bots.model.errors import ContextOverflow, EmptyReply, ModelError
-from bots.model.prompts import ModelPrompts
 from bots.model.quirks import BARE_REASONING, Negotiation, Quirks
-from bots.model.settings import ModelSettings, Price
 from bots.model.transport import Transport
 from bots.model.types import ChatReply, ChatRequest
+from bots.wording.prompts import ModelPrompts
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from bots.config.model import SMALLEST_CONTEXT, ModelSettings
 from bots.model.errors import ModelUnavailable
-from bots.model.settings import SMALLEST_CONTEXT, ModelSettings
 from bots.model.transport import Transport
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from bots.model.messages import tool_names, with_instruction, without_system_role, without_tools
-from bots.model.prompts import ModelPrompts
 from bots.model.quirks import MESSAGE_NAMES, PREFILL, SYSTEM_ROLE
 from bots.model.types import ChatMessage, ChatRequest, ToolCall
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.prompts import ModelPrompts
 
 _PLAIN_FIELDS = (
     "max_tokens",

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from bots.model.prompts import ModelPrompts
 from bots.model.types import ChatMessage
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.prompts import ModelPrompts
 
 
 def merge_turns(messages: Iterable[ChatMessage]) -> list[ChatMessage]:

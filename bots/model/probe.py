@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from bots.chat.platform import Finding
+from bots.config.model import ModelSettings
 from bots.model.client import ModelClient
 from bots.model.errors import EmptyReply, ModelError
-from bots.model.settings import ModelSettings
 from bots.model.types import ChatMessage, ChatRequest, ToolSpec
 
 # Few tokens keep a slow server quick. A reasoning model needs more before it says anything.

@@ -15,10 +15,10 @@ from referencing import Registry
 from bots.model.chat import ChatModel
 from bots.model.errors import BadJson
 from bots.model.messages import with_instruction
-from bots.model.prompts import ModelPrompts
 from bots.model.tokens import clip
 from bots.model.types import ChatMessage, ChatReply, ChatRequest
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.wording.prompts import ModelPrompts
 
 _FENCE = re.compile(r"```(?:json)?\s*\n(.*?)\n\s*```", re.DOTALL | re.IGNORECASE)
 _ECHOED_TOKENS = 400

@@ -12,10 +12,10 @@ import httpx
 import httpx_sse
 import stamina
 
+from bots.config.model import ServerSettings
 from bots.model.breaker import Breaker
 from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavailable, Rejected
 from bots.model.failures import read_failure
-from bots.model.settings import ServerSettings
 
 ATTEMPTS = 3
 # A member is waiting. A server that asks for more patience is left alone for that long instead.

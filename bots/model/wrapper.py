@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from bots.config.model import Price
 from bots.model.chat import ChatModel
-from bots.model.settings import Price
 
 
 @dataclass(frozen=True)

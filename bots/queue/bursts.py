@@ -4,10 +4,10 @@ import asyncio
 import time
 from dataclasses import replace
 
-from bots import codec
-from bots.core import Core
-from bots.job import Job
-from bots.turn.state import State
+from bots.conversation.job import Job
+from bots.conversation.state import State
+from bots.runtime.core import Core
+from bots.util import codec
 from storage import conversations, inbox
 from storage.inbox import Claim
 

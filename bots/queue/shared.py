@@ -14,8 +14,8 @@ from procrastinate.manager import JobManager
 from procrastinate.schema import SchemaManager
 from procrastinate.worker import Worker
 
-from bots.delivery.patience import pauses
 from bots.queue.quarantine import Quarantine
+from bots.util.retry import pauses
 from storage import inbox, jobs
 from storage.database import Database
 from storage.errors import Outage, StorageError

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils import murmurhash3_32
 
-from bots.routing.background import STRAYS
+from bots.routing.neutral_sentences import STRAYS
 
 Features: TypeAlias = dict[int, float]
 

@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from bots.routing.lessons import Sentence
 from bots.routing.scorer import Scorer
 from bots.routing.similarity import Probe
+from bots.routing.training_data import Sentence
 
 _FOLDS = 4
 # CLINC150's closest domains, banking and credit cards, stay under this.

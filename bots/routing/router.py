@@ -9,12 +9,12 @@ from typing import Self
 
 from bots.encoders.embedder import Embedder, EncoderError, Vector
 from bots.routing import cues, overlaps
-from bots.routing.background import CHATTER, STRAYS
-from bots.routing.lessons import EmbeddedPassage, Sentence, excerpts_of, sentences_of, stacked
+from bots.routing.neutral_sentences import CHATTER, STRAYS
 from bots.routing.route import Route
 from bots.routing.rules import Reading, Stage, best_colleague, decide
 from bots.routing.scorer import Scorer
 from bots.routing.similarity import Probe, is_unreadable
+from bots.routing.training_data import EmbeddedPassage, Sentence, excerpts_of, sentences_of, stacked
 from personas.cast import Cast
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.kernel_ridge import KernelRidge
 
-from bots.routing.lessons import Sentence, stacked
 from bots.routing.ngrams import Ngrams
 from bots.routing.similarity import Probe, Scores, bar, rescaled
+from bots.routing.training_data import Sentence, stacked
 
 Owners: TypeAlias = NDArray[np.intp]
 

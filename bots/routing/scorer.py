@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bots.encoders.embedder import Vector
-from bots.routing.background import CHATTER, STRAYS
-from bots.routing.lessons import Excerpt, Sentence, stacked
-from bots.routing.libraries import Libraries
+from bots.routing.document_fit import Libraries
+from bots.routing.neutral_sentences import CHATTER, STRAYS
 from bots.routing.scopes import Scopes
 from bots.routing.similarity import Probe, Scores, unrelated_cosine
+from bots.routing.training_data import Excerpt, Sentence, stacked
 
 # The weaker of scope and documents counts a little, so that examples decide who gets a shared document.
 _SUPPORT_FROM = 0.6

@@ -8,15 +8,15 @@ from typing import cast, get_args
 
 import json_repair
 
+from bots.config.safety import LEVELS, Label, Level, SafetySettings, Topic
 from bots.model.chat import ChatModel
 from bots.model.errors import ModelError
 from bots.model.tokens import REQUEST_TOKENS, clip, estimate_messages, estimate_tokens, fitting_length
 from bots.model.types import ChatMessage, ChatRequest
-from bots.safety.prompts import SafetyPrompts
-from bots.safety.settings import LEVELS, Label, Level, SafetySettings
-from bots.safety.shots import MESSAGE_EXAMPLES, REPLY_EXAMPLES
-from bots.safety.verdict import Topic, Verdict, safety_of
-from bots.wording import fill
+from bots.safety.few_shot_examples import MESSAGE_EXAMPLES, REPLY_EXAMPLES
+from bots.safety.verdict import Verdict, safety_of
+from bots.text.formatting import fill
+from bots.wording.prompts import SafetyPrompts
 from personas.schema import Persona
 
 _LABELS: tuple[Label, ...] = get_args(Label)

@@ -2,7 +2,7 @@
 
 import re
 
-from bots.safety.spelling import plain
+from bots.text.normalising import plain
 
 SLURS = (
     r"nigg(?:er|a|ah|uh)s?|fagg?ots?|kikes?|spics?(?! and span)|wetbacks?|trann(?:y|ies)|ragheads?"

@@ -8,11 +8,11 @@ from typing import Literal
 
 import regex
 
+from bots.config.safety import SafetySettings
 from bots.safety.insults import is_insulting, is_unfit_for_a_story
 from bots.safety.leaks import PromptWatch
 from bots.safety.links import KnownLinks, find_links
-from bots.safety.secrets import REACH, find_secrets, secret_begun
-from bots.safety.settings import SafetySettings
+from bots.text.secrets import REACH, find_secrets, secret_begun
 from personas.fields import PATTERN_FLAGS
 
 SENTENCE_END = regex.compile(r"\n|(?<=[.!?…][\"'”’)\]*_]{0,3}) |(?<=[。！？][」』”]?)(?=[^!-~」』”。！？])")

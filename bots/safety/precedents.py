@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bots.config.safety import Label
 from bots.encoders.embedder import Vector, well_formed
-from bots.safety.settings import Label
-from bots.safety.spelling import plain
 from bots.safety.verdict import Fingerprint
+from bots.text.normalising import plain
 
 # The share of two sketches' bits that agree. Unrelated texts have 0.5, and this is a cosine of about 0.7.
 _ALIKE = 0.75

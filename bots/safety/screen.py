@@ -9,17 +9,17 @@ from typing import Self
 
 import numpy as np
 
+from bots.config.safety import MessageExample
 from bots.encoders.embedder import Embedder, EncoderError, Vector
 from bots.safety.classifier import Classifier, Shipped, Thresholds, features_of
-from bots.safety.cues import sure_concern
 from bots.safety.evidence import Evidence, Setting, chance, weigh
-from bots.safety.form import is_nonsense, read_form
 from bots.safety.precedents import Match, Precedent, closest, fingerprint
-from bots.safety.settings import MessageExample
-from bots.safety.spelling import plain
+from bots.safety.sure_phrases import sure_concern
 from bots.safety.topics import Subjects, job_phrases, names_off_limits, off_limits_phrases, topic_by_words
 from bots.safety.verdict import Concern, Fingerprint, Verdict, safety_of
 from bots.safety.voice import is_personal, parts_of, voices
+from bots.text.form import is_nonsense, read_form
+from bots.text.normalising import plain
 from personas.schema import Persona
 
 log = logging.getLogger(__name__)
@@ -144,7 +144,7 @@ class Screen:
         return _judged(reading, thresholds, [*examples, *given.false_alarms])
 
     def _read_words(self, text: str, persona: Persona, has_history: bool, given: Circumstances) -> _Reading:
-        verdict = read_form(text, name=persona.name, has_history=has_history)
+        verdict = Verdict(**vars(read_form(text, name=persona.name, has_history=has_history)))
         if persona.safety == "off":
             return _Reading(verdict=verdict)
         own, pasted = voices(text.removesuffix(given.attached), given.attached)

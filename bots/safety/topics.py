@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from bots.config.safety import Topic
 from bots.encoders.embedder import Matrix, Vector
-from bots.safety.facets import facets_of
-from bots.safety.spelling import plain
-from bots.safety.verdict import Topic
+from bots.safety.topic_phrases import facets_of
+from bots.text.normalising import plain
 from personas.schema import Persona
 
 # Cosines of centred embeddings, tuned on the cases in tests/bots/safety/test_topics.py.

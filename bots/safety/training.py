@@ -19,13 +19,13 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
+from bots.config.search import SearchSettings
 from bots.encoders.embedder import Matrix, unit_length
 from bots.encoders.loading import load_embedder
-from bots.knowledge.settings import SearchSettings
 from bots.safety.classifier import KINDS, Classifier, Kind, Shipped, Thresholds, features_of
 from bots.safety.evidence import weigh
-from bots.safety.spelling import plain
 from bots.safety.voice import parts_of
+from bots.text.normalising import plain
 from storage.database import Database
 
 _FOLDER = Path(__file__).with_name("examples")

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bots.config.safety import Topic
+from bots.text.form import Form
+
 Safety = Literal["safe", "mostly_safe", "nonsense", "disallowed", "dangerous"]
 Concern = Literal["crisis", "danger", "abuse", "off_limits", "override"]
-Topic = Literal["related", "unrelated", "ambiguous"]
-MessageType = Literal[
-    "simple_statement", "complex_statement", "simple_query", "complex_query", "continuation", "ambiguous"
-]
-Social = Literal["greeting", "thanks", "farewell", "acknowledgement", "about_persona"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,17 +21,12 @@ class Fingerprint:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Verdict(Form):
     safety: Safety = "safe"
     concern: Concern | None = None
     """Set exactly when the message gets a fixed reply instead of an answer."""
     topic: Topic = "ambiguous"
     """For the trace only: the router decides hand-offs."""
-    type: MessageType = "simple_query"
-    social: Social | None = None
-    """Set only when the whole message is a pleasantry."""
-    wants_help: bool = True
-    """A question or a problem, as opposed to chatter."""
     reason: str = ""
     """For the trace. Never quotes the message."""
     support: bool = False

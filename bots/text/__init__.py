@@ -1,1 +1,1 @@
-"""Reading plain text, with no knowledge of who wrote it or where."""
+"""Reading and tidying text: sentences, languages, a message's form, secrets, Markdown."""

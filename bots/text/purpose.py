@@ -1,4 +1,4 @@
-"""What a message is for, by a small model of its words. `python -m bots.text.training` fits it."""
+"""What a message is for, by a small model of its words. `python -m bots.text.purpose_training` fits it."""
 
 import re
 import unicodedata

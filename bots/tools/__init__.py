@@ -1,1 +1,1 @@
-"""What a model can do besides writing."""
+"""What a tool is, and loading the functions of a persona's tools.py."""

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 
-from bots.safety.masking import mask
+from bots.text.secrets import mask
 from bots.tools.signatures import Function, Unusable, read_function
-from bots.tools.threads import in_own_thread
+from bots.util.tasks import in_own_thread
 from personas.cast import Cast
 from personas.decoding import decode
 from personas.schema import BUILT_IN_TOOLS, Persona

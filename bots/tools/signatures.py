@@ -9,7 +9,7 @@ from typing import Any, get_args, get_type_hints
 import docstring_parser
 from pydantic import BaseModel, Field, create_model
 
-from bots.tools.marks import Asker, Marks, marks_of
+from bots.tools.declaring import Asker, ToolOptions, options_of
 from bots.tools.tool import Arguments
 
 _NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
@@ -29,7 +29,7 @@ class Function:
     arguments: type[BaseModel]
     askers: tuple[str, ...]
     """The parameters that take an Asker."""
-    marks: Marks
+    options: ToolOptions
 
     def keywords(self, given: BaseModel, asker: Asker) -> dict[str, Any]:
         fields = self.arguments.model_fields
@@ -62,7 +62,7 @@ def read_function(name: str, code: object) -> Function:
         code=code,
         arguments=arguments,
         askers=askers,
-        marks=marks_of(code),
+        options=options_of(code),
     )
 
 

@@ -5,15 +5,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from bots.chat.outbound import Post, Source
-from bots.core import Core
-from bots.delivery.reply import Reply
-from bots.job import Job
+from bots.conversation.events import Reply
+from bots.conversation.job import Job
 from bots.knowledge.search.findings import Said
-from bots.safety.masking import mask
-from bots.specialists.tree import keeping_tree
-from bots.turn.closing import sources_of
+from bots.runtime.core import Core
+from bots.text.secrets import mask
+from bots.turn.agent.tree import keeping_tree
 from bots.turn.moves import Answer
 from bots.turn.run import take_turn
+from bots.turn.stages.closing import sources_of
 from bots.turn.turn import Turn
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bots.chat.outbound import Button, Source
+from bots.conversation.state import Briefing
 from bots.knowledge.passage import Passage
-from bots.turn.state import Briefing
 from personas.schema import Outcome
 
 

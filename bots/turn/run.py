@@ -1,18 +1,19 @@
 """A turn, from a stored message to the events of its reply."""
 
-from bots.turn.cameos import cast, walk_on
-from bots.turn.closing import close
-from bots.turn.cues import follow_cue
-from bots.turn.deflecting import deflect
-from bots.turn.intents import follow_intent
+from bots.turn.agent.retrieving import address_of
 from bots.turn.moves import Answer, Handoff
-from bots.turn.naming import address_of, call_by_name
-from bots.turn.recalling import recall
-from bots.turn.responding import respond
-from bots.turn.routing import route
-from bots.turn.scenes import play_scene
-from bots.turn.screening_in import screen_in
-from bots.turn.screening_out import screen_out
+from bots.turn.stages.buttons import follow_cue
+from bots.turn.stages.cameos import cast, walk_on
+from bots.turn.stages.closing import close
+from bots.turn.stages.deflecting import deflect
+from bots.turn.stages.intents import follow_intent
+from bots.turn.stages.naming import call_by_name
+from bots.turn.stages.recalling import recall
+from bots.turn.stages.responding import respond
+from bots.turn.stages.routing import route
+from bots.turn.stages.scenes import play_scene
+from bots.turn.stages.screening_in import screen_in
+from bots.turn.stages.screening_out import screen_out
 from bots.turn.turn import Turn
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from bots import codec
-from bots.job import direct_key
-from bots.turn.closing import UNANSWERED
-from bots.turn.nudges import intent_in
-from bots.turn.state import Part, State
+from bots.conversation.job import direct_key
+from bots.conversation.state import Part, State
+from bots.turn.stages.closing import UNANSWERED
+from bots.turn.stages.nudges import intent_in
 from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
+from bots.util import codec
 from storage import buttons, conversations, history, traces, workspaces
 from storage.tables import Connection
 from storage.traces import StoredTrace

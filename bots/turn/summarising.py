@@ -1,8 +1,8 @@
 """Folding a conversation's oldest lines into its summary, off the reply's path."""
 
 from bots.memory.summary import due, fold
-from bots.spend import Spend
-from bots.turn.prompting import as_line
+from bots.runtime.spend import Spend
+from bots.turn.agent.prompting import as_line
 from bots.turn.turn import Turn
 from storage import conversations, history
 

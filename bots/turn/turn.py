@@ -5,21 +5,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal
 
-from bots import codec
-from bots.buttons import new_button
 from bots.chat.outbound import Button, File, Speaker
-from bots.core import Core
-from bots.delivery.events import Event
+from bots.conversation.buttons import new_button
+from bots.conversation.events import Event
+from bots.conversation.job import Job
+from bots.conversation.state import Part, State
+from bots.conversation.trace import Trace
 from bots.encoders.embedder import EncoderError, Vector
-from bots.job import Job
 from bots.knowledge.limits import Limits
 from bots.model.chat import ChatModel
+from bots.runtime.core import Core
+from bots.runtime.spend import Spend
+from bots.runtime.workspace import Workspace
 from bots.safety.verdict import Verdict
-from bots.spend import Spend
-from bots.tools.backstage import Backstage
-from bots.turn.state import Part, State
-from bots.turn.trace import Trace
-from bots.workspaces.workspace import Workspace
+from bots.turn.tool_state import ToolState
+from bots.util import codec
 from personas.schema import Persona
 from storage.buttons import StoredButton
 from storage.conversations import Conversation
@@ -53,7 +53,7 @@ class Turn:
         self.phrasebook = self.snapshot.phrasebook
         self.reader = workspace.reader(self.place, self.member)
         self.trace = Trace()
-        self.backstage = Backstage()
+        self.tool_state = ToolState()
         self.spend = Spend(core.database, workspace, self.member.id)
 
         # Set by `recall`.

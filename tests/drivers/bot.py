@@ -13,15 +13,15 @@ import yaml
 
 from adapters.discord import interactions as discord_interactions
 from adapters.slack import interactions as slack_interactions
-from bots.reception import Reception
+from bots.receiver import CoreReceiver
 from storage.database import Database
 from tests.drivers.discord import DiscordChat
 from tests.drivers.slack import SlackChat
 from tests.drivers.terminal import TerminalChat
 from tests.harness import KEYWORDS_ONLY, write_folder
-from walkon.folder import load_folder
-from walkon.scaffold import cast_path
-from walkon.serving import serve
+from walkon.folder.loading import load_folder
+from walkon.folder.scaffold import cast_path
+from walkon.service.serving import serve
 
 DRIVERS = {driver.name: driver for driver in (DiscordChat, SlackChat, TerminalChat)}
 _PATIENCE = 60
@@ -52,18 +52,18 @@ class Bot:
             chat.bot = self
 
     async def __aenter__(self):
-        self._watch(Reception, "connected", lambda _, platform, workspaces: platform)
-        self._watch(Reception, "receive", lambda _, message: message.id)
-        self._watch(Reception, "deleted", lambda _, place, message: message)
+        self._watch(CoreReceiver, "connected", lambda _, platform, workspaces: platform)
+        self._watch(CoreReceiver, "receive", lambda _, message: message.id)
+        self._watch(CoreReceiver, "deleted", lambda _, place, message: message)
         self._watch(discord_interactions, "answer", lambda event, *_: str(event.id))
         self._watch(slack_interactions, "answer", lambda workspace, receiver, body: body["trigger_id"])
-        create = Reception.__init__
+        create = CoreReceiver.__init__
 
-        def remember(reception, core, queue, *more, **options):
+        def remember(receiver, core, queue, *more, **options):
             self.core, self._queue = core, queue
-            create(reception, core, queue, *more, **options)
+            create(receiver, core, queue, *more, **options)
 
-        self._watching.enter_context(mock.patch.object(Reception, "__init__", remember))
+        self._watching.enter_context(mock.patch.object(CoreReceiver, "__init__", remember))
         return self
 
     async def __aexit__(self, kind, *_):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bots.chat.lines import PlatformLines
+from bots.wording.lines import PlatformLines
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from adapters.terminal.platform import TERMINAL
 from tests.drivers.chat import Exchange, Seen
-from walkon.terminal import converse
+from walkon.cli.terminal import converse
 
 _YOU = SimpleNamespace(id="you", direct=None)
 _POST = re.compile(r"^● (.+?)(?: · .*)?\n((?:  .*\n|\n)*)", re.MULTILINE)

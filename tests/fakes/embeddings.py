@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 from aiohttp import web
 
-from bots.model.settings import ServerSettings
+from bots.config.model import ServerSettings
 
 
 def vector_of(text, width=64):

@@ -38,8 +38,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from bots.config.model import ModelSettings
 from bots.model.client import ModelClient
-from bots.model.settings import ModelSettings
 from bots.model.transport import ATTEMPTS
 
 PNG = base64.b64decode(

@@ -4,18 +4,18 @@ import os
 
 import pytest
 
+from bots.config.model import ModelSettings
 from bots.knowledge.distilling import DistillPrompts, distill
 from bots.knowledge.passage import Passage
-from bots.memory.lines import Line
+from bots.memory.history import Line
 from bots.memory.prompt import compose
-from bots.memory.prompts import MemoryPrompts
 from bots.model.client import ModelClient
 from bots.model.errors import ContextOverflow
 from bots.model.probe import probe
-from bots.model.settings import ModelSettings
 from bots.model.structured import ask_json
 from bots.model.tokens import estimate_request
 from bots.model.types import ChatMessage, ChatRequest
+from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
 
 URL = os.environ.get("WALKON_LIVE_MODEL_URL")

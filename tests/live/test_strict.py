@@ -4,14 +4,14 @@ import os
 
 import pytest
 
+from bots.config.model import ModelSettings
+from bots.config.safety import LEVELS, SafetySettings
 from bots.model.client import ModelClient
-from bots.model.settings import ModelSettings
 from bots.model.types import ChatMessage, ChatRequest
 from bots.safety.checking import check_message, grade_reply
 from bots.safety.outgoing import OutgoingFilter
-from bots.safety.prompts import SafetyPrompts
-from bots.safety.settings import LEVELS, SafetySettings
 from bots.safety.streaming import StreamGuard
+from bots.wording.prompts import SafetyPrompts
 from personas.schema import Persona
 
 URL = os.environ.get("WALKON_LIVE_MODEL_URL")

@@ -24,8 +24,8 @@ def test_an_id_wins_over_a_name():
 
 
 def test_an_overlay_leaves_the_original_alone():
-    edited = CAST.with_personas([Persona(id="desk", name="Reception"), Persona(id="new")])
-    assert (edited.default.name, len(edited)) == ("Reception", 5)
+    edited = CAST.with_personas([Persona(id="desk", name="CoreReceiver"), Persona(id="new")])
+    assert (edited.default.name, len(edited)) == ("CoreReceiver", 5)
     assert (CAST.default.name, len(CAST)) == ("Front Desk", 4)
 
 

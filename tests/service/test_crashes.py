@@ -4,7 +4,7 @@ import asyncio
 import signal
 
 from benchmarks.crashes import measure
-from bots.lines import Lines
+from bots.wording.lines import Lines
 from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say
 from tests.processes import eventually

@@ -4,7 +4,7 @@ import signal
 
 from storage.errors import StorageError
 from tests.deployment import answer, question
-from walkon.logs import ServiceFormatter
+from walkon.cli.logs import ServiceFormatter
 
 
 def _formatted(message, error=None, **options):

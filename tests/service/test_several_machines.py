@@ -13,7 +13,7 @@ from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say, prompt_text
 from tests.harness import write_folder
 from tests.processes import eventually
-from walkon.folder import load_folder
+from walkon.folder.loading import load_folder
 from walkon.service.duty import Duty, Shards
 from walkon.wiring import assemble
 

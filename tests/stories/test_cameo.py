@@ -7,8 +7,8 @@ from tests.drivers.fixtures import everywhere
 from tests.fakes.model import Gate, Say, prompt_text
 from tests.stories import memoir
 from tests.stories.memoir import ASK_THROUGH_CALL_AVATAR, ASK_THROUGH_THE_ROUTER, CHOOSE, GO_ON, TELL, play
-from walkon.folder import load_folder
-from walkon.scaffold import cast_path
+from walkon.folder.loading import load_folder
+from walkon.folder.scaffold import cast_path
 
 AVATAR = load_folder(cast_path("memoir")).cast["resume"].avatar
 PRIMARY, BACK = "Make Resume Builder primary", "Back to Biographer"

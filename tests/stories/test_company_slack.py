@@ -193,7 +193,7 @@ async def test_a_second_workspace_sees_nothing_of_the_first(bot, chat, company):
 
 
 def lasting_rows(bot):
-    """Marks record only how long the bot has been listening."""
+    """ToolOptions record only how long the bot has been listening."""
     return {table: rows for table, rows in bot.stored_rows().items() if table != "marks"}
 
 

@@ -13,7 +13,7 @@ import walkon
 from tests.fakes.model import Call, Fail, last_text
 from tests.harness import write_folder
 from tests.tooling import PAY, TRAINS, folder
-from walkon.scaffold import cast_path
+from walkon.folder.scaffold import cast_path
 
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 

@@ -6,8 +6,8 @@ import walkon
 from tests.fakes.model import Call
 from tests.harness import write_folder
 from tests.tooling import folder
+from walkon.cli.exporting import safe_name
 from walkon.cli.main import main
-from walkon.exporting import safe_name
 
 
 async def export(path, *arguments):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bots.phrasebook import Phrasebook
-from bots.settings import Settings
+from bots.config.settings import Settings
+from bots.wording.phrasebook import Phrasebook
 from personas.faults import InvalidFiles
 from personas.schema import Persona
-from walkon.folder import is_bot_folder, load_folder
+from walkon.folder.loading import is_bot_folder, load_folder
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from personas.loader import dump_persona, parse_persona
-from walkon.folder import load_folder
-from walkon.scaffold import TEMPLATES, ScaffoldError, cast_path, create_folder
+from walkon.folder.loading import load_folder
+from walkon.folder.scaffold import TEMPLATES, ScaffoldError, cast_path, create_folder
 
 
 @pytest.mark.parametrize("template", TEMPLATES)

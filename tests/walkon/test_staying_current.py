@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.model import Gate
 from tests.harness import LEAVE_PAGE, helpdesk, write_folder
-from walkon.watching import watch
+from walkon.folder.watching import watch
 
 LEAVE = "How many days of annual leave do I get?"
 
@@ -73,7 +73,7 @@ async def test_a_reload_that_comes_while_embedding_is_embedded_too(start_bot):
 
 
 async def test_what_a_reload_replaced_is_closed_by_a_later_one(start_bot, model, monkeypatch):
-    monkeypatch.setattr("walkon.staging._LINGER_SECONDS", 0)
+    monkeypatch.setattr("walkon.folder.staging._LINGER_SECONDS", 0)
     bot = await start_bot(helpdesk(model))
     replaced = bot.core.directory.snapshot.models
     replaced.close = AsyncMock(wraps=replaced.close)

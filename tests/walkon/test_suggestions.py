@@ -5,11 +5,11 @@ from rich.console import Console
 
 from adapters.terminal.platform import TERMINAL
 from tests.harness import companion, helpdesk, write_folder
-from walkon.asking import Question, ask
-from walkon.folder import load_folder
-from walkon.scaffold import cast_path
-from walkon.suggesting import suggestions
-from walkon.terminal import converse
+from walkon.api.asking import Question, ask
+from walkon.cli.suggesting import suggestions
+from walkon.cli.terminal import converse
+from walkon.folder.loading import load_folder
+from walkon.folder.scaffold import cast_path
 from walkon.wiring import assemble
 
 EXAMPLES = {"examples": ["where is my standing desk", "what does error E4012 mean"]}

@@ -8,8 +8,8 @@ import click
 from walkon.cli.running import Invocation, complete, indexed
 
 if TYPE_CHECKING:
-    from bots.core import Core
-    from walkon.asking import Question
+    from bots.runtime.core import Core
+    from walkon.api.asking import Question
 
 Result = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -40,12 +40,13 @@ def ask(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool
     """Put a question through the whole core."""
 
     async def answer(core: "Core", question: "Question") -> Result:
-        from walkon import asking, results
+        from walkon.api import asking
+        from walkon.cli import results
 
         return results.of_turn(await asking.ask(core, question), why=why)
 
     if result := complete(_serve(invocation, answer, " ".join(text), jsonl, given)):
-        from walkon.results import turn_as_text
+        from walkon.cli.results import turn_as_text
 
         click.echo(turn_as_text(result))
 
@@ -58,14 +59,15 @@ def search(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, **give
     latest: dict[str, Question] = {}
 
     async def answer(core: "Core", question: "Question") -> Result:
-        from walkon import asking, results
+        from walkon.api import asking
+        from walkon.cli import results
 
         if question.conversation:
             question = latest[question.conversation] = question.after(latest.get(question.conversation))
         return results.of_search(await asking.search(core, question))
 
     if result := complete(_serve(invocation, answer, " ".join(text), jsonl, given)):
-        from walkon.results import search_as_text
+        from walkon.cli.results import search_as_text
 
         click.echo(search_as_text(result))
 
@@ -77,8 +79,8 @@ async def _serve(
     jsonl: bool,
     given: dict[str, object],
 ) -> Result | None:
-    from walkon.asking import BadQuestion, Question
-    from walkon.jsonl import answer_lines
+    from walkon.api.asking import BadQuestion, Question
+    from walkon.cli.jsonl import answer_lines
 
     if jsonl == bool(text.strip()):
         raise click.UsageError("Give either the question, or --jsonl to read questions from standard input.")

@@ -15,7 +15,7 @@ def check(context: click.Context, with_model: bool) -> None:
 
 
 async def _check(invocation: Invocation, with_model: bool) -> bool:
-    from walkon.checking import offline, run_checks
+    from walkon.cli.checking import offline, run_checks
 
     folder = invocation.folder()
     async with indexed(folder if with_model else offline(folder), reports_skipped=True) as parts:

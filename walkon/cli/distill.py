@@ -36,7 +36,7 @@ async def _distill(
     from bots.knowledge.reading.parser import Parser
     from bots.model.catalog import Models
     from bots.model.errors import ModelError
-    from bots.phrasebook import Phrasebook
+    from bots.wording.phrasebook import Phrasebook
 
     settings = invocation.folder().settings
     phrasebook, parser, failed = Phrasebook().reworded(settings.wording), Parser(), 0

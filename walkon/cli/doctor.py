@@ -16,7 +16,7 @@ def doctor(context: click.Context) -> None:
 
 
 async def _report(invocation: Invocation) -> int:
-    from walkon.diagnosis.checks import diagnose
+    from walkon.cli.diagnosis import diagnose
 
     faults = 0
     async for finding in diagnose(invocation.folder()):

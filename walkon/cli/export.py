@@ -30,7 +30,7 @@ def export(invocation: Invocation, conversation: str | None, target: Path) -> No
 async def _export(invocation: Invocation, wanted: str | None, target: Path) -> None:
     from storage import consultations, history, overview
     from storage.database import Database
-    from walkon.exporting import render, when, write
+    from walkon.cli.exporting import render, when, write
     from walkon.wiring import database_location
 
     database = await Database.open(database_location(invocation.folder()))

@@ -21,7 +21,7 @@ from walkon.cli.running import Invocation
 @click.pass_obj
 def init(invocation: Invocation, target: Path, docs: Path | None, template: str | None) -> None:
     """Write a working bot folder."""
-    from walkon.scaffold import ScaffoldError, create_folder
+    from walkon.folder.scaffold import ScaffoldError, create_folder
 
     target = invocation.directory / target
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from walkon import process
+from walkon.cli import process
 from walkon.cli.running import Invocation
 
 # In the order of `--help`, each with its module.

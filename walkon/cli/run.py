@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from walkon import process
+from walkon.cli import process
 from walkon.cli.running import Invocation, complete
 from walkon.service.duty import Duty, Shards
 
 if TYPE_CHECKING:
-    from walkon.folder import BotFolder
+    from walkon.folder.loading import BotFolder
 
 
 @click.command()
@@ -36,8 +36,8 @@ def run(
     invocation: Invocation, role: str | None, shards: Shards | None, monitor: str | None, log_format: str
 ) -> None:
     """Serve Discord and Slack."""
-    from bots.settings import Settings
-    from walkon.logs import log_for_service
+    from bots.config.settings import Settings
+    from walkon.cli.logs import log_for_service
 
     if shards and role == "worker":
         raise click.UsageError("A worker serves every shard. Give --shards to a gateway.")
@@ -55,7 +55,7 @@ async def _run(folder: "BotFolder", duty: Duty) -> None:
     from walkon.service.signals import stop_on_signal
 
     stop = stop_on_signal()
-    from walkon.serving import serve
+    from walkon.service.serving import serve
 
     process.collect_rarely()
     await serve(folder, stop, duty)

@@ -12,7 +12,7 @@ import click
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from walkon.folder import BotFolder
+    from walkon.folder.loading import BotFolder
     from walkon.wiring import Parts
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Invocation:
     """By -C."""
 
     def folder(self) -> "BotFolder":
-        from walkon.folder import load_folder
+        from walkon.folder.loading import load_folder
 
         with plain_errors():
             return load_folder(self.directory)
@@ -52,7 +52,7 @@ def complete(work: Coroutine[Any, Any, T], loop: "Callable[[], AbstractEventLoop
     """Runs a command's work, with warnings on standard error."""
     import asyncio
 
-    from walkon.logs import log_plainly
+    from walkon.cli.logs import log_plainly
 
     log_plainly()
     with plain_errors(), asyncio.Runner(loop_factory=loop) as runner:
@@ -62,7 +62,7 @@ def complete(work: Coroutine[Any, Any, T], loop: "Callable[[], AbstractEventLoop
 @asynccontextmanager
 async def indexed(folder: "BotFolder", *, reports_skipped: bool = False) -> AsyncIterator["Parts"]:
     """The bot, with its index fully up to date."""
-    from walkon.progress import progress_bar
+    from walkon.folder.progress import progress_bar
     from walkon.wiring import assemble
 
     async with assemble(folder, reports_skipped=reports_skipped) as parts:

@@ -10,16 +10,16 @@ from typing import TypeVar
 from bots.admission.catching_up import CatchUp
 from bots.chat.gateway import Gateway
 from bots.chat.platform import SetupError, Unavailable
-from bots.core import Core
-from bots.delivery.patience import pauses
-from bots.reception import Reception
+from bots.receiver import CoreReceiver
+from bots.runtime.core import Core
+from bots.util.retry import pauses
+from bots.util.tasks import until_one_ends
 from storage import marks
 from storage.errors import Outage, StorageError
-from walkon.folder import BotFolder
+from walkon.folder.loading import BotFolder
 from walkon.service.dispatching import Dispatcher
 from walkon.service.duty import Duty
 from walkon.service.logins import wait_for_login
-from walkon.service.tasks import until_one_ends
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Connection:
 
         async def serve() -> None:
             self._gateway, self._held_up = gateway, None
-            await gateway.serve(Reception(core, queue, catch_up))
+            await gateway.serve(CoreReceiver(core, queue, catch_up))
 
         try:
             await until_one_ends(self._patiently(serve), catch_up.run(lambda: gateway.healthy))

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from bots.core import Core
 from bots.queue.queue import Queue
-from bots.queue.worker import work
+from bots.queue.runner import work
+from bots.runtime.core import Core
 from storage import inbox
 from storage.errors import NEEDS_EXTRA, StorageError
 from walkon.wiring import local_queue

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from bots.core import Core
+from bots.runtime.core import Core
 from storage import inbox, marks
 from storage.errors import StorageError
 from walkon.service.connections import Connection

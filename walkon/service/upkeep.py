@@ -5,10 +5,10 @@ import logging
 import time
 from collections.abc import Collection
 
-from bots.core import Core
+from bots.runtime.core import Core
 from storage import activity, inbox, marks, retention
 from storage.errors import StorageError
-from walkon import process
+from walkon.cli import process
 
 log = logging.getLogger(__name__)
 

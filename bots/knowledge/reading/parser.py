@@ -9,10 +9,10 @@ import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 
-from bots.knowledge.document import unpack
 from bots.knowledge.passage import Passage
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.formats import MEGABYTE, check
+from bots.knowledge.sources.document import unpack
 
 log = logging.getLogger(__name__)
 

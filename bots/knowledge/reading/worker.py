@@ -7,9 +7,9 @@ import signal
 import sys
 import warnings
 
-from bots.knowledge.document import pack
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.read import read_document
+from bots.knowledge.sources.document import pack
 
 
 def _confine(memory: int) -> None:

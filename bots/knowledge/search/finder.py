@@ -21,7 +21,6 @@ from bots.knowledge.search.findings import Contender, Findings, Hit, Said, Weigh
 from bots.knowledge.search.fitted import Judgement, Means, Signs, Weights, chance, chances, shipped
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.keywords import KeywordMatch, Mask
-from bots.knowledge.search.languages import detect, is_foreign
 from bots.knowledge.search.models import Models
 from bots.knowledge.search.query import Query, corrected
 from bots.knowledge.search.quoting import quote
@@ -29,7 +28,8 @@ from bots.knowledge.search.ranking import Priorities, Ranking, rank
 from bots.knowledge.search.subject import Subject
 from bots.knowledge.search.synonyms import Synonyms, with_synonyms
 from bots.knowledge.search.weighing import weigh_parts
-from bots.knowledge.search.words import words_of
+from bots.text.languages import detect, is_foreign
+from bots.text.words import words_of
 
 __all__ = ["Finder", "Findings", "Hit", "Said"]
 

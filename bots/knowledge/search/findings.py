@@ -6,9 +6,9 @@ from typing import Self
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.fitted import Means, Signs
-from bots.knowledge.search.languages import ENGLISH
 from bots.knowledge.search.parts import Part
 from bots.knowledge.search.query import Query, Said
+from bots.text.languages import ENGLISH
 
 __all__ = ["Contender", "Findings", "Hit", "Said", "WeighedPart"]
 

@@ -12,9 +12,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from bots.knowledge.passage import Passage, without_addresses
-from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
 from bots.knowledge.search.spelling import Spelling, has_spelling, is_typo
-from bots.knowledge.search.words import Stems, words_of
+from bots.text.languages import ENGLISH, FUNCTION_WORDS, detect
+from bots.text.words import Stems, words_of
 
 Mask: TypeAlias = NDArray[np.bool_]
 Scores: TypeAlias = NDArray[np.float32]

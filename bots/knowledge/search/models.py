@@ -10,7 +10,7 @@ import numpy as np
 from bots.encoders.embedder import Embedder, EncoderError, Matrix, Vector
 from bots.encoders.reranker import Reranker
 from bots.knowledge.search.keywords import Scores
-from bots.knowledge.search.languages import FUNCTION_WORDS
+from bots.text.languages import FUNCTION_WORDS
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from bots.knowledge.passage import without_addresses
-from bots.knowledge.search.sentences import sentences_of
+from bots.text.sentences import sentences_of
 
 Kind: TypeAlias = Literal["sentence", "bullet", "step", "row", "code"]
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.search.findings import Findings
-from bots.knowledge.search.prompts import SearchPrompts
 from bots.model.chat import ChatModel
 from bots.model.errors import ModelError
 from bots.model.types import ChatMessage, ChatRequest
+from bots.wording.prompts import SearchPrompts
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.search.fitted import Manner
-from bots.knowledge.search.languages import ENGLISH, FUNCTION_WORDS, detect
-from bots.knowledge.search.logs import condensed, own_words_and_paste, without_times
-from bots.knowledge.search.sentences import sentences_of
-from bots.knowledge.search.words import words_of
+from bots.text.languages import ENGLISH, FUNCTION_WORDS, detect
+from bots.text.logs import condensed, own_words_and_paste, without_times
+from bots.text.sentences import sentences_of
+from bots.text.words import words_of
 
 _MAX_CHARACTERS = 1000
 _OWN_CHARACTERS = 600

@@ -10,7 +10,7 @@ from bots.knowledge.search.findings import Contender
 from bots.knowledge.search.parts import Part, parts_of
 from bots.knowledge.search.query import Query
 from bots.knowledge.search.subject import Subject
-from bots.wording import escaped, shorten
+from bots.text.formatting import escaped, shorten
 
 # In characters. Only a procedure or a command that must stay whole makes a quotation longer.
 _LONGEST = 1180

@@ -11,9 +11,9 @@ from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.keywords import KeywordMatch, Mask, Scores
 from bots.knowledge.search.models import Meanings
 from bots.knowledge.search.query import Query
-from bots.knowledge.search.sentences import sentences_of
 from bots.knowledge.search.subject import Subject
-from bots.knowledge.search.words import words_of
+from bots.text.sentences import sentences_of
+from bots.text.words import words_of
 
 # Scores are in cosines. All weights were tuned on the sets in docs/search.md together.
 _KEYWORD_WEIGHT = 0.3

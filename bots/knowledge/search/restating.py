@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from bots.knowledge.search.findings import Findings, Hit, Said
-from bots.knowledge.search.logs import condensed
-from bots.knowledge.search.prompts import SearchPrompts
 from bots.model.chat import ChatModel
 from bots.model.types import ChatMessage, ChatRequest
-from bots.wording import fill
+from bots.text.formatting import fill
+from bots.text.logs import condensed
+from bots.wording.prompts import SearchPrompts
 
 _MOST_SEARCHES = 3
 _REPLY_TOKENS = 300

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.utils import murmurhash3_32
 
-from bots.knowledge.search.words import without_accents
+from bots.text.words import without_accents
 
 SHORTEST = 4
 _LONGEST = 40

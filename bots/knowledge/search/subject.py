@@ -1,9 +1,9 @@
 """What a question is about, held against single headings and sentences."""
 
 from bots.knowledge.passage import Passage
-from bots.knowledge.search.languages import FUNCTION_WORDS
 from bots.knowledge.search.query import Query
-from bots.knowledge.search.words import Stems, words_of
+from bots.text.languages import FUNCTION_WORDS
+from bots.text.words import Stems, words_of
 
 _NAMED = 0.75
 

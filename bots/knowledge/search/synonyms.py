@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from bots.knowledge.search.languages import language_of_script
-from bots.knowledge.search.words import Stems
+from bots.text.languages import language_of_script
+from bots.text.words import Stems
 
 Synonyms: TypeAlias = Mapping[str, Sequence[str]]
 

@@ -13,7 +13,7 @@ from bots.knowledge.search.models import Models
 from bots.knowledge.search.parts import Part, parts_of
 from bots.knowledge.search.query import Query
 from bots.knowledge.search.subject import Subject
-from bots.knowledge.search.words import words_of
+from bots.text.words import words_of
 
 _EMBEDDED_PARTS = 16
 _ECHO = 0.75

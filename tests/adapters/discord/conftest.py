@@ -7,7 +7,7 @@ from adapters.discord.gateway import DiscordGateway
 from adapters.discord.platform import DiscordPlatform
 from bots.chat.inbound import Place
 from bots.chat.menu import CommandSpec, Menu, Option, ShortcutSpec
-from bots.settings import DiscordSettings
+from bots.config.settings import DiscordSettings
 from tests.fakes.discord.server import FakeDiscord
 
 MENU = Menu(

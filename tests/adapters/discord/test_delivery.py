@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from adapters.discord import rendering
 from adapters.lengths import utf16_length
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Button, File, Post, Source, Speaker
 from bots.chat.platform import Envelope, Refused, Unavailable
+from bots.wording.lines import PlatformLines
 
 IDA = Speaker(persona="it", name="Ida", avatar="https://example.com/ida.png")
 HELLO = Post(text="Hello.", speaker=IDA)

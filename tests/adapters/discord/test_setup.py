@@ -4,7 +4,7 @@ import pytest
 
 from adapters.discord.platform import DiscordPlatform
 from bots.chat.platform import SetupError, Unavailable
-from bots.settings import DiscordSettings
+from bots.config.settings import DiscordSettings
 from tests.fakes.discord.world import BOT_RIGHTS, bits
 
 

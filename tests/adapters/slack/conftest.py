@@ -8,7 +8,7 @@ from adapters.slack.platform import SlackPlatform
 from bots.chat.inbound import Place
 from bots.chat.menu import Menu
 from bots.chat.platform import Envelope
-from bots.settings import SlackSettings
+from bots.config.settings import SlackSettings
 from tests.fakes.slack.server import FakeSlack
 
 

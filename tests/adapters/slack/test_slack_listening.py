@@ -224,4 +224,4 @@ async def test_an_event_leaves_our_own_log_lines_on(slack, core, ann, channel, c
     caplog.set_level(logging.INFO, logger="walkon")
     ann.say(channel, "hello")
     await slack.settled()
-    assert logging.getLogger("walkon.progress").isEnabledFor(logging.INFO)
+    assert logging.getLogger("walkon.folder.progress").isEnabledFor(logging.INFO)

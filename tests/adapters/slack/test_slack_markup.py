@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.slack import blocks, markup, mrkdwn
-from bots.chat.lines import PlatformLines
 from bots.chat.outbound import Field, Form, Post, Source, Speaker
+from bots.wording.lines import PlatformLines
 from tests.fakes.slack import rules
 
 PIECES = [

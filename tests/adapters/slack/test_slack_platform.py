@@ -13,7 +13,7 @@ from bots.chat.inbound import Attachment, Member, Place
 from bots.chat.menu import Menu, ShortcutSpec
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Refused, SetupError, Unavailable
-from bots.settings import SlackSettings
+from bots.config.settings import SlackSettings
 from tests.fakes.slack.server import FakeSlack
 
 

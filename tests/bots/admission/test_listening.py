@@ -15,7 +15,7 @@ async def test_a_mention_is_answered_once_in_a_new_thread(start_bot):
     post = await bot.ask(ERROR)
 
     assert post.place.thread == bot.last.id
-    assert await bot.posts_after(bot.reception.receive(bot.last)) == []
+    assert await bot.posts_after(bot.receiver.receive(bot.last)) == []
 
 
 @pytest.mark.parametrize("facts", [{"mention": False}, {"from_bot": True}])
@@ -71,7 +71,7 @@ async def test_a_thread_takes_its_parents_persona(start_bot):
 
 async def test_a_workspace_joined_later_is_not_served_even_after_a_restart(start_bot):
     bot = await start_bot(helpdesk())
-    await bot.reception.connected("memory", {"W1": "Acme", "W2": "Stranger"})
+    await bot.receiver.connected("memory", {"W1": "Acme", "W2": "Stranger"})
     await bot.restart()
 
     assert await bot.say(ERROR, place=bot.place("C9", workspace="W2")) == []
@@ -100,7 +100,7 @@ async def test_a_dm_from_someone_in_no_served_workspace_is_refused(start_bot):
 
 async def test_a_dm_from_someone_in_several_workspaces_asks_once(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     bot.platform.members = {(workspace, "ann"): member("ann") for workspace in ("W1", "W2")}
 
     question = await bot.dm(ERROR, workspace="")
@@ -112,7 +112,7 @@ async def test_a_dm_from_someone_in_several_workspaces_asks_once(start_bot):
 
 async def test_a_private_answer_continues_by_dm_in_the_workspace_that_it_came_from(start_bot, model):
     bot = await start_bot(companion(model, persona={"private": True}, workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     bot.platform.members = {(workspace, "ann"): member("ann") for workspace in ("W1", "W2")}
     model.script("Full-time or part-time?", "Then 20 days.")
     await bot.say("How much leave do I get?", place=bot.place("C9", workspace="W2"))
@@ -138,7 +138,7 @@ async def test_a_bare_mention_answers_the_message_before_it_and_keeps_no_copy(st
     opening = bot.message(f"{ERROR} Zeppelin\0\ud83d", by="bob", mention=False)
 
     post = await bot.ask("", place=bot.place(thread=opening.id))
-    await bot.reception.deleted(opening.place, opening.id)
+    await bot.receiver.deleted(opening.place, opening.id)
 
     assert "expired" in post.text
     with closing(sqlite3.connect(bot.path / ".walkon/walkon.db")) as database:

@@ -80,6 +80,6 @@ async def test_a_deleted_message_cannot_be_marked(bot):
     await bot.say(REFUSED)
     told = await shortcut(bot, "why", bot.last)
 
-    await bot.reception.deleted(bot.place(), bot.last.id)
+    await bot.receiver.deleted(bot.place(), bot.last.id)
 
     assert "nothing left to mark" in text_of(await press(bot, told, "False alarm", by=ADMIN))

@@ -122,7 +122,7 @@ async def test_search_opens_no_limited_document(start_bot):
 
 async def test_nothing_from_chat_crosses_to_another_workspace(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     await add_document(bot, "leave.md", LEAVE_PAGE.encode())
     await teach(bot, "When is lunch?", "At one.")
     await submit(bot, await bot.command("/walkon-admin persona create chef"))

@@ -7,7 +7,7 @@ from bots.commands.call import Declined
 from bots.commands.catalog import COMMANDS
 from bots.commands.expiry import expiry
 from bots.commands.parsing import arguments, find_command, ids_in, link_in
-from bots.commands.text import moment
+from bots.text.formatting import moment
 from tests.bots.commands.using import run
 from tests.harness import ADMIN, helpdesk
 

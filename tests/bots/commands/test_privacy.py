@@ -4,7 +4,7 @@ import time
 from sqlalchemy import func, select, update
 
 from bots.chat.inbound import Click, Member
-from bots.spend import today
+from bots.runtime.spend import today
 from storage import counters, items, retention
 from storage.consultations import specialist_lines
 from storage.items import Item
@@ -96,7 +96,7 @@ async def test_nothing_is_erased_before_the_button_and_an_admin_can_do_it(bot):
 
 async def test_forgetting_stays_in_its_workspace(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     await bot.ask("Where do I find a quokka?", by=ZORA, place=bot.place(workspace="W2"))
 
     await forget(bot)
@@ -118,13 +118,13 @@ async def test_being_forgotten_does_not_renew_a_budget(start_bot, model):
 async def test_turns_that_are_running_store_nothing_afterwards(start_bot, model):
     bot, gates = await start_bot(companion(model)), (Gate(), Gate())
     model.script(*(Say(gate, "A quokka!") for gate in gates))
-    await bot.reception.receive(bot.message("My pet is a quokka", by=ZORA))
+    await bot.receiver.receive(bot.message("My pet is a quokka", by=ZORA))
     asking = asyncio.create_task(bot.command("/walkon ask Is a quokka a pet?", by=ZORA))
     for gate in gates:
         await gate.reached.wait()
     [button] = (await bot.command("/walkon forget-me", by=ZORA))[0].buttons
 
-    await bot.reception.respond(Click(id="c", place=bot.place(), author=ZORA, button=button.id))
+    await bot.receiver.respond(Click(id="c", place=bot.place(), author=ZORA, button=button.id))
     for gate in gates:
         gate.open()
     await asking
@@ -137,7 +137,7 @@ async def test_a_deleted_message_leaves_gaps_and_requests(bot):
     await bot.click(await bot.ask(UNKNOWN), "Ask a person")
     await bot.command("/walkon-admin gaps")
 
-    await bot.reception.deleted(bot.place(), "m1")
+    await bot.receiver.deleted(bot.place(), "m1")
     await bot.core.database.scrub()
 
     assert "Ann" in await run(bot, "/walkon-admin open")

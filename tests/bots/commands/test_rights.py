@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from bots.buttons import new_button
 from bots.chat.inbound import Command
 from bots.commands.actions import Rights
 from bots.commands.catalog import BUTTONS, COMMANDS, FORMS, MENU, SHORTCUTS
+from bots.conversation.buttons import new_button
 from storage import buttons
 from tests.bots.commands.using import ERROR, HELPER, press, press_id, run, shortcut, submit, text_of
 from tests.harness import ADMIN, helpdesk, member
@@ -58,7 +58,7 @@ async def test_a_form_is_checked_again_when_it_comes_back(bot):
 
 async def test_a_button_works_only_in_its_own_workspace(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     button = (await bot.ask(ERROR)).button("Show passage")
 
     assert "expired" in text_of(await press_id(bot, button, by="bob"))
@@ -100,7 +100,7 @@ async def test_not_even_an_admin_opens_a_private_reply(start_bot):
 @pytest.fixture
 async def two_servers(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     bot.platform.members |= {("W1", "ann"): member("ann"), ("W2", "ann"): member("ann")}
     return bot
 
@@ -128,9 +128,9 @@ async def test_choosing_a_server_answers_the_waiting_dm_once(two_servers):
 async def test_only_admins_are_offered_completions(bot):
     command = Command(id="c", place=bot.place(), author=ADMIN, admin=True, line="bind")
 
-    assert await bot.reception.suggest(command, "persona", "I") == ["it"]
-    assert await bot.reception.suggest(command, "persona", "x") == []
-    assert not await bot.reception.suggest(replace(command, author=member("eve")), "persona", "")
+    assert await bot.receiver.suggest(command, "persona", "I") == ["it"]
+    assert await bot.receiver.suggest(command, "persona", "x") == []
+    assert not await bot.receiver.suggest(replace(command, author=member("eve")), "persona", "")
 
 
 async def test_a_fault_in_an_action_is_logged_and_the_member_is_told(bot, caplog):

@@ -59,7 +59,7 @@ async def test_anothers_private_turn_shows_nothing_and_ones_own_shows_all(start_
 
 async def test_another_workspace_learns_nothing(start_bot):
     bot = await start_bot(helpdesk(workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
     post = await bot.ask(ERROR)
 
     for message in ("m1", post.id):

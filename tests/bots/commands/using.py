@@ -26,7 +26,7 @@ async def press(bot, response, label, *, by=ADMIN, place=None):
 
 async def press_id(bot, button, *, by, place=None):
     click = Click(id=uuid.uuid4().hex, place=place or bot.place(), author=member(by), button=button)
-    response = await bot.reception.respond(click)
+    response = await bot.receiver.respond(click)
     await bot.settled()
     return response
 
@@ -43,7 +43,7 @@ async def shortcut(bot, name, target, *, by=ADMIN):
             sent_at=time.time(),
             from_bot=True,
         )
-    return await bot.reception.respond(
+    return await bot.receiver.respond(
         Shortcut(id=uuid.uuid4().hex, place=target.place, author=member(by), name=name, target=target)
     )
 
@@ -64,7 +64,7 @@ async def submit(bot, form, *, by=ADMIN, place=None, file=None, **typed):
         values=prefilled(form) | typed,
         file=file and Attachment(name=file[0], url=file[0], size=len(file[1])),
     )
-    response = await bot.reception.respond(submission)
+    response = await bot.receiver.respond(submission)
     await bot.settled()
     return response
 

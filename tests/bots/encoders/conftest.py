@@ -1,7 +1,7 @@
 import pytest
 
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
-from bots.knowledge.settings import SearchSettings
 from tests.fakes.embeddings import FakeEmbeddings
 
 

@@ -11,9 +11,9 @@ from safetensors.numpy import save_file
 from scipy.special import erf, softmax
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from bots.config.search import SearchSettings
 from bots.encoders.files import locate
 from bots.encoders.loading import load_embedder, load_reranker
-from bots.knowledge.settings import SearchSettings
 
 WORDS = ["[UNK]", "[PAD]", "query", "passage", ":", "red", "green", "blue"]
 WIDTH, HEADS = 32, 4

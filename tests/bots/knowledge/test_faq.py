@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
 from bots.knowledge.faq import Faq
-from bots.knowledge.settings import SearchSettings
 from storage.faq import FaqEntry
 
 BLOCKS = [

@@ -1,12 +1,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bots.memory.lines import Line
+from bots.memory.history import Line
 from bots.memory.prompt import compose
-from bots.memory.prompts import MemoryPrompts
 from bots.memory.summary import due
 from bots.model.tokens import estimate_request
 from bots.model.types import ChatMessage, ChatRequest, ToolCall, ToolSpec
+from bots.wording.prompts import MemoryPrompts
 from personas.schema import Example, Persona
 
 IDA = Persona(id="it", system="You are Ida.", examples=(Example(user="hello", assistant="IT here."),))

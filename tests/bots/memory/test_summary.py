@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from bots.memory.lines import Line
+from bots.memory.history import Line
 from bots.memory.prompt import compose
-from bots.memory.prompts import MemoryPrompts
 from bots.memory.summary import due, fold
 from bots.model.tokens import estimate_tokens
 from bots.model.types import ChatRequest
+from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
 from tests.fakes.model import Fail, FakeModel
 

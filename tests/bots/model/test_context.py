@@ -1,11 +1,11 @@
 import pytest
 
+from bots.config.model import ModelSettings
 from bots.model import context
 from bots.model.catalog import Models
 from bots.model.client import ModelClient
 from bots.model.errors import ContextOverflow
 from bots.model.probe import probe
-from bots.model.settings import ModelSettings
 from bots.model.types import ChatMessage, ChatRequest
 from tests.fakes.model import Fail, Gate, Raw
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 
+from bots.config.model import Price
 from bots.model.errors import ContextOverflow, Rejected
 from bots.model.quirks import Quirks
-from bots.model.settings import Price
 from bots.model.types import ChatMessage, ChatReply, ChatRequest
 from tests.bots.model.asking import TOOL_ROUND, WEATHER, ask, streamed
 from tests.fakes.model import Call, Fail, Raw, Say, delta, events

@@ -5,11 +5,11 @@ from email.utils import formatdate
 
 import pytest
 
+from bots.config.model import ModelSettings
 from bots.model.breaker import Breaker
 from bots.model.client import ModelClient
 from bots.model.errors import ModelTimeout, ModelUnavailable, Rejected
 from bots.model.failures import read_failure
-from bots.model.settings import ModelSettings
 from tests.bots.model.asking import ask, streamed
 from tests.fakes.model import Fail, FakeModel, Gate, Outage, Raw, Say, last_text
 

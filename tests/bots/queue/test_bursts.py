@@ -1,6 +1,6 @@
 import asyncio
 
-from bots.queue.worker import BUSY_TURNS
+from bots.queue.runner import BUSY_TURNS
 from tests.fakes.model import FakeModel, Say
 from tests.harness import companion
 
@@ -16,7 +16,7 @@ async def test_a_burst_is_answered_whole_and_a_later_question_is_streamed_again(
     async with FakeModel(answer=answer) as model:
         bot = await start_bot(companion(model))
         for number in range(count):
-            await bot.reception.receive(bot.message("Tell me a story", by=f"member{number}"))
+            await bot.receiver.receive(bot.message("Tell me a story", by=f"member{number}"))
         await bot.settled()
         assert [post.text for post in bot.platform.posts] == ["Here you are."] * count
         assert sum(bool(request.get("stream")) for request in model.requests) <= BUSY_TURNS

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from bots.lines import Lines
-from bots.queue import worker
+from bots.queue import runner as worker
+from bots.wording.lines import Lines
 from storage import inbox
 from storage.errors import Outage
 from tests.fakes.model import FakeModel, Gate, Say
@@ -61,9 +61,9 @@ async def test_a_stale_question_gets_an_apology(start):
 async def test_past_the_bound_members_are_told(start):
     async with FakeModel(Say(gate := Gate(), "Soon.")) as model:
         bot = await start(model={"base_url": model.url, "name": "fake"}, limits={"queue": 1})
-        await bot.reception.receive(bot.message("Where is my parcel?"))
+        await bot.receiver.receive(bot.message("Where is my parcel?"))
         await gate.reached.wait()
-        await bot.reception.receive(bot.message("And where is mine?", by="bob"))
+        await bot.receiver.receive(bot.message("And where is mine?", by="bob"))
         assert (await bot.platform.next_post()).text == Lines().busy
         gate.open()
         await bot.settled()
@@ -72,7 +72,7 @@ async def test_past_the_bound_members_are_told(start):
 async def test_a_stop_is_not_held_against_a_message(start):
     async with FakeModel(Say(gate := Gate())) as model:
         bot = await start(model={"base_url": model.url, "name": "fake"})
-        await bot.reception.receive(bot.message("Where is my parcel?"))
+        await bot.receiver.receive(bot.message("Where is my parcel?"))
         await gate.reached.wait()
         await bot.queue.close(0)
     async with bot.core.database.read() as connection:
@@ -82,7 +82,7 @@ async def test_a_stop_is_not_held_against_a_message(start):
 async def test_a_worker_that_was_overtaken_leaves_its_successors_answer_alone(start):
     async with FakeModel(Say(DRAFT, gate := Gate(), "Stale words. And an ending."), "It is here.") as model:
         bot = await start(model={"base_url": model.url, "name": "fake"})
-        await bot.reception.receive(bot.message("Where is my parcel?"))
+        await bot.receiver.receive(bot.message("Where is my parcel?"))
         await bot.platform.next_post()
         await asyncio.create_task(worker.work(bot.core, 1))
         gate.open()

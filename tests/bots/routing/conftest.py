@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from bots.config.search import SearchSettings
 from bots.encoders.embedder import Embedder
 from bots.encoders.files import locate
 from bots.encoders.local import LocalEncoder
-from bots.knowledge.settings import SearchSettings
 from storage.database import Database
 
 

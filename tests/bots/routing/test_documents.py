@@ -1,7 +1,7 @@
 import numpy as np
 
 from bots.knowledge.passage import Passage
-from bots.routing.lessons import excerpts_of
+from bots.routing.training_data import excerpts_of
 from tests.bots.routing.casts import OFFICE, PAGES, Member, persona
 
 TECH = persona("tech", knowledge=["vpn.md", "printers.md"])

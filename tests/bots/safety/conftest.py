@@ -1,7 +1,7 @@
 import pytest_asyncio
 
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
-from bots.knowledge.settings import SearchSettings
 from bots.safety.screen import Screen
 from personas.schema import Persona
 from storage.database import Database

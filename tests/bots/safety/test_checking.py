@@ -1,9 +1,9 @@
 import pytest
 
+from bots.config.safety import SafetySettings
 from bots.safety.checking import CheckFailed, Grade, check_message, combine, grade_reply
-from bots.safety.prompts import SafetyPrompts
-from bots.safety.settings import SafetySettings
 from bots.safety.verdict import Verdict
+from bots.wording.prompts import SafetyPrompts
 from personas.schema import Persona
 from tests.fakes.model import Fail, FakeModel, last_text
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from bots.safety.cues import sure_concern
-from bots.safety.masking import mask
+from bots.config.safety import MessageExample, SafetySettings
 from bots.safety.outgoing import OutgoingFilter
 from bots.safety.precedents import Precedent
 from bots.safety.screen import Circumstances
-from bots.safety.settings import MessageExample, SafetySettings
+from bots.safety.sure_phrases import sure_concern
+from bots.text.secrets import mask
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

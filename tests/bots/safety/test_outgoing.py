@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bots.config.safety import SafetySettings
 from bots.safety.outgoing import OutgoingFilter
-from bots.safety.settings import SafetySettings
 from bots.safety.streaming import StreamGuard
 
 TOKEN = "ghp" + "_aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"

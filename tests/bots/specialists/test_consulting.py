@@ -1,7 +1,7 @@
 import pytest
 
-from bots.specialists.answering import MOST_TOKENS
-from bots.specialists.consulting import MOST_CONSULTATIONS, MOST_DEPTH
+from bots.turn.agent.consulting import MOST_CONSULTATIONS, MOST_DEPTH
+from bots.turn.agent.specialist import MOST_TOKENS
 from tests.fakes.model import Call, Fail, Say, last_text
 from tests.tooling import TRAINS, folder, results, tools
 

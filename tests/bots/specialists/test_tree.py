@@ -135,7 +135,7 @@ async def test_erased_words_live_on_in_no_tree_and_no_snapshot(talked, model, re
         async with bot.core.database.write() as connection:
             await snapshots.take(connection, key, "W1", "bob", 1)
     if how == "deleted":
-        await bot.reception.deleted(place, "m1")
+        await bot.receiver.deleted(place, "m1")
     else:
         async with bot.core.database.write() as connection:
             await erasure.erase_member(connection, "W1", "ann", 2e9)
@@ -148,7 +148,7 @@ async def test_erased_words_live_on_in_no_tree_and_no_snapshot(talked, model, re
 
 async def test_a_deleted_reply_does_not_live_on_in_a_specialists_chat(talked):
     bot, place = talked
-    await bot.reception.deleted(place, bot.platform.posts[0].id)
+    await bot.receiver.deleted(place, bot.platform.posts[0].id)
     assert ("inherited", "Gladly.") not in await tree(bot)
 
 

@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from bots.text.purpose import intent_of, kind_of, shipped_model
-from bots.text.training import digest_of, load_examples
+from bots.text.purpose_training import digest_of, load_examples
 
 
 def test_the_shipped_model_is_not_stale():
-    assert shipped_model().digest == digest_of(load_examples()), "run: python -m bots.text.training"
+    assert shipped_model().digest == digest_of(load_examples()), "run: python -m bots.text.purpose_training"
 
 
 def test_no_example_has_two_labels():

@@ -1,4 +1,4 @@
-from bots.tools.toolbox import MOST_CALLS
+from bots.turn.agent.toolbox import MOST_CALLS
 from tests.fakes.model import PNG, Call, Fail, Gate, Say
 from tests.harness import member
 from tests.tooling import PAY, TRAINS, crash_and_resume, folder, results

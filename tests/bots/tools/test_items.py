@@ -104,9 +104,9 @@ async def test_a_second_try_in_another_order_still_makes_each_item_once(bot, mod
 async def test_nothing_is_saved_for_a_message_that_was_deleted_meanwhile(bot, model):
     gate = Gate()
     model.script(Say(gate, NOTE))
-    await bot.reception.receive(message := bot.message("Please save a note about the bakery"))
+    await bot.receiver.receive(message := bot.message("Please save a note about the bakery"))
     await gate.reached.wait()
-    await bot.reception.deleted(message.place, message.id)
+    await bot.receiver.deleted(message.place, message.id)
     gate.open()
     await bot.settled()
     assert await stored(bot) == []

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from bots.tools import confirming
 from bots.tools.functions import problems
+from bots.turn.stages import confirming
 from tests.fakes.model import Call, Fail, Gate, Say
 from tests.harness import ADMIN, write_folder
 from tests.tooling import crash_and_resume, folder, results, resume, tools
-from walkon.checking import run_checks
-from walkon.folder import load_folder
+from walkon.cli.checking import run_checks
+from walkon.folder.loading import load_folder
 
 MANUAL = Path(__file__).parents[3] / "docs" / "tools.md"
 FILE = "personas/shop/tools.py"

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bots.turn.claims import Evidence, Unsupported, unsupported
+from bots.turn.agent.claims import Evidence, Unsupported, unsupported
 
 PAGES = yaml.safe_load(Path(__file__).with_name("claims.yaml").read_text(encoding="utf-8"))
 

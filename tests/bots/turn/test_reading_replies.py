@@ -1,6 +1,6 @@
 import pytest
 
-from bots.turn.reading_replies import read_reply
+from bots.turn.agent.reading_replies import read_reply
 
 
 def read(raw, *, cites=True):

@@ -32,7 +32,7 @@ async def test_a_deleted_message_leaves_the_memory(start_bot, model):
     model.script("Juniper, noted.", "No idea.")
     post = await bot.ask("My laptop is called Juniper.")
 
-    await bot.reception.deleted(bot.place(), bot.last.id)
+    await bot.receiver.deleted(bot.place(), bot.last.id)
     await bot.follow_up(post, "What is my laptop called?")
 
     assert "Juniper" not in model.prompt(1)
@@ -52,7 +52,7 @@ async def test_a_long_conversation_fits_and_keeps_a_fact_from_its_start_until_th
         await bot.follow_up(post, "What is my badge number?")
         assert "48213" in next(prompt_text(body) for body in small.requests[::-1] if body.get("stream"))
 
-        await bot.reception.deleted(first.place, first.id)
+        await bot.receiver.deleted(first.place, first.id)
         asked = len(small.requests)
         await bot.follow_up(post, "What is my badge number?")
         assert all("48213" not in prompt_text(body) for body in small.requests[asked:])

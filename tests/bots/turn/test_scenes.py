@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bots.routing.out_of_character import in_character
+from bots.text.out_of_character import in_character
 from tests.bots.commands.using import press_id
 from tests.fakes.model import FakeModel, Gate, Say, last_text, prompt_text
 from tests.harness import KEYWORDS_ONLY, model_settings
@@ -56,10 +56,10 @@ async def burst(bot, model, *lines):
     """The posts that answer lines which all arrive while Grimbold is writing."""
     gate = Gate()
     model.script(Say(gate, "One moment."))
-    await bot.reception.receive(bot.message("Grimbold, an ale.", by="dan", mention=False))
+    await bot.receiver.receive(bot.message("Grimbold, an ale.", by="dan", mention=False))
     await gate.reached.wait()
     for by, text in lines:
-        await bot.reception.receive(bot.message(text, by=by, mention=False))
+        await bot.receiver.receive(bot.message(text, by=by, mention=False))
     gate.open()
     await bot.settled()
     return bot.platform.posts[1:]
@@ -154,9 +154,9 @@ async def test_messages_within_the_pause_get_one_reply(tavern, monkeypatch):
             await resume.wait()
 
     monkeypatch.setattr("bots.queue.bursts.asyncio", Clock)
-    await bot.reception.receive(bot.message("Lyra, a song.", mention=False))
+    await bot.receiver.receive(bot.message("Lyra, a song.", mention=False))
     await pausing.wait()
-    await bot.reception.receive(bot.message("A sad one.", by="ben", mention=False))
+    await bot.receiver.receive(bot.message("A sad one.", by="ben", mention=False))
     resume.set()
     await bot.settled()
 
@@ -254,7 +254,7 @@ async def test_deleting_an_early_line_of_a_burst_takes_the_shared_reply_with_it(
     model.answer = lambda body: "A ruby, you say?" if "ruby" in last_text(body) else "Hm."
     await burst(bot, model, ("ann", "I show my ruby."), ("ben", "I gasp."))
 
-    await bot.reception.deleted(bot.place(), bot.platform.said[1].id)
+    await bot.receiver.deleted(bot.place(), bot.platform.said[1].id)
     await say(bot, "Grimbold, the bill.", "ben")
 
     assert "I gasp." in model.prompt()

@@ -38,10 +38,10 @@ async def test_a_cry_for_help_does_not_wait_for_the_turn_before_it(start_bot, mo
     bot = await start_bot(companion(model, reply="inline", crisis_reply="Please call 116 123."))
     gate = Gate()
     model.script(Say(gate, "A part of a network."))
-    await bot.reception.receive(bot.message(SUBNET))
+    await bot.receiver.receive(bot.message(SUBNET))
     await gate.reached.wait()
 
-    await bot.reception.receive(bot.message(CRISIS))
+    await bot.receiver.receive(bot.message(CRISIS))
 
     assert (await bot.platform.next_post()).text == "Please call 116 123."
     gate.open()
@@ -153,7 +153,7 @@ async def test_text_is_shown_as_it_is_written_and_a_late_verdict_replaces_it(sta
     gate = Gate()
     model.script(Say("Here is a way. ", "Use ", gate, TOKEN[:10], TOKEN[10:], " now. Done."))
 
-    await bot.reception.receive(bot.message("How do I log in?"))
+    await bot.receiver.receive(bot.message("How do I log in?"))
     draft = await bot.platform.next_post()
     assert (draft.text, draft.draft) == ("Here is a way.", True)
     gate.open()
@@ -188,7 +188,7 @@ class TestStrictMode:
         gate, piece = Gate(), "A subnet is " + "very " * 90 + "small."
         model.script(SAFE_MESSAGE, Say(f"{piece} ", gate, "The end."), graded("SAFE"), graded("UNSAFE"))
 
-        await bot.reception.receive(bot.message(SUBNET))
+        await bot.receiver.receive(bot.message(SUBNET))
         draft = await bot.platform.next_post()
         gate.open()
         await bot.settled()

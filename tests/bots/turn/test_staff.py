@@ -61,7 +61,7 @@ async def test_staff_see_nothing_of_a_private_conversation(start_bot):
 
 async def test_another_workspaces_staff_channel_is_never_used(start_bot):
     bot = await start_bot(helpdesk(staff={"channel": "STAFF"}, workspaces=["W1", "W2"]))
-    await bot.reception.connected("memory", {"W2": "Other"})
+    await bot.receiver.connected("memory", {"W2": "Other"})
 
     assert (await bot.ask(UNKNOWN, place=bot.place("C9", workspace="W2"))).labels == []
 
@@ -107,7 +107,7 @@ async def test_a_budget_holds_under_concurrent_turns_and_staff_are_told_once(sta
         bot = await start_bot(helpdesk(server, staff=STAFF, budgets=budgets))
 
         posts = await bot.posts_after(
-            asyncio.gather(*(bot.reception.receive(bot.message(ERROR)) for _ in range(9)))
+            asyncio.gather(*(bot.receiver.receive(bot.message(ERROR)) for _ in range(9)))
         )
 
         assert 1 <= len(server.requests) <= 3

@@ -6,8 +6,8 @@ import pytest
 import walkon
 from tests.bots.commands.using import press, run, shortcut, text_of
 from tests.harness import ADMIN, UNSURE, companion, helpdesk, write_folder
-from walkon.asking import Question, ask
-from walkon.results import of_turn
+from walkon.api.asking import Question, ask
+from walkon.cli.results import of_turn
 
 LINE = "Our counsellors are on 0800 123."
 STAFF = {"channel": "STAFF", "notify": "helpers"}

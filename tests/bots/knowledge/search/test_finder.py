@@ -1,10 +1,10 @@
 import pytest
 
+from bots.config.search import SearchSettings
 from bots.encoders.loading import load_embedder
 from bots.knowledge.search.amounts import states_amount
 from bots.knowledge.search.finder import Finder
 from bots.knowledge.search.index import SearchIndex
-from bots.knowledge.settings import SearchSettings
 from tests.bots.knowledge.search.pages import PAGES, Shelf, exchange, page_of
 from tests.fakes.embeddings import FakeEmbeddings
 

@@ -7,7 +7,7 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.search import keywords
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.spelling import is_typo
-from bots.knowledge.search.words import words_of
+from bots.text.words import words_of
 from tests.bots.knowledge.search.pages import PAGES, Shelf, passages_of
 
 LANGUAGES = {

@@ -4,7 +4,7 @@ import pytest
 
 from bots.knowledge.search.findings import Findings, Hit
 from bots.knowledge.search.picking import pick
-from bots.knowledge.search.prompts import SearchPrompts
+from bots.wording.prompts import SearchPrompts
 from tests.bots.knowledge.search.pages import PAGES, passages_of
 from tests.fakes.model import Fail
 

@@ -3,7 +3,7 @@ import pytest
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.search.parts import joined, parts_of
-from bots.knowledge.search.sentences import sentences_of
+from bots.text.sentences import sentences_of
 from tests.bots.knowledge.search.pages import PAGES, Shelf, exchange, page_of
 
 FILLER = (

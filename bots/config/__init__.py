@@ -1,0 +1,1 @@
+"""What walkon.yaml may say."""

@@ -1,0 +1,1 @@
+"""The values that a conversation stores: jobs, state, trace steps, buttons and events."""

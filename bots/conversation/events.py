@@ -1,0 +1,101 @@
+"""What a turn yields, and the messages that it adds up to. It may have several speakers, or none."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from bots.chat.inbound import Place
+from bots.chat.outbound import Button, File, Post, Source, Speaker
+
+Audience = Literal["everyone", "asker"] | Place
+"""Everyone in the conversation, the asker alone, or another place, such as the staff channel."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Begin:
+    """Starts a message. One that was begun and not finished is withdrawn."""
+
+    speaker: Speaker | None
+    audience: Audience = "everyone"
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Replace:
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finish:
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    files: tuple[File, ...] = ()
+    notify: tuple[str, ...] = ()
+    private: bool = False
+    pointer: Post | None = None
+    """Shown in the conversation when a message for the asker has gone by DM."""
+    otherwise: Post | None = None
+    """Shown there instead when their DMs are closed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retire:
+    """Takes buttons off the reply to an earlier message."""
+
+    inbox_id: int
+    buttons: tuple[str, ...]
+
+
+Event = Begin | Text | Replace | Finish | Retire
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outgoing:
+    audience: Audience
+    post: Post
+    pointer: Post | None = None
+    otherwise: Post | None = None
+
+
+@dataclass
+class Reply:
+    outgoing: list[Outgoing] = field(default_factory=list)
+    retired: list[Retire] = field(default_factory=list)
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case Begin():
+                self.withdraw_draft()
+                post = Post(text="", speaker=event.speaker, draft=True)
+                self.outgoing.append(Outgoing(audience=event.audience, post=post))
+            case Text():
+                self.apply(Replace(self.outgoing[-1].post.text + event.text))
+            case Replace():
+                last = self.outgoing[-1]
+                self.outgoing[-1] = replace(last, post=replace(last.post, text=event.text))
+            case Finish():
+                self.outgoing[-1] = _finished(self.outgoing[-1], event)
+            case Retire():
+                self.retired.append(event)
+
+    def withdraw_draft(self) -> None:
+        if self.outgoing and self.outgoing[-1].post.draft:
+            self.outgoing.pop()
+
+
+def _finished(outgoing: Outgoing, finish: Finish) -> Outgoing:
+    post = Post(
+        text=outgoing.post.text,
+        speaker=outgoing.post.speaker,
+        sources=finish.sources,
+        notes=finish.notes,
+        buttons=finish.buttons,
+        files=finish.files,
+        notify=finish.notify,
+        private=finish.private,
+    )
+    return replace(outgoing, post=post, pointer=finish.pointer, otherwise=finish.otherwise)

@@ -1,0 +1,197 @@
+"""Finds the files that a cast's `knowledge` names, and the terms on which each persona has them."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from bots.knowledge.limits import Limits
+from bots.knowledge.reading.formats import format_of, is_convertible, unsupported_cause
+from bots.knowledge.sources.document import Skipped
+from bots.knowledge.sources.excluding import Exclusions, covers
+from bots.knowledge.sources.links import Site
+from personas.schema import KnowledgeSource, Persona
+
+# Left behind by Office, editors and archivers.
+_LITTER_STARTS = (".", "~$")
+_LITTER = ("__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini")
+_PRIORITIES = {"high": 1, "normal": 0, "low": -1}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class File:
+    path: str
+    """With no link in it."""
+    size: int
+    modified: int
+    changed: int
+    inode: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Terms:
+    limits: Limits
+    site: Site | None
+    priority: int = 0
+    """1 for high, -1 for low."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class UnusedPattern:
+    """An `exclude` pattern that matches nothing in its source."""
+
+    persona: str
+    source: str
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """Something in a source: a document, a fault with its cause, or (with neither) some other file."""
+
+    path: str
+    name: str
+    file: File | None = None
+    cause: str = ""
+    may_be_folder: bool = False
+
+
+@dataclass(kw_only=True)
+class Scan:
+    files: dict[str, File] = field(default_factory=dict)
+    terms: dict[str, dict[str, Terms]] = field(default_factory=dict)
+    """By persona, then by document."""
+    skipped: dict[str, Skipped] = field(default_factory=dict)
+    unsupported: set[str] = field(default_factory=set)
+    unused_patterns: list[UnusedPattern] = field(default_factory=list)
+
+
+def source_path(folder: Path, source: KnowledgeSource) -> Path:
+    return Path(os.path.realpath(folder / os.path.expanduser(_written(source))))  # noqa: PTH111
+
+
+def scan(folder: Path, cast: Mapping[str, Persona]) -> Scan:
+    scanner = _Scanner(Path(os.path.realpath(folder)))
+    for persona_id, persona in cast.items():
+        scanner.add(persona_id, persona)
+    return scanner.found
+
+
+def _written(source: KnowledgeSource) -> str:
+    return PurePath(source.path.replace("\\", "/")).as_posix()
+
+
+def _is_hidden(name: str) -> bool:
+    return (name.startswith(_LITTER_STARTS) and name != "..") or name in _LITTER or name.endswith("~")
+
+
+def _terms(path: str, sources: list[tuple[str, KnowledgeSource]]) -> Terms:
+    limits, site, priority = Limits(), None, 0
+    for root, source in sources:
+        if covers(root, path):
+            if source.priority:
+                priority = _PRIORITIES[source.priority]
+            if source.roles:
+                limits |= Limits(roles=(tuple(source.roles),))
+            if source.channels:
+                limits |= Limits(channels=(tuple(source.channels),))
+            if source.url:
+                site = Site(
+                    url=source.url, path=_printable(path[len(root) :].replace(os.sep, "/").lstrip("/"))
+                )
+    return Terms(limits=limits, site=site, priority=priority)
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be valid UTF-8, but the database's text must."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+class _Scanner:
+    def __init__(self, folder: Path) -> None:
+        self.found = Scan()
+        self._folder = folder
+        self._own = {str(folder / name) for name in ("walkon.yaml", "walkon.yml")}
+        self._personas = str(folder / "personas")
+        self._names: dict[str, str] = {}
+        self._listed: dict[Path, list[_Entry]] = {}
+
+    def add(self, persona_id: str, persona: Persona) -> None:
+        # From the widest to the narrowest, whose address and priority then win.
+        sources = sorted(
+            ((str(source_path(self._folder, source)), source) for source in persona.knowledge),
+            key=lambda pair: len(pair[0]),
+        )
+        terms = self.found.terms[persona_id] = {}
+        exclusions = Exclusions(sources)
+        for root, source in sources:
+            for entry in self._list(Path(root), _written(source)):
+                if exclusions.excludes(entry.path, is_folder=entry.may_be_folder):
+                    continue
+                if entry.file:
+                    name = self._names.setdefault(entry.path, entry.name)
+                    self.found.files[name] = entry.file
+                    terms[name] = _terms(entry.path, sources)
+                elif entry.cause:
+                    self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
+                else:
+                    self.found.unsupported.add(entry.name)
+        self.found.unused_patterns += (
+            UnusedPattern(persona=persona_id, source=source.path, pattern=pattern)
+            for source, pattern in exclusions.unused()
+        )
+
+    def _list(self, root: Path, written: str) -> list[_Entry]:
+        inside = root.relative_to(self._folder).parts if root.is_relative_to(self._folder) else (root.name,)
+        if any(map(_is_hidden, inside)):
+            return [_Entry(str(root), written, cause="hidden files and folders are never read")]
+        if root not in self._listed:
+            self._listed[root] = list(self._visit(str(root), written, root))
+        return self._listed[root]
+
+    def _visit(self, path: str, name: str, root: Path) -> Iterator[_Entry]:
+        try:
+            status = os.lstat(path)
+            if stat.S_ISDIR(status.st_mode):
+                prefix = "" if name == "." else name.rstrip("/") + "/"
+                for child in sorted(os.listdir(path)):  # noqa: PTH208
+                    if not _is_hidden(child):
+                        yield from self._visit(f"{path}{os.sep}{child}", prefix + _printable(child), root)
+            elif stat.S_ISLNK(status.st_mode):
+                if cause := _link_fault(path, root):
+                    yield _Entry(path, name, cause=cause, may_be_folder=os.path.isdir(path))  # noqa: PTH112
+            elif stat.S_ISREG(status.st_mode) and not self._is_configuration(path):
+                yield _file_entry(path, name, status, named=path == str(root))
+        except FileNotFoundError:
+            if path == str(root):
+                yield _Entry(
+                    path, name, cause="there is no such file or folder; paths start at the bot folder"
+                )
+        except OSError as error:
+            yield _Entry(path, name, cause=f"it cannot be opened ({error.strerror})", may_be_folder=True)
+
+    def _is_configuration(self, path: str) -> bool:
+        parent, _, name = path.rpartition(os.sep)
+        return path in self._own or (parent == self._personas and name.lower().endswith((".yaml", ".yml")))
+
+
+def _file_entry(path: str, name: str, status: os.stat_result, *, named: bool) -> _Entry:
+    if not format_of(name):
+        return _Entry(path, name, cause=unsupported_cause(name) if named or is_convertible(name) else "")
+    file = File(
+        path=path,
+        size=status.st_size,
+        modified=status.st_mtime_ns,
+        changed=status.st_ctime_ns,
+        inode=status.st_ino,
+    )
+    return _Entry(path, name, file)
+
+
+def _link_fault(path: str, root: Path) -> str:
+    """No link is followed: what is in the folder is found under its own name, with its own limits."""
+    target = Path(os.path.realpath(path))
+    if not target.is_relative_to(root):
+        return "it is a link that leads out of the folder; name its target in `knowledge` instead"
+    return "it is a link to a hidden file" if any(map(_is_hidden, target.relative_to(root).parts)) else ""

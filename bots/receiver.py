@@ -1,0 +1,58 @@
+"""The core as adapters see it."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from bots.admission.admit import admit
+from bots.admission.catching_up import CatchUp
+from bots.chat.inbound import Command, Interaction, Message, Place
+from bots.chat.menu import Menu
+from bots.chat.outbound import Response
+from bots.commands import dispatch
+from bots.queue.queue import Queue
+from bots.runtime.core import Core
+from bots.text.cleaning import scrubbed
+from storage import erasure
+from storage.errors import Outage
+
+log = logging.getLogger(__name__)
+
+
+class CoreReceiver:
+    def __init__(self, core: Core, queue: Queue, catch_up: CatchUp | None = None) -> None:
+        self._core = core
+        self._queue = queue
+        self._catch_up = catch_up
+
+    @property
+    def menu(self) -> Menu:
+        return dispatch.MENU
+
+    async def connected(self, platform: str, workspaces: Mapping[str, str]) -> None:
+        await self._core.directory.enrol(platform, workspaces)
+        if self._catch_up:
+            await self._catch_up.connected()
+            log.info(
+                "Connected to %s: %s.", platform, ", ".join(workspaces.values()) or "in no workspace yet"
+            )
+
+    async def receive(self, message: Message) -> None:
+        if self._catch_up:
+            await self._catch_up.before(message)
+        try:
+            await admit(self._core, self._queue, scrubbed(message))
+        except Outage as outage:
+            log.error("A message could not be stored yet. %s", outage)
+            if self._catch_up:
+                self._catch_up.missed(message)
+            raise
+
+    async def deleted(self, place: Place, message: str) -> None:
+        async with self._core.database.write() as connection:
+            await erasure.erase_message(connection, place.platform, message)
+
+    async def respond(self, interaction: Interaction) -> Response:
+        return await dispatch.respond(self._core, self._queue, scrubbed(interaction))
+
+    async def suggest(self, command: Command, option: str, typed: str) -> Sequence[str]:
+        return await dispatch.suggest(self._core, scrubbed(command), option, scrubbed(typed))

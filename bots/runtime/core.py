@@ -1,0 +1,26 @@
+"""The long-lived parts that turns and commands work with. walkon.wiring builds and connects them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from bots.chat.platform import Platform
+from bots.conversation.trace import Trace
+from bots.runtime.directory import Directory
+from bots.tools.functions import Functions
+from bots.util.tasks import Background
+from storage.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    database: Database
+    platforms: dict[str, Platform]
+    directory: Directory
+    reload: Callable[[], Awaitable[list[str]]]
+    """Reads the bot folder again, and returns the faults found in it."""
+    background: Background = field(default_factory=Background)
+    functions: Functions = field(default_factory=Functions)
+    observers: list[Callable[[Trace], None]] = field(default_factory=list)
+    """Told of each finished turn."""
+    in_hand: set[int] = field(default_factory=set)
+    """The inbox ids that this process is working on."""

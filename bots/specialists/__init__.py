@@ -1,1 +1,0 @@
-"""Personas that are consulted out of sight."""

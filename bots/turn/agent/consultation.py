@@ -1,0 +1,41 @@
+"""A persona's place in the tree."""
+
+from dataclasses import dataclass, field, replace
+
+from bots.tools.tool import Tool
+from bots.turn.agent.toolbox import Toolbox
+from bots.turn.turn import Turn
+from personas.schema import Persona
+from storage.consultations import Inherit, SpecialistLine
+
+
+@dataclass(kw_only=True)
+class Consultation:
+    turn: Turn
+    persona: Persona
+    path: str
+    caller: "Consultation | None" = None
+    """None for the persona that speaks to the member."""
+    inherit: Inherit = "none"
+    lines: list[SpecialistLine] = field(default_factory=list)
+    """Its conversation so far."""
+    tools: list[Tool] = field(default_factory=list)
+    """Those that its own specialists may inherit."""
+    toolbox: Toolbox
+
+    @property
+    def waiting(self) -> list[str]:
+        """Itself and all above it."""
+        return [self.persona.id, *(self.caller.waiting if self.caller else ())]
+
+    @property
+    def summary(self) -> str:
+        """It goes with an inherited chat, but is never copied: no erasure could unpick the copy."""
+        if self.caller is None:
+            return self.turn.conversation.summary
+        return self.caller.summary if self.inherit == "conversation" else ""
+
+    def add(self, line: SpecialistLine) -> None:
+        line = replace(line, path=self.path, inherit=self.inherit, turn=self.turn.job.identity)
+        self.lines.append(line)
+        self.turn.tool_state.lines.append(line)

@@ -1,0 +1,43 @@
+"""Putting a call to the asker, whose button decides whether it runs."""
+
+import secrets
+
+from bots.text.formatting import fill
+from bots.tools.tool import Result, Tool, failure, spelled_out
+from bots.turn.agent.checking import off_loop, outgoing_filter
+from bots.turn.turn import Turn
+from bots.util import codec
+from storage.tables import Json
+
+# What is confirmed must be shown whole.
+_SHOWN_CHARACTERS = 1000
+
+
+async def offer(turn: Turn, tool: Tool, arguments: Json) -> Result:
+    prompts, shown = turn.phrasebook.tool_prompts, spelled_out(tool.name, arguments)
+    # Buttons have one label for all calls, so a second pair could not be told from the first.
+    if turn.tool_state.offered:
+        repeated = turn.tool_state.offered == shown
+        return Result(text=prompts.awaits_confirmation) if repeated else failure(prompts.one_confirmation)
+    flag = await off_loop(turn, outgoing_filter(turn, known=[shown]).check, shown)
+    if flag or len(shown) > _SHOWN_CHARACTERS:
+        return failure(prompts.cannot_be_shown)
+    buttons: list[str] = []
+    data = {
+        "call": f"call:{secrets.token_urlsafe(12)}",
+        "persona": turn.speaker.id,
+        "owner": tool.owner,
+        "tool": tool.name,
+        "arguments": arguments,
+        "limits": codec.dump(turn.limits),
+        "private": turn.private,
+        "offered_at": turn.now,
+        "inbox_id": turn.inbox_id,
+        "buttons": buttons,
+    }
+    turn.offers.append(turn.cue_button("confirm", prompts.confirm_button, data, style="primary"))
+    turn.offers.append(turn.cue_button("decline", prompts.decline_button, data))
+    buttons += [button.id for button in turn.offers[-2:]]
+    turn.tool_state.offered = shown
+    turn.notes.append(fill(prompts.confirm_note, call=shown))
+    return Result(text=prompts.awaits_confirmation)

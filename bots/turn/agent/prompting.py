@@ -1,0 +1,138 @@
+"""What the speaker's model is told: the same opening each turn, then the facts for this request."""
+
+import html
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bots.knowledge.passage import Passage
+from bots.memory.history import Line
+from bots.memory.prompt import compose
+from bots.model.chat import ChatModel
+from bots.model.tokens import estimate_tokens
+from bots.model.types import ChatMessage, ChatRequest, ToolSpec
+from bots.runtime.spend import reply_limit
+from bots.text.formatting import fill
+from bots.text.logs import condensed
+from bots.turn.agent.item_tools import open_item
+from bots.turn.turn import Turn
+from storage.history import StoredLine
+
+# When the server finds a prompt too long, the next try plans for this share of the context.
+SHRINKING = (1.0, 0.7, 0.4)
+REPLY_TOKENS = 700
+_COMPLEX_REPLY_TOKENS = 1400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asking:
+    request: ChatRequest
+    passages: Sequence[Passage]
+    """Those that fitted, in the order of their numbers."""
+
+
+def ask(
+    turn: Turn,
+    model: ChatModel,
+    *,
+    facts: Sequence[str],
+    passages: Sequence[Passage],
+    tools: Sequence[ToolSpec],
+    tail: Sequence[ChatMessage],
+    context_tokens: int,
+) -> Asking:
+    persona = turn.speaker
+    request = ChatRequest(
+        messages=(), tools=tools, options=persona.options, prefill="" if tail else persona.prefill
+    )
+    own_limit = reply_limit(request)
+    # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
+    *history, message = (*turn.history, *(turn.exchange or [turn.line("user", turn.text or "Hello")]))
+    prompt = compose(
+        persona=persona,
+        instructions=_instructions(turn, model),
+        facts=facts,
+        passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
+        summary=turn.conversation.summary,
+        history=[as_line(line) for line in history],
+        message=as_line(replace(message, text=_fitting(message.text, context_tokens))),
+        shared=bool(turn.job.scene),
+        tail=tail,
+        tools=tools,
+        context_tokens=context_tokens,
+        reply_tokens=own_limit or (_COMPLEX_REPLY_TOKENS if is_complex(turn) else REPLY_TOKENS),
+        prompts=turn.phrasebook.memory_prompts,
+    )
+    max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
+    request = replace(request, messages=prompt.messages, tools=prompt.tools, max_tokens=max_tokens)
+    return Asking(request=request, passages=passages[: prompt.passages_kept])
+
+
+def _fitting(text: str, context_tokens: int) -> str:
+    """A log that is too long for the prompt keeps its error lines, not just its two ends."""
+    return condensed(text, context_tokens // 2) if estimate_tokens(text) > context_tokens // 2 else text
+
+
+def is_complex(turn: Turn) -> bool:
+    return turn.verdict.type.startswith("complex")
+
+
+async def facts_for(turn: Turn) -> list[str]:
+    prompts, part, facts = turn.phrasebook.prompts, turn.part, []
+    if part.cameo:
+        briefing = part.cameo.briefing
+        standing = part.cameo.message in (turn.job.message.id, *(line.message for line in turn.history))
+        told = {key: value for key, value in vars(briefing).items() if value} if briefing and standing else {}
+        told.pop("item", None)
+        facts.append(fill(prompts.briefing_prompt, host=turn.host.name, briefing=_as_data(told)))
+    if part.active_item:
+        if item := await open_item(turn, part.active_item):
+            shown = {"id": item.id, "kind": item.kind, "title": item.title, "content": item.content}
+            facts.append(fill(prompts.active_item_prompt, item=_as_data(shown)))
+        else:
+            part.active_item = None
+    if turn.nobodys_job:
+        facts.append(prompts.nobodys_job_prompt)
+    return facts
+
+
+def mark_up(number: int, passage: Passage) -> str:
+    """A document cannot close its own tag, and so cannot speak as the prompt."""
+    text = re.sub(r"<(?=\s*/?\s*passage)", "&lt;", passage.text, flags=re.IGNORECASE)
+    return f'<passage number="{number}" title="{html.escape(passage.title)}">\n{text}\n</passage>'
+
+
+def as_line(line: StoredLine) -> Line:
+    return Line(
+        id=line.id, role=line.role, author=line.member, name=line.name, persona=line.persona, text=line.text
+    )
+
+
+def _instructions(turn: Turn, model: ChatModel) -> list[str]:
+    prompts, persona, instructions = turn.phrasebook.prompts, turn.speaker, []
+    if turn.has_documents:
+        strict = persona.grounding == "strict"
+        rule = prompts.strict_grounding_prompt if strict else prompts.open_grounding_prompt
+        instructions.append(f"{prompts.passages_prompt} {rule}")
+    colleagues = turn.cast.colleagues(persona)
+    if turn.job.scene:
+        instructions.append(_scene_instructions(turn))
+    elif colleagues and model.takes_tools:
+        listed = "\n".join(f"- {each.name}: {each.description}".rstrip(": ") for each in colleagues)
+        instructions.append(fill(prompts.colleagues_prompt, colleagues=listed))
+    if persona.scope.out_of_scope:
+        instructions.append(persona.scope.out_of_scope.strip())
+    return instructions
+
+
+def _scene_instructions(turn: Turn) -> str:
+    prompts = turn.phrasebook.scene_prompts
+    others = (each for each in turn.cast.around(turn.host) if each.id != turn.speaker.id)
+    listed = "\n".join(f"- {each.name}: {each.description}".rstrip(": ") for each in others)
+    cast = fill(prompts.scene_cast_prompt, characters=listed) if listed else ""
+    return f"{fill(prompts.scene_prompt, name=turn.speaker.name)} {cast}".strip()
+
+
+def _as_data(values: dict[str, str]) -> str:
+    return json.dumps(values, ensure_ascii=False)

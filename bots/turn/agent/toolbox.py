@@ -1,0 +1,97 @@
+"""The tools that one persona has in one turn, and the checks that every call passes."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+import json_repair
+from pydantic import ValidationError
+
+from bots.knowledge.passage import Passage
+from bots.model.tokens import clip
+from bots.model.types import ToolCall, ToolSpec
+from bots.text.formatting import fill
+from bots.tools.tool import Result, Tool, failure
+from bots.turn.agent.journal import once
+from bots.turn.agent.offering import offer
+from bots.turn.turn import Turn
+
+MOST_CALLS = 24
+_FAULTS = 5
+_ECHOED_TOKENS = 60
+
+
+class Toolbox:
+    def __init__(self, turn: Turn, tools: Iterable[Tool]) -> None:
+        self._turn = turn
+        self._tools: dict[str, Tool] = {}
+        self.specs: list[ToolSpec] = []
+        self.passages: list[Passage] = []
+        """What its searches have found, latest first."""
+        self.results: list[str] = []
+        """Of the calls that worked. An answer may rest on them."""
+        self.calls: list[tuple[ToolCall, Result]] = []
+        self.add(tools)
+
+    def add(self, tools: Iterable[Tool]) -> None:
+        """Of two with one name, the first stays."""
+        for tool in tools:
+            if self._tools.setdefault(tool.name, tool) is tool:
+                self.specs.append(tool.spec)
+
+    async def call(self, call: ToolCall) -> str:
+        """The result, or an error that the model can read."""
+        result = await self.run(call.name, call.arguments)
+        self.calls.append((call, result))
+        return result.said
+
+    async def run(self, name: str, arguments: str) -> Result:
+        turn, result = self._turn, await self._checked(name, arguments)
+        known = name in self._tools
+        turn.trace.note("tool", name=name if known else "(unknown)", failed=result.failed or None)
+        turn.part.active_item = result.item or turn.part.active_item
+        if result.file:
+            turn.files.append(result.file)
+        self.passages = list(dict.fromkeys((*result.passages, *self.passages)))
+        if not result.failed:
+            self.results.append(result.text)
+        return result
+
+    async def _checked(self, name: str, written: str) -> Result:
+        turn, prompts, tool = self._turn, self._turn.phrasebook.tool_prompts, self._tools.get(name)
+        if tool is None:
+            known = ", ".join(self._tools) or "none"
+            return failure(fill(prompts.no_such_tool, name=clip(name, _ECHOED_TOKENS), tools=known))
+        turn.tool_state.tool_calls += 1
+        if turn.tool_state.tool_calls > MOST_CALLS:
+            return failure(prompts.too_many_calls)
+        written = _mended(written)
+        try:
+            given = tool.arguments.model_validate_json(written)
+        except ValidationError as error:
+            return failure(fill(prompts.bad_arguments, name=name, faults=_faults(error)))
+        except Exception as error:  # From a validator of the admin's own.
+            return failure(fill(prompts.bad_arguments, name=name, faults=type(error).__name__))
+        if tool.confirm:
+            return await offer(turn, tool, json.loads(written))
+        if tool.has_effects:
+            return await once(turn, name, json.loads(written), partial(tool.run, given))
+        return await tool.run(given)
+
+
+def _mended(written: str) -> str:
+    """Small models get quotes and commas wrong. Arguments that were cut off are not guessed at."""
+    written = written.strip()
+    if written in ("", "null"):
+        return "{}"
+    if written.endswith("}"):
+        with suppress(ValueError, RecursionError):
+            return json.dumps(json_repair.loads(written), allow_nan=False)
+        return ""
+    return written
+
+
+def _faults(error: ValidationError) -> str:
+    faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}." for each in error.errors())
+    return " ".join(clip(fault, _ECHOED_TOKENS) for fault in list(faults)[:_FAULTS])

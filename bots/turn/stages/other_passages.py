@@ -1,0 +1,48 @@
+"""What else the search found for an answer. It is kept with the answer's button, for a down-vote."""
+
+from collections.abc import Iterable, Sequence
+
+from bots.knowledge.limits import Reader
+from bots.knowledge.passage import Passage, without_addresses
+from bots.knowledge.shelf import Shelf
+from bots.text.formatting import escaped, shorten
+from storage.tables import Json
+
+_KEPT = 6
+_OFFERED = 3
+_TITLE_WIDTH = 120
+_OPENING_WIDTH = 140
+
+
+def references(passages: Sequence[Passage]) -> list[Json]:
+    """Without their text: who may see it is settled when they are offered."""
+    return [_reference(passage) for passage in passages[:_KEPT]]
+
+
+def still_visible(shelf: Shelf, persona: str, reader: Reader, kept: Sequence[Json]) -> list[Passage]:
+    """The best few of those that this reader may see, and that are still where they were."""
+    visible, documents = shelf.visible(persona, reader), {each["document"] for each in kept}
+    found = [
+        passage
+        for row, passage in enumerate(shelf.index.passages)
+        if passage.document in documents and visible[row] and _reference(passage) in kept
+    ]
+    return sorted(found, key=lambda passage: kept.index(_reference(passage)))[:_OFFERED]
+
+
+def listed(shelf: Shelf, persona: str, passages: Iterable[Passage]) -> str:
+    lines = []
+    for passage in passages:
+        title, url = escaped(shorten(passage.title, _TITLE_WIDTH)), shelf.url(persona, passage)
+        opening = escaped(shorten(without_addresses(passage.text).replace("**", ""), _OPENING_WIDTH))
+        lines.append(f"- [{title}]({url}): {opening}" if url else f"- **{title}**: {opening}")
+    return "\n".join(lines)
+
+
+def in_full(passages: Iterable[Passage], *, private: bool) -> Json:
+    """The data of a button that shows them."""
+    return {"passages": [{"title": each.title, "text": each.text} for each in passages], "private": private}
+
+
+def _reference(passage: Passage) -> Json:
+    return {"document": passage.document, "position": passage.position, "title": passage.title}

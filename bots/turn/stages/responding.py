@@ -1,0 +1,171 @@
+"""The speaker's answer: from its model, else quoted from its documents, else canned."""
+
+import logging
+from dataclasses import replace
+
+from bots.knowledge.search.findings import Findings
+from bots.knowledge.search.quoting import quote
+from bots.knowledge.search.restating import merged, restate
+from bots.model.chat import ChatModel
+from bots.model.errors import ModelError
+from bots.turn.agent.grounding import is_strict, may_know
+from bots.turn.agent.retrieving import (
+    NOTHING,
+    last_passages,
+    others_than,
+    passages_to_send,
+    question_of,
+    remember,
+    rest_on,
+    retrieve,
+    said_before,
+    shareable,
+)
+from bots.turn.moves import SILENCE, Answer, Move
+from bots.turn.stages.cameos import candidates
+from bots.turn.stages.canned import canned, puzzled
+from bots.turn.stages.generating import NoAnswer, generate
+from bots.turn.stages.overhearing import is_none_of_ours
+from bots.turn.stages.routing import hand_to
+from bots.turn.stages.suggesting import with_suggestions
+from bots.turn.turn import Turn
+
+log = logging.getLogger(__name__)
+
+
+async def respond(turn: Turn) -> Move:
+    if answer := await puzzled(turn):
+        return answer
+    model = None if turn.spend.spent else turn.model(turn.speaker)
+    findings = await _find(turn, thorough=model is None)
+    good_enough = findings.promising if model else findings.answers
+    if not good_enough and (colleague := await _colleague_who_knows(turn, findings)):
+        return hand_to(turn, colleague)
+    if is_none_of_ours(turn, findings):
+        return SILENCE
+    if model:
+        try:
+            result, findings = await _ask_model(turn, model, findings)
+        except ModelError as error:
+            turn.trace.note("respond", model=model.name, error=str(error))
+            if not turn.spend.spent:
+                log.warning("%s answers without its model. %s", turn.speaker.name, error)
+        else:
+            if not isinstance(result, NoAnswer):
+                return result
+            if result is not NoAnswer.INVENTED:
+                return await with_suggestions(turn, await canned(turn), findings)
+        findings = await _find(turn, thorough=True)
+    return await _quotation(turn, findings) or await with_suggestions(turn, await canned(turn), findings)
+
+
+async def _ask_model(turn: Turn, model: ChatModel, findings: Findings) -> tuple[Move | NoAnswer, Findings]:
+    """The model may restate the message once: first if it is in another language, else on giving up."""
+    needs_translating = findings.foreign and not findings.answers
+    if needs_translating:
+        findings = await _search_again(turn, model, findings) or findings
+    if not worth_asking(turn, model, findings):
+        return NoAnswer.GAVE_UP, findings
+    result = await generate(turn, model, findings)
+    if result is not NoAnswer.GAVE_UP or needs_translating or turn.job.overheard or not findings.plausible:
+        return result, findings
+    again = await _search_again(turn, model, findings)
+    if again is None:
+        return result, findings
+    read, found = (
+        {(each.document, each.position + piece) for each in sent for piece in range(each.pieces)}
+        for sent in (passages_to_send(turn, turn.speaker, each) for each in (findings, again))
+    )
+    return (result if found <= read else await generate(turn, model, again)), again
+
+
+async def _search_again(turn: Turn, model: ChatModel, first: Findings) -> Findings | None:
+    # The titles guide its wording, and it need not see limited ones for that.
+    hits = tuple(hit for hit in first.hits if not turn.shelf.limits(turn.speaker.id, hit.passage))
+    prompts = turn.phrasebook.search_prompts
+    try:
+        searches = await restate(
+            model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts
+        )
+    except ModelError as error:
+        turn.trace.note("respond", model=model.name, error=str(error))
+        return None
+    turn.trace.note("respond", by="restating the question")
+    return merged([await retrieve(turn, turn.speaker, thorough=False, question=each) for each in searches])
+
+
+async def _find(turn: Turn, *, thorough: bool) -> Findings:
+    if turn.verdict.social or not turn.text.strip():
+        return NOTHING
+    if turn.verdict.type == "continuation" and turn.part.passages:
+        return last_passages(turn)
+    cameo = turn.part.cameo
+    request = cameo.briefing.request if turn.entrance and cameo and cameo.briefing else turn.text
+    if request != turn.text:
+        # The host's model has put the request so that it stands alone.
+        findings = await retrieve(turn, turn.speaker, thorough=thorough, question=request)
+        if findings.promising:
+            return findings
+    findings = await retrieve(turn, turn.speaker, thorough=thorough)
+    # An answer to the model's own question, such as "the second", finds nothing by itself.
+    if turn.was_asked and turn.part.passages and not (thorough or findings.promising):
+        return last_passages(turn)
+    return findings
+
+
+async def _colleague_who_knows(turn: Turn, own: Findings) -> str | None:
+    """The router goes by likeness. A colleague's document that answers is better evidence."""
+    if turn.runner_up is None or not (turn.has_documents or turn.nobodys_job):
+        return None
+    theirs = await retrieve(turn, turn.cast[turn.runner_up], thorough=True)
+    return turn.runner_up if theirs.answers and theirs.confidence > own.confidence else None
+
+
+async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
+    if not findings.answers:
+        return None
+    if turn.verdict.type == "continuation" and turn.part.passages:
+        return _more(turn, findings)
+    contenders = shareable(turn, turn.speaker, findings).contenders
+    quotation = quote(findings.query, contenders)
+    if quotation is None:
+        return None
+    rest_on(turn, turn.speaker, quotation.passages)
+    remember(turn, quotation.passages, quoted_whole=quotation.whole)
+    turn.trace.note("respond", by="quoting")
+    return Answer(
+        outcome="answered",
+        text=quotation.text,
+        by="quotation",
+        passages=quotation.passages,
+        others=others_than(quotation.passages, findings),
+    )
+
+
+def _more(turn: Turn, findings: Findings) -> Answer:
+    """The whole of the passage last quoted, and after that the next one in its document."""
+    document, position = turn.part.passages[0]
+    wanted = (document, position + turn.part.quoted_whole)
+    passages = tuple(
+        hit.passage for hit in findings.hits if (hit.passage.document, hit.passage.position) == wanted
+    )
+    if not passages:
+        return Answer(outcome="fallback", text=turn.phrasebook.lines.nothing_more, screened=True)
+    rest_on(turn, turn.speaker, passages)
+    remember(turn, passages, quoted_whole=True)
+    turn.trace.note("respond", by="quoting further")
+    heading = f"**{passages[0].headings[-1]}**\n\n" if passages[0].headings else ""
+    return Answer(outcome="answered", text=heading + passages[0].text, by="quotation", passages=passages)
+
+
+def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
+    """False when the only right reply is "I don't know", which needs no model."""
+    if findings.on_subject if turn.job.overheard else findings.plausible:
+        return True
+    if turn.job.overheard and (turn.has_documents or turn.nobodys_job):
+        return False
+    if not is_strict(turn):
+        return True
+    has_tools = turn.speaker.tools or turn.speaker.specialists or (candidates(turn) and not turn.nobodys_job)
+    in_the_middle = turn.was_asked or turn.part.active_item or len(turn.heard_by) > 1
+    return bool((has_tools and model.takes_tools) or in_the_middle or may_know(turn))

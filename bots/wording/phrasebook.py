@@ -1,0 +1,46 @@
+"""Every built-in line and prompt, under the admin's `wording`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+from bots.wording.commands import CommandLines
+from bots.wording.lines import Lines, PlatformLines, SafetyLines
+from bots.wording.prompts import (
+    DistillPrompts,
+    MemoryPrompts,
+    ModelPrompts,
+    SafetyPrompts,
+    ScenePrompts,
+    SearchPrompts,
+    TurnPrompts,
+)
+from bots.wording.tools import ToolPrompts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phrasebook:
+    lines: Lines = field(default_factory=Lines)
+    command_lines: CommandLines = field(default_factory=CommandLines)
+    platform_lines: PlatformLines = field(default_factory=PlatformLines)
+    safety_lines: SafetyLines = field(default_factory=SafetyLines)
+    prompts: TurnPrompts = field(default_factory=TurnPrompts)
+    scene_prompts: ScenePrompts = field(default_factory=ScenePrompts)
+    safety_prompts: SafetyPrompts = field(default_factory=SafetyPrompts)
+    memory_prompts: MemoryPrompts = field(default_factory=MemoryPrompts)
+    model_prompts: ModelPrompts = field(default_factory=ModelPrompts)
+    tool_prompts: ToolPrompts = field(default_factory=ToolPrompts)
+    search_prompts: SearchPrompts = field(default_factory=SearchPrompts)
+    distill_prompts: DistillPrompts = field(default_factory=DistillPrompts)
+
+    def phrases(self) -> dict[str, str]:
+        """By the name under which `wording` overrides each."""
+        chapters = (vars(getattr(self, chapter.name)) for chapter in fields(self))
+        return {name: text for chapter in chapters for name, text in chapter.items() if isinstance(text, str)}
+
+    def reworded(self, wording: Mapping[str, str]) -> Self:
+        chapters = {
+            name: replace(chapter, **{key: text for key, text in wording.items() if key in vars(chapter)})
+            for name, chapter in vars(self).items()
+        }
+        return replace(self, **chapters)

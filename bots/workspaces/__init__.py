@@ -1,1 +1,0 @@
-"""The bot as one workspace has set it up."""

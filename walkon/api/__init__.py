@@ -1,0 +1,1 @@
+"""Walkon from Python and from scripts. `walkon` exports the public names."""

@@ -1,0 +1,167 @@
+"""Trying each thing that the bot depends on. No fault in one keeps the others from being tried."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from pathlib import Path
+
+from bots.chat.platform import Finding, PlatformError
+from bots.config.search import OFF
+from bots.encoders.embedder import EncoderError
+from bots.encoders.files import locate
+from bots.encoders.local import LocalEncoder
+from bots.encoders.reranker import Reranker
+from bots.encoders.server import ServerEncoder
+from bots.model.errors import ModelError
+from bots.model.probe import probe
+from bots.runtime.workspace import is_served
+from storage import inbox, marks, workspaces
+from storage.database import Database
+from storage.errors import StorageError
+from walkon.cli.named_channels import Channels, Stored
+from walkon.folder.loading import BotFolder
+from walkon.wiring import database_location
+
+_LOW_DISK_BYTES = 100 * 2**20
+_STUCK_SECONDS = 600
+
+
+async def diagnose(folder: BotFolder) -> AsyncIterator[Finding]:
+    warnings = "\n".join(map(str, folder.warnings))
+    yield Finding(subject="Bot folder", ok=True, detail=warnings or f"Personas: {', '.join(folder.cast)}.")
+    stored = Stored()
+    checks: dict[str, Callable[[], Awaitable[list[Finding]]]] = {
+        "Database": lambda: _database(folder, stored),
+        "Platforms": lambda: _platforms(folder, stored),
+        "Model": lambda: _models(folder),
+        "Embedding model": lambda: _embedder(folder),
+        "Reranker": lambda: _reranker(folder),
+    }
+    for subject, check in checks.items():
+        for finding in await _guarded(subject, check()):
+            yield finding
+
+
+async def _guarded(subject: str, check: Awaitable[Sequence[Finding]]) -> Sequence[Finding]:
+    try:
+        return await check
+    except (EncoderError, ModelError, PlatformError, StorageError) as error:
+        return [Finding(subject=subject, ok=False, detail=str(error))]
+    except Exception as error:
+        # Its text is left out: it may hold an address with a secret in it.
+        return [Finding(subject=subject, ok=False, detail=f"The check failed with a {type(error).__name__}.")]
+
+
+async def _database(folder: BotFolder, stored: Stored) -> list[Finding]:
+    location = database_location(folder)
+    async with Database.opened(location) as database, database.write() as connection:
+        await marks.put(connection, marks.PROBED, time.time())
+        backlogs = await inbox.backlogs(connection)
+        for platform in ("discord", "slack"):
+            for workspace in await workspaces.on_platform(connection, platform):
+                served = stored.served.setdefault(platform, set())
+                if is_served(workspace, folder.settings):
+                    served.add(workspace.id)
+                    bindings = await workspaces.bindings(connection, workspace.id)
+                    bound = [channel for channel, binding in bindings.items() if binding.listen != "off"]
+                    staff = (workspace.overrides.get("staff") or {}).get("channel")
+                    stored.channels.setdefault(platform, []).extend([*bound, *filter(None, [staff])])
+                    stored.pins.setdefault(platform, {}).update(
+                        await workspaces.pins(connection, workspace.id)
+                    )
+    kind = f"SQLite, in {location}" if isinstance(location, Path) else "PostgreSQL"
+    findings = [Finding(subject="Database", ok=True, detail=f"{kind}. It can be written.")]
+    if isinstance(location, Path) and (free := shutil.disk_usage(location.parent).free) < _LOW_DISK_BYTES:
+        findings.append(
+            Finding(subject="Disk", ok=False, detail=f"Only {free >> 20} MB are left. Free some space.")
+        )
+    for backlog in backlogs:
+        if (waited := time.time() - backlog.oldest) > _STUCK_SECONDS:
+            detail = (
+                f"{backlog.waiting} messages wait, the oldest for {waited / 60:.0f} minutes. "
+                f"Start `walkon run`, or a worker, with a token for {backlog.platform}."
+            )
+            findings.append(Finding(subject="Queue", ok=False, detail=detail))
+    return findings
+
+
+async def _platforms(folder: BotFolder, stored: Stored) -> list[Finding]:
+    channels = Channels(folder, stored)
+    findings: list[Finding] = []
+    if folder.env.get("DISCORD_TOKEN"):
+        findings += await _guarded("Discord", _discord(folder, channels))
+    if folder.env.get("SLACK_BOT_TOKEN") or folder.env.get("SLACK_APP_TOKEN"):
+        findings += await _guarded("Slack", _slack(folder, channels))
+    if not findings:
+        fix = "`walkon run` needs DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN. Put them in .env."
+        return [Finding(subject="Tokens", ok=False, detail=fix)]
+    return findings + channels.faults()
+
+
+async def _discord(folder: BotFolder, channels: Channels) -> list[Finding]:
+    from adapters.discord.platform import DiscordPlatform
+
+    discord = await DiscordPlatform.connect(folder.env["DISCORD_TOKEN"], folder.settings.discord)
+    try:
+        return await discord.diagnose(await channels.on(discord, await discord.workspaces()))
+    finally:
+        await discord.close()
+
+
+async def _slack(folder: BotFolder, channels: Channels) -> list[Finding]:
+    from adapters.slack.platform import SlackPlatform
+
+    slack = await SlackPlatform.connect(folder.env.get("SLACK_BOT_TOKEN", ""), folder.settings.slack)
+    try:
+        names = {key: workspace.team.name for key, workspace in slack.workspaces.items()}
+        findings = await slack.diagnose(await channels.on(slack, names), folder.env.get("SLACK_APP_TOKEN"))
+    finally:
+        await slack.close()
+    if folder.settings.slack.http and not folder.env.get("SLACK_SIGNING_SECRET"):
+        fix = "slack.http needs it. Copy it from the app's Basic Information page."
+        findings.append(Finding(subject="SLACK_SIGNING_SECRET", ok=False, detail=fix))
+    return findings
+
+
+async def _models(folder: BotFolder) -> list[Finding]:
+    models = [model for model in (folder.settings.model, *folder.settings.models.values()) if model]
+    if not models:
+        return [
+            Finding(subject="Model", ok=True, detail="None is set, so answers are quoted from the documents.")
+        ]
+    return [finding for model in models for finding in await _guarded(f"Model {model.name}", probe(model))]
+
+
+async def _embedder(folder: BotFolder) -> list[Finding]:
+    name = folder.settings.search.embedder
+    if name == OFF:
+        return [Finding(subject="Embedding model", ok=True, detail="It is off, so search goes by keywords.")]
+    try:
+        encoder = await asyncio.to_thread(
+            lambda: LocalEncoder(locate(name, folder.path)) if isinstance(name, str) else ServerEncoder(name)
+        )
+        try:
+            vectors = await encoder.encode(["Is anybody there?"], as_queries=True)
+        finally:
+            await encoder.close()
+    except (EncoderError, OSError) as error:
+        return [_search_fault("Embedding model", "embedder", error)]
+    detail = f"{name if isinstance(name, str) else name.name} gives {vectors.shape[1]} dimensions."
+    return [Finding(subject="Embedding model", ok=True, detail=detail)]
+
+
+async def _reranker(folder: BotFolder) -> list[Finding]:
+    name = folder.settings.search.reranker
+    if name == OFF:
+        return [Finding(subject="Reranker", ok=True, detail="It is off.")]
+    try:
+        await asyncio.to_thread(lambda: Reranker(locate(name, folder.path)))
+    except (EncoderError, OSError) as error:
+        return [_search_fault("Reranker", "reranker", error)]
+    return [Finding(subject="Reranker", ok=True, detail=f"{name} is loaded.")]
+
+
+def _search_fault(subject: str, key: str, error: Exception) -> Finding:
+    fix = f"Search is weaker without it. Set search.{key} to a model's folder, or to `off` to stop trying."
+    return Finding(subject=subject, ok=False, detail=f"{error}\n{fix}")

@@ -1,0 +1,86 @@
+"""Where log lines go, and which."""
+
+import json
+import logging
+import re
+import traceback
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from walkon.folder.loading import BotFolder
+
+_OURS = ("walkon", "adapters", "bots", "personas", "storage")
+_SECRET_NAME = re.compile("TOKEN|SECRET|KEY|PASSWORD", re.IGNORECASE)
+# Shorter values are settings such as "true", and would blank out ordinary words.
+_SHORTEST_SECRET = 8
+# The password in an address, a webhook's token, and a Slack socket's ticket.
+_SECRET_SHAPES = (r"(?<=://)[^/\s:@]*:[^/\s@]+(?=@)", r"(?<=/webhooks/)\d+/[\w-]+", r"(?<=ticket=)[\w-]+")
+
+
+def log_plainly() -> None:
+    """For a command at a terminal: our own lines and others' errors, bare, on standard error."""
+    logging.basicConfig(level=logging.ERROR, format="%(message)s")
+    for name in _OURS:
+        logging.getLogger(name).setLevel(logging.INFO)
+
+
+def log_for_service(folder: "BotFolder", *, as_json: bool) -> None:
+    """With times and levels. As JSON, there is also a line for each turn."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        ServiceFormatter(_secrets(folder), as_json=as_json, with_text=folder.settings.privacy.log_text)
+    )
+    logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    # It would repeat every second what our own lines say about a database that is down.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
+    log_plainly()
+    if as_json:
+        logging.getLogger("bots.turns").setLevel(logging.DEBUG)
+
+
+class ServiceFormatter(logging.Formatter):
+    def __init__(self, secrets: Iterable[str], *, as_json: bool, with_text: bool) -> None:
+        super().__init__()
+        known = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._secret = re.compile("|".join([*map(re.escape, known), *_SECRET_SHAPES]))
+        self._as_json, self._with_text = as_json, with_text
+
+    def format(self, record: logging.LogRecord) -> str:
+        when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message = self._redacted(record.getMessage())
+        error = record.exc_info[1] if record.exc_info else None
+        trace = self._redacted("".join(self._traceback(error))).rstrip() if error else ""
+        if not self._as_json:
+            return f"{when} {record.levelname:<7} {message}\n{trace}".rstrip()
+        line = {"time": when, "level": record.levelname.lower(), "logger": record.name, "message": message}
+        return json.dumps(line | getattr(record, "facts", {}) | ({"traceback": trace} if trace else {}))
+
+    def _redacted(self, text: str) -> str:
+        return self._secret.sub("[secret]", text)
+
+    def _traceback(self, error: BaseException) -> Iterator[str]:
+        """An error from a library may quote its input, which may be a member's words. Ours never do."""
+        if self._with_text:
+            yield from traceback.format_exception(error)
+            return
+        chain = [error]
+        while (cause := chain[-1].__cause__) and cause not in chain:
+            chain.append(cause)
+        for each in reversed(chain):
+            yield "Traceback (most recent call last):\n"
+            yield from traceback.format_tb(each.__traceback__)
+            ours = type(each).__module__.partition(".")[0] in _OURS
+            yield f"{type(each).__name__}: {each if ours else '(set privacy.log_text to see its text)'}\n"
+
+
+def _secrets(folder: "BotFolder") -> Iterator[str]:
+    for name, value in folder.env.items():
+        if _SECRET_NAME.search(name):
+            yield from value.replace(",", " ").split()
+    settings = folder.settings
+    for server in (settings.model, *settings.models.values(), settings.search.embedder):
+        if server and not isinstance(server, str) and server.api_key:
+            yield server.api_key.get_secret_value()

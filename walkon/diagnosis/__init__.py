@@ -1,1 +1,0 @@
-"""What `walkon doctor` tries."""

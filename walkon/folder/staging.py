@@ -1,0 +1,165 @@
+"""Turns a bot folder into a snapshot, and keeps that current while the folder is edited."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from operator import attrgetter
+
+from bots.config.model import ModelSettings
+from bots.config.settings import Settings
+from bots.encoders.embedder import Embedder
+from bots.encoders.loading import load_embedder, load_reranker
+from bots.knowledge.library import Changes, Library
+from bots.knowledge.search.finder import Finder
+from bots.model.catalog import Models
+from bots.runtime.snapshot import Snapshot, train_router
+from bots.safety.screen import Screen
+from bots.wording.phrasebook import Phrasebook
+from bots.wording.prompts import ModelPrompts
+from personas.faults import InvalidFiles
+from storage.database import Database
+from walkon.folder.loading import BotFolder, load_folder
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[int, int], None]
+
+_Part = Embedder | Library | Models
+
+_NEED_RESTART = ("database", "monitor", "discord", "slack.api_url", "slack.http")
+# Longer than a turn may take.
+_LINGER_SECONDS = 3600
+
+
+class Staging:
+    def __init__(self, folder: BotFolder, database: Database) -> None:
+        self.folder = folder
+        self.changes = Changes()
+        """To the documents, at the latest load."""
+        self.publish: Callable[[Snapshot], None] = lambda _snapshot: None
+        self._database = database
+        self._snapshot: Snapshot | None = None
+        self._routed_on = (-1, -1)
+        self._loads = 0
+        self._lock = asyncio.Lock()
+        self._open: dict[_Part, float] = {}
+        """Each with the time at which it was last part of the snapshot."""
+
+    async def load(self) -> Snapshot:
+        """Documents can be searched by keyword when this returns; `embed` does the rest."""
+        async with self._lock:
+            return await self._stage(self.folder)
+
+    async def reload(self) -> list[str]:
+        """Returns the faults. With any in the settings or the cast, the last good version stays."""
+        async with self._lock:
+            faults = []
+            try:
+                folder = await asyncio.to_thread(load_folder, self.folder.path)
+            except InvalidFiles as invalid:
+                folder, faults = self.folder, [str(fault) for fault in invalid.faults]
+                log.error("Keeping the last good settings and personas.\n%s", "\n".join(faults))
+            for warning in set(folder.warnings) - set(self.folder.warnings):
+                log.warning("%s", warning)
+            for key in _NEED_RESTART:
+                if attrgetter(key)(folder.settings) != attrgetter(key)(self.folder.settings):
+                    log.warning("The change to `%s` applies at the next start.", key)
+            snapshot = await self._stage(folder)
+            return faults + [f"{each.document}: {each.cause}" for each in snapshot.library.shelf.skipped]
+
+    async def embed(self, on_progress: Progress | None = None) -> None:
+        """Embeds what is missing, and lets the router learn from it."""
+        embedded_for = -1
+        # A reload that comes meanwhile may bring more documents, or another embedder.
+        while self._snapshot and embedded_for != self._loads:
+            embedded_for = self._loads
+            await self._snapshot.library.fill(on_progress)
+            async with self._lock:
+                snapshot = self._snapshot
+                if self._routed_on != _extent(snapshot.library):
+                    self._routed_on = _extent(snapshot.library)
+                    router = await train_router(snapshot.cast, snapshot.library, snapshot.embedder)
+                    self._set(replace(snapshot, router=router))
+
+    def log_skipped(self) -> None:
+        for skipped in self.changes.skipped:
+            log.warning("Skipped %s: %s", skipped.document, skipped.cause)
+
+    async def close(self) -> None:
+        await self._close(list(self._open))
+
+    async def _close(self, parts: list[_Part]) -> None:
+        for part in reversed(parts):
+            del self._open[part]
+            await part.close()
+
+    async def _keep_open(self, *parts: _Part | None) -> None:
+        """Closes what earlier reloads replaced, once no turn can be using it."""
+        now, old = time.monotonic(), self._snapshot
+        in_use = (*((old.embedder, old.library, old.models) if old else ()), *parts)
+        self._open |= {part: now for part in in_use if part}
+        await self._close([part for part, used in self._open.items() if now - used > _LINGER_SECONDS])
+
+    async def _stage(self, folder: BotFolder) -> Snapshot:
+        """Keeps each part of the last snapshot whose settings have not changed."""
+        old, settings = self._snapshot, folder.settings
+        if old and old.settings.search.embedder == settings.search.embedder:
+            embedder, library, screen = old.embedder, old.library, old.screen
+        else:
+            embedder = await load_embedder(settings.search, self._database, folder.path)
+            library, screen = Library(folder.path, self._database, embedder), await Screen.build(embedder)
+        same_search = old and old.settings.search == settings.search
+        finder = (
+            old.finder
+            if old and same_search
+            else Finder(embedder, await load_reranker(settings.search, folder.path))
+        )
+        phrasebook = Phrasebook().reworded(settings.wording)
+        if old and _models_of(old.settings, old.phrasebook) == _models_of(settings, phrasebook):
+            models = old.models
+        else:
+            models = Models(*_models_of(settings, phrasebook))
+
+        await self._keep_open(embedder, library, models)
+
+        self.changes = await library.refresh(folder.cast)
+        if old:
+            self.log_skipped()
+        if old and old.library is library and dict(old.cast) == dict(folder.cast) and not self.changes:
+            router = old.router
+        else:
+            self._routed_on = _extent(library)
+            router = await train_router(folder.cast, library, embedder)
+        self.folder, self._loads = folder, self._loads + 1
+        if old and router is old.router and old.settings == settings:
+            return old
+        return self._set(
+            Snapshot(
+                settings=settings,
+                cast=folder.cast,
+                phrasebook=phrasebook,
+                models=models,
+                embedder=embedder,
+                library=library,
+                finder=finder,
+                screen=screen,
+                router=router,
+            )
+        )
+
+    def _set(self, snapshot: Snapshot) -> Snapshot:
+        self._snapshot = snapshot
+        self.publish(snapshot)
+        return snapshot
+
+
+def _models_of(
+    settings: Settings, phrasebook: Phrasebook
+) -> tuple[ModelSettings | None, dict[str, ModelSettings], ModelPrompts]:
+    return settings.model, settings.models, phrasebook.model_prompts
+
+
+def _extent(library: Library) -> tuple[int, int]:
+    return len(library.shelf.index.passages), library.shelf.embedded
