@@ -1,1 +1,1 @@
-"""Translate platform events in and replies out. Adapters decide nothing."""
+"""Translating between a platform and the core. An adapter decides nothing."""

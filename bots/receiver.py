@@ -19,9 +19,11 @@ log = logging.getLogger(__name__)
 
 
 class CoreReceiver:
+    """Takes what a gateway brings."""
+
     def __init__(self, core: Core, queue: Queue, catch_up: CatchUp | None = None) -> None:
-        self._core = core
-        self._queue = queue
+        self.core = core
+        self.queue = queue
         self._catch_up = catch_up
 
     @property
@@ -29,7 +31,7 @@ class CoreReceiver:
         return dispatch.MENU
 
     async def connected(self, platform: str, workspaces: Mapping[str, str]) -> None:
-        await self._core.directory.enrol(platform, workspaces)
+        await self.core.directory.enrol(platform, workspaces)
         if self._catch_up:
             await self._catch_up.connected()
             log.info(
@@ -40,7 +42,7 @@ class CoreReceiver:
         if self._catch_up:
             await self._catch_up.before(message)
         try:
-            await admit(self._core, self._queue, scrubbed(message))
+            await admit(self.core, self.queue, scrubbed(message))
         except Outage as outage:
             log.error("A message could not be stored yet. %s", outage)
             if self._catch_up:
@@ -48,11 +50,11 @@ class CoreReceiver:
             raise
 
     async def deleted(self, place: Place, message: str) -> None:
-        async with self._core.database.write() as connection:
-            await erasure.erase_message(connection, place.platform, message)
+        async with self.core.database.write() as connection:
+            await erasure.erase_message(connection, self.core.key_of(place, message))
 
     async def respond(self, interaction: Interaction) -> Response:
-        return await dispatch.respond(self._core, self._queue, scrubbed(interaction))
+        return await dispatch.respond(self.core, self.queue, scrubbed(interaction))
 
     async def suggest(self, command: Command, option: str, typed: str) -> Sequence[str]:
-        return await dispatch.suggest(self._core, scrubbed(command), option, scrubbed(typed))
+        return await dispatch.suggest(self.core, scrubbed(command), option, scrubbed(typed))

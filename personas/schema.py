@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from personas.fields import Id, OneOrMore, Pattern, Section, Staff, Stripped, Text, WebAddress
 
 BUILT_IN_TOOLS = ("items", "search", "image")
-MAX_NAME = 80  # Discord's limit for a webhook's name
+MAX_NAME = 80  # The least that a platform allows
 
 Outcome = Literal[
     "answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import JSON, Boolean, Column, Float, String, Table, delete, insert, select, update
 
-from storage.tables import Connection, Json, metadata
+from storage.tables import Connection, Json, is_about, metadata
 
 buttons = Table(
     "buttons",
@@ -16,6 +16,7 @@ buttons = Table(
     Column("data", JSON, nullable=False),
     Column("member", String, nullable=False),
     Column("message", String, nullable=False, index=True),
+    Column("channel", String, nullable=False, server_default=""),
     Column("used", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
 )
@@ -31,6 +32,8 @@ class StoredButton:
     """The asker. The row is erased with their data."""
     message: str = ""
     """The asker's message. The row is erased with it."""
+    channel: str = ""
+    """That message's."""
     used: bool = False
     created_at: float
 
@@ -45,9 +48,11 @@ async def get(connection: Connection, button: str) -> StoredButton | None:
     return StoredButton(**row) if row else None
 
 
-async def of_message(connection: Connection, workspace: str, message: str) -> list[StoredButton]:
+async def of_message(
+    connection: Connection, workspace: str, channel: str | None, message: str
+) -> list[StoredButton]:
     """The oldest first."""
-    query = select(buttons).where(buttons.c.workspace == workspace, buttons.c.message == message)
+    query = select(buttons).where(buttons.c.workspace == workspace, is_about(buttons, channel, message))
     rows = await connection.execute(query.order_by(buttons.c.created_at))
     return [StoredButton(**row) for row in rows.mappings()]
 

@@ -22,6 +22,7 @@ specialist_lines = Table(
     Column("text", Text, nullable=False),
     Column("member", String, nullable=False),
     Column("message", String, nullable=False, index=True),
+    Column("channel", String, nullable=False, server_default=""),
     Column("turn", String, nullable=False),
     Column("private", Boolean, nullable=False),
     Column("personal", Boolean, nullable=False),
@@ -51,6 +52,8 @@ class SpecialistLine:
     member: str
     message: str
     """The member's message that it stems from. It is erased with that, and with the member."""
+    channel: str = ""
+    """That message's."""
     turn: str
     """The turn's identity in the inbox."""
     private: bool = False

@@ -31,10 +31,10 @@ from storage.inbox import inbox
 from storage.marks import marks, supported
 from storage.outbox import outbox
 from storage.snapshots import SET_ASIDE
-from storage.tables import Connection, Json, metadata, replacing
+from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
 from storage.traces import traces
 from storage.votes import votes
-from storage.workspaces import homes
+from storage.workspaces import homes, stems_from
 
 FORM = "form:"
 """How the kind of a form's row starts. An open form may quote anyone."""
@@ -54,24 +54,25 @@ async def forgotten_until(connection: Connection, workspace: str, members: Itera
     return {row.member: row.at for row in await connection.execute(query)}
 
 
-async def erase_message(connection: Connection, platform: str, message: str) -> None:
+async def erase_message(connection: Connection, key: MessageKey) -> None:
     """A member's message goes with the replies to it; one of ours goes alone."""
-    on_platform = lines.c.conversation.startswith(f"{platform}:")
-    if origin := await outbox_queries.origin(connection, platform, message):
-        await _erase_lines(
-            connection, on_platform, lines.c.message == origin.message, lines.c.role == "assistant"
-        )
-        await tool_data.erase_reply(connection, origin.message)
-        await connection.execute(update(outbox).where(outbox.c.message == message).values(shown=None))
+    if origin := await outbox_queries.origin(connection, key):
+        asked = MessageKey(key.platform, origin.channel, origin.message)
+        await _erase_lines(connection, stems_from(lines, asked), lines.c.role == "assistant")
+        await tool_data.erase_reply(connection, asked)
+        ours = (outbox.c.inbox_id == origin.inbox_id, outbox_queries.is_message(key))
+        await connection.execute(update(outbox).where(*ours).values(shown=None))
         return
-    await _withdraw_briefings(connection, message)
-    await _erase_shared_replies(connection, on_platform, lines.c.message == message)
-    await _erase_lines(connection, on_platform, lines.c.message == message)
-    await connection.execute(update(escalations).where(escalations.c.message == message).values(question=""))
-    await tool_data.erase_message(connection, message)
-    await _erase_deliveries(connection, inbox.c.platform == platform, inbox.c.message == message)
-    await connection.execute(delete(buttons).where(buttons.c.message == message))
-    for row in (await connection.execute(select(traces).where(traces.c.message == message))).all():
+    await _withdraw_briefings(connection, key)
+    await _erase_shared_replies(connection, stems_from(lines, key))
+    await _erase_lines(connection, stems_from(lines, key))
+    await connection.execute(update(escalations).where(stems_from(escalations, key)).values(question=""))
+    await tool_data.erase_message(connection, key)
+    await _erase_deliveries(
+        connection, inbox.c.platform == key.platform, is_about(inbox, key.channel, key.id)
+    )
+    await connection.execute(delete(buttons).where(stems_from(buttons, key)))
+    for row in (await connection.execute(select(traces).where(stems_from(traces, key)))).all():
         # A reply that was withheld may repeat the message.
         steps = [{name: said for name, said in step.items() if name != "withheld"} for step in row.steps]
         await connection.execute(
@@ -87,7 +88,7 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     await _leave_conversations(connection, workspace, member)
     await _erase_lines(connection, *theirs)
     await tool_data.erase_member(connection, workspace, member)
-    # A Discord DM has no workspace until its author has chosen one.
+    # A DM may have no workspace until its author has chosen one.
     here = (workspace, "")
     await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
     for statement in (
@@ -138,18 +139,22 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
         before.c.member == member,
         before.c.id < lines.c.id,
     )
-    replies = select(lines.c.message, lines.c.conversation).where(
+    replies = select(lines.c.message, lines.c.channel, lines.c.conversation).where(
         lines.c.conversation.in_(keys),
         lines.c.role == "assistant",
         lines.c.member != member,
         spoke_before,
-        ~exists().where(before.c.message == lines.c.message, before.c.role == "user"),
+        ~exists().where(
+            before.c.conversation == lines.c.conversation,
+            before.c.message == lines.c.message,
+            before.c.role == "user",
+        ),
     )
-    for message, key in (await connection.execute(replies)).all():
+    for message, channel, key in (await connection.execute(replies)).all():
         await _erase_lines(
             connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
         )
-        await tool_data.erase_message(connection, message)
+        await tool_data.erase_message(connection, _key(key, channel, message))
 
 
 async def _erase_shared_replies(connection: Connection, *which: ColumnElement[bool]) -> None:
@@ -165,14 +170,16 @@ async def _erase_shared_replies(connection: Connection, *which: ColumnElement[bo
         .scalar_subquery()
     )
     in_scene = or_(lines.c.conversation.endswith(SCENE), lines.c.conversation.endswith(SCENE + SET_ASIDE))
-    query = select(lines.c.conversation, answered_under).where(*which, in_scene, lines.c.role == "user")
-    for key, message in (await connection.execute(query.distinct())).all():
+    query = select(lines.c.conversation, lines.c.channel, answered_under).where(
+        *which, in_scene, lines.c.role == "user"
+    )
+    for key, channel, message in (await connection.execute(query.distinct())).all():
         if message is None:
             continue
         await _erase_lines(
             connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
         )
-        await tool_data.erase_reply(connection, message)
+        await tool_data.erase_reply(connection, _key(key, channel, message))
         delivered = select(inbox.c.id).where(
             inbox.c.conversation == key.removesuffix(SET_ASIDE),
             inbox.c.message == message,
@@ -200,11 +207,11 @@ async def _leave_conversations(connection: Connection, workspace: str, member: s
         )
 
 
-async def _withdraw_briefings(connection: Connection, message: str) -> None:
-    holding = conversations.c.key.in_(select(lines.c.conversation).where(lines.c.message == message))
+async def _withdraw_briefings(connection: Connection, key: MessageKey) -> None:
+    holding = conversations.c.key.in_(select(lines.c.conversation).where(stems_from(lines, key)))
     for row in (await connection.execute(select(conversations).where(holding))).all():
         parts = {
-            member: _unbriefed(part) if part.get("cameo", {}).get("message") == message else part
+            member: _unbriefed(part) if part.get("cameo", {}).get("message") == key.id else part
             for member, part in row.state.get("members", {}).items()
         }
         await connection.execute(
@@ -212,6 +219,10 @@ async def _withdraw_briefings(connection: Connection, message: str) -> None:
             .where(conversations.c.key == row.key)
             .values(state=row.state | {"members": parts})
         )
+
+
+def _key(conversation: str, channel: str, message: str) -> MessageKey:
+    return MessageKey(conversation.partition(":")[0], channel or None, message)
 
 
 def _unbriefed(part: Json) -> Json:

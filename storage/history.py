@@ -20,6 +20,7 @@ lines = Table(
     Column("persona", String),
     Column("text", Text, nullable=False),
     Column("message", String, nullable=False, index=True),
+    Column("channel", String, nullable=False, server_default=""),
     Column("private", Boolean, nullable=False),
     Column("limits", JSON(none_as_null=True)),
     Column("at", Float, nullable=False),
@@ -41,6 +42,8 @@ class StoredLine:
     text: str
     message: str
     """The member's message that it is, or answers."""
+    channel: str = ""
+    """That message's."""
     private: bool = False
     limits: Json | None = None
     """Who may see the documents that it rests on."""

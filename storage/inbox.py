@@ -25,6 +25,7 @@ from sqlalchemy import (
 )
 
 from storage.tables import Connection, Json, RowId, Upsert, metadata, upsert
+from storage.workspaces import LOCAL
 
 inbox = Table(
     "inbox",
@@ -184,7 +185,7 @@ async def waiting_in(connection: Connection, conversation: str, *, after: int = 
 async def backlogs(connection: Connection) -> list[Backlog]:
     query = select(inbox.c.platform, func.count(), func.min(inbox.c.received_at)).where(_waiting)
     # Nobody waits for what was left in a terminal that has been closed.
-    rows = await connection.execute(query.where(inbox.c.platform != "terminal").group_by(inbox.c.platform))
+    rows = await connection.execute(query.where(inbox.c.platform != LOCAL).group_by(inbox.c.platform))
     return [Backlog(platform=platform, waiting=count, oldest=oldest) for platform, count, oldest in rows]
 
 

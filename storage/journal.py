@@ -15,6 +15,7 @@ journal = Table(
     Column("workspace", String, nullable=False),
     Column("member", String, nullable=False),
     Column("message", String, nullable=False, index=True),
+    Column("channel", String, nullable=False, server_default=""),
     Column("tool", String, nullable=False),
     Column("arguments", JSON, nullable=False),
     Column("result", JSON(none_as_null=True)),
@@ -29,6 +30,8 @@ class Entry:
     workspace: str
     member: str
     message: str
+    channel: str = ""
+    """That message's."""
     tool: str
     arguments: Json
     result: Json | None = None

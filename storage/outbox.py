@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Column, Integer, String, Table, delete, select
+from sqlalchemy import JSON, Column, ColumnElement, Integer, String, Table, delete, select
 
 from storage.inbox import inbox
-from storage.tables import Connection, Json, RowId, metadata, replacing
+from storage.tables import Connection, Json, MessageKey, RowId, metadata, replacing
 
 outbox = Table(
     "outbox",
@@ -39,6 +39,7 @@ class Origin:
     """The question behind one of our own messages."""
 
     inbox_id: int
+    channel: str
     message: str
     conversation: str
     workspace: str
@@ -66,11 +67,19 @@ async def entry_of(connection: Connection, message: str, channel: str) -> Entry 
     return next((Entry(**row) for row in rows if row["place"]["channel"] == channel), None)
 
 
-async def origin(connection: Connection, platform: str, message: str) -> Origin | None:
+async def origin(connection: Connection, ours: MessageKey) -> Origin | None:
+    asked = (inbox.c.channel, inbox.c.message, inbox.c.conversation, inbox.c.workspace, inbox.c.author)
     query = (
-        select(outbox.c.inbox_id, inbox.c.message, inbox.c.conversation, inbox.c.workspace, inbox.c.author)
+        select(outbox.c.inbox_id, *asked)
         .join_from(outbox, inbox, inbox.c.id == outbox.c.inbox_id)
-        .where(outbox.c.message == message, inbox.c.platform == platform)
+        .where(is_message(ours), inbox.c.platform == ours.platform)
     )
     row = (await connection.execute(query)).mappings().first()
     return Origin(**row) if row else None
+
+
+def is_message(ours: MessageKey) -> ColumnElement[bool]:
+    same_id = outbox.c.message == ours.id
+    return (
+        same_id if ours.channel is None else same_id & (outbox.c.place["channel"].as_string() == ours.channel)
+    )

@@ -1,9 +1,10 @@
 """What the table definitions share."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Integer, MetaData, Table
+from sqlalchemy import BigInteger, ColumnElement, FromClause, Integer, MetaData, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -43,3 +44,19 @@ def _replacing(insert: Upsert, columns: tuple[str, ...]) -> Upsert:
     return insert.on_conflict_do_update(
         index_elements=list(table.primary_key), set_={name: insert.excluded[name] for name in names}
     )
+
+
+@dataclass(frozen=True)
+class MessageKey:
+    """What a message is known by. Most platforms' ids are unique only within a channel."""
+
+    platform: str
+    channel: str | None
+    """None where ids are unique by themselves."""
+    id: str
+
+
+def is_about(table: FromClause, channel: str | None, message: str) -> ColumnElement[bool]:
+    """Rows whose channel was lost before it was stored have none, and go by the id alone."""
+    same_id = table.c.message == message
+    return same_id if channel is None else same_id & table.c.channel.in_((channel, ""))

@@ -8,7 +8,8 @@ from storage.conversations import conversations
 from storage.history import lines
 from storage.items import items
 from storage.journal import journal
-from storage.tables import Connection
+from storage.tables import Connection, MessageKey
+from storage.workspaces import stems_from
 
 
 async def erase_member(connection: Connection, workspace: str, member: str) -> None:
@@ -19,18 +20,18 @@ async def erase_member(connection: Connection, workspace: str, member: str) -> N
         )
 
 
-async def erase_message(connection: Connection, message: str) -> None:
+async def erase_message(connection: Connection, key: MessageKey) -> None:
     """Items stay: they are the member's records, not copies of a message."""
     set_aside = lines.c.conversation.endswith(snapshots.SET_ASIDE)
-    await connection.execute(delete(lines).where(lines.c.message == message, set_aside))
+    await connection.execute(delete(lines).where(stems_from(lines, key), set_aside))
     for table in (specialist_lines, journal):
-        await connection.execute(delete(table).where(table.c.message == message))
+        await connection.execute(delete(table).where(stems_from(table, key)))
 
 
-async def erase_reply(connection: Connection, message: str) -> None:
+async def erase_reply(connection: Connection, key: MessageKey) -> None:
     """The copies that specialists have inherited of the reply to this message."""
     copied = specialist_lines.c.role == "inherited", specialist_lines.c.persona.is_not(None)
-    await connection.execute(delete(specialist_lines).where(specialist_lines.c.message == message, *copied))
+    await connection.execute(delete(specialist_lines).where(stems_from(specialist_lines, key), *copied))
 
 
 async def prune(connection: Connection, before: float) -> None:

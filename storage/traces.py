@@ -21,7 +21,7 @@ from sqlalchemy import (
     update,
 )
 
-from storage.tables import Connection, Json, RowId, Upsert, metadata, upsert
+from storage.tables import Connection, Json, RowId, Upsert, is_about, metadata, upsert
 
 traces = Table(
     "traces",
@@ -95,9 +95,11 @@ async def add_step(connection: Connection, workspace: str, channel: str, identit
     await connection.execute(update(traces).where(*which).values(steps=[*(steps or ()), step]))
 
 
-async def of_message(connection: Connection, workspace: str, message: str) -> list[StoredTrace]:
+async def of_message(
+    connection: Connection, workspace: str, channel: str | None, message: str
+) -> list[StoredTrace]:
     """Its own turn first, then those that buttons asked for."""
-    query = select(traces).where(traces.c.workspace == workspace, traces.c.message == message)
+    query = select(traces).where(traces.c.workspace == workspace, is_about(traces, channel, message))
     return await _all(connection, query.order_by(traces.c.at))
 
 
@@ -131,8 +133,12 @@ async def gaps(connection: Connection, workspace: str, limit: int) -> list[Store
     return await _all(connection, query.order_by(traces.c.at.desc()).limit(limit))
 
 
-async def set_gap(connection: Connection, workspace: str, *messages: str, gap: bool) -> None:
-    which = (traces.c.workspace == workspace, traces.c.message.in_(messages), traces.c.question.is_not(None))
+async def set_gap(connection: Connection, workspace: str, channel: str, message: str, *, gap: bool) -> None:
+    which = (
+        traces.c.workspace == workspace,
+        is_about(traces, channel or None, message),
+        traces.c.question.is_not(None),
+    )
     await connection.execute(update(traces).where(*which).values(gap=gap))
 
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import Boolean, Column, String, Table, exists, select, update
 
@@ -16,6 +17,7 @@ votes = Table(
     "votes",
     metadata,
     Column("workspace", String, primary_key=True),
+    Column("channel", String, primary_key=True, server_default=""),
     Column("message", String, primary_key=True),
     Column("member", String, primary_key=True),
     Column("helpful", Boolean, nullable=False),
@@ -25,13 +27,21 @@ votes = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Vote:
+    """What one member thinks of one answer."""
+
     workspace: str
+    channel: str
     message: str
     """The question."""
     member: str
     helpful: bool
     day: str
     """Under which it is counted."""
+
+    @classmethod
+    def by(cls, member: str, button: StoredButton, *, helpful: bool, day: str) -> Self:
+        about = {name: getattr(button, name) for name in ("workspace", "channel", "message")}
+        return cls(member=member, helpful=helpful, day=day, **about)
 
 
 async def cast(connection: Connection, vote: Vote) -> Vote | None:
@@ -54,20 +64,26 @@ async def record(connection: Connection, vote: Vote, persona: str) -> None:
             await counters.add(connection, vote.workspace, each.day, {key: amount})
     # Only a change counts, or one more up-vote would reopen a gap that has been taught.
     if vote.helpful != (before.helpful if before else True):
-        disliked = await any_against(connection, vote.workspace, vote.message)
-        await traces.set_gap(connection, vote.workspace, vote.message, gap=disliked)
+        disliked = await _any_against(connection, vote)
+        await traces.set_gap(connection, vote.workspace, vote.channel, vote.message, gap=disliked)
 
 
 async def give_reason(
-    connection: Connection, workspace: str, message: str, member: str, persona: str, reason: str | None
+    connection: Connection, button: StoredButton, member: str, persona: str, reason: str | None
 ) -> bool:
     """Replaces the member's reason, or with None withdraws it. False if they have no down-vote to explain."""
-    same = (votes.c.workspace == workspace, votes.c.message == message, votes.c.member == member)
+    workspace, channel, message = button.workspace, button.channel, button.message
+    same = (
+        votes.c.workspace == workspace,
+        votes.c.channel == channel,
+        votes.c.message == message,
+        votes.c.member == member,
+    )
     vote = (await connection.execute(select(votes).where(*same).with_for_update())).first()
     if vote is None or (reason and vote.helpful):
         return False
     # It is kept as the row of a pressed button, which is pruned and erased as the vote is.
-    key, subject = f"reason:{workspace}:{message}:{member}", f"persona:{persona}"
+    key, subject = f"reason:{workspace}:{channel}:{message}:{member}", f"persona:{persona}"
     if given := await buttons.get(connection, key):
         withdrawn = {(subject, f"reason_{given.data['reason']}"): -1}
         await counters.add(connection, workspace, given.data["day"], withdrawn)
@@ -81,6 +97,7 @@ async def give_reason(
             data={"reason": reason, "day": vote.day},
             member=member,
             message=message,
+            channel=channel,
             used=True,
             created_at=time.time(),
         )
@@ -88,6 +105,10 @@ async def give_reason(
     return True
 
 
-async def any_against(connection: Connection, workspace: str, message: str) -> bool:
-    against = exists().where(votes.c.workspace == workspace, votes.c.message == message, ~votes.c.helpful)
-    return bool(await connection.scalar(select(against)))
+async def _any_against(connection: Connection, vote: Vote) -> bool:
+    same = (
+        votes.c.workspace == vote.workspace,
+        votes.c.channel == vote.channel,
+        votes.c.message == vote.message,
+    )
+    return bool(await connection.scalar(select(exists().where(*same, ~votes.c.helpful))))

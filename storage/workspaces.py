@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Boolean, Column, Integer, String, Table, select, update
+from sqlalchemy import JSON, Boolean, Column, ColumnElement, Integer, String, Table, select, update
 
-from storage.tables import Connection, Json, metadata, replacing, upsert
+from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing, upsert
+
+LOCAL = "terminal"
+"""The platform of the operator's own workspace, which is always served and has no rate limit."""
 
 workspaces = Table(
     "workspaces",
@@ -130,3 +133,9 @@ async def home(connection: Connection, platform: str, member: str) -> str | None
 async def set_home(connection: Connection, platform: str, member: str, workspace: str) -> None:
     row = {"platform": platform, "member": member, "workspace": workspace}
     await connection.execute(replacing(connection, homes), row)
+
+
+def stems_from(table: Table, key: MessageKey) -> ColumnElement[bool]:
+    """The rows that stem from a message. Their workspace tells on which platform they are."""
+    elsewhere = select(workspaces.c.id).where(workspaces.c.platform != key.platform)
+    return is_about(table, key.channel, key.id) & table.c.workspace.not_in(elsewhere)

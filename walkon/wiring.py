@@ -59,7 +59,7 @@ async def assemble(
 
         async def reload() -> list[str]:
             faults = await staging.reload()
-            background.start("embedding", staging.embed(LoggedProgress()))
+            background.start(staging.embed(LoggedProgress()), name="embedding")
             return faults
 
         core = Core(

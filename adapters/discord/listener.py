@@ -67,7 +67,10 @@ class Listener:
                 self._start(self._in_lane(subject.channel_id, forget))
             case "interaction":
                 introduced = partial(self._introduce, subject.guild)
-                self._start(interactions.answer(subject, self._receiver, self._platform.wording, introduced))
+                self._start(
+                    interactions.answer(subject, self._receiver, self._platform.wording, introduced),
+                    name=f"interaction {subject.id}",
+                )
             case "shard_connect":
                 self._live.add(subject)
                 self._start(_persist(partial(self._introduce, None, again=True)))
@@ -83,8 +86,8 @@ class Listener:
             case "guild_remove" if self._introduced:
                 self._introduced.discard(str(subject.id))
 
-    def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
+    def _start(self, work: Coroutine[Any, Any, None], name: str | None = None) -> None:
+        task = asyncio.create_task(work, name=name)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 

@@ -12,17 +12,17 @@ import aiohttp
 import discord
 from discord.http import Route
 
-from adapters.discord import diagnosis, rendering
+from adapters.discord import DiscordSettings, diagnosis, rendering
 from adapters.discord.client import Client
 from adapters.discord.directory import Directory
 from adapters.discord.errors import THREAD_EXISTS, snowflake, translated
 from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
+from adapters.mentions import ids_in
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
-from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent
-from bots.config.settings import DiscordSettings
+from bots.chat.platform import Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
 from bots.wording.lines import PlatformLines
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)
 class DiscordPlatform:
     name = PLATFORM
     # A channel takes about five edits in five seconds, and other replies there need their share.
-    capabilities = Capabilities(edit_interval=1.2)
+    capabilities = Capabilities(edit_interval=1.2, has_unique_ids=True)
 
     def __init__(self, client: Client, wording: PlatformLines) -> None:
         self.client, self.wording = client, wording
@@ -155,6 +155,9 @@ class DiscordPlatform:
     def link(self, place: Place, message: str) -> str:
         server = "@me" if place.is_direct else place.workspace
         return f"https://discord.com/channels/{server}/{place.thread or place.channel}/{message}"
+
+    def ids_in(self, typed: str) -> list[Named]:
+        return ids_in(typed, people=r"<@[&!]?(\d+)>", channel=r"<#(\d+)>", person_id=r"\d+")
 
     def parse_link(self, link: str) -> tuple[str, str] | None:
         found = _LINK.fullmatch(link.strip().strip("<>"))

@@ -4,16 +4,17 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
+from async_lru import alru_cache
+
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cache import Cache
 from adapters.slack.errors import RateLimited, Rejected
 from bots.chat.inbound import Member, Place
 from bots.chat.platform import PlatformError, Refused
 
 PLATFORM = "slack"
-_CACHE_SECONDS = 60
 _LISTING_SECONDS = 5
+_CACHE_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,17 +37,19 @@ class Directory:
     def __init__(self, api: Api, team: Installation) -> None:
         self._api = api
         self._team = team
-        self._users = Cache(self._load_user, seconds=_CACHE_SECONDS)
-        self._groups = Cache(self._load_groups, seconds=_CACHE_SECONDS)
-        self._channels = Cache(self._load_channel, seconds=_CACHE_SECONDS)
-        self._listing = Cache(self._load_listing, seconds=_LISTING_SECONDS)
+        self._users = alru_cache(maxsize=None, ttl=_CACHE_SECONDS)(self._load_user)
+        self._groups = alru_cache(maxsize=None, ttl=_CACHE_SECONDS)(self._load_groups)
+        self._channels = alru_cache(maxsize=None, ttl=_CACHE_SECONDS)(self._load_channel)
+        self._listing = alru_cache(ttl=_LISTING_SECONDS)(self._load_listing)
 
     def close(self) -> None:
-        for cache in (self._users, self._groups, self._channels, self._listing):
-            cache.close()
+        for cache in (self._users, self._groups, self._channels):
+            cache.cache_clear()
 
     async def member(self, user_id: str, *, fresh: bool = False) -> Member | None:
-        user, roles = await asyncio.gather(self._users.get(user_id, fresh=fresh), self._roles(user_id))
+        if fresh:
+            self._users.cache_invalidate(user_id)
+        user, roles = await asyncio.gather(self._users(user_id), self._roles(user_id))
         if user is None or user.get("deleted"):
             return None
         grid = user.get("enterprise_user") or {}
@@ -73,7 +76,9 @@ class Directory:
         return member or Member(id=user_id, is_guest=True, is_outsider=True)
 
     async def channel(self, channel: str, *, fresh: bool = False) -> Json:
-        return await self._channels.get(channel, fresh=fresh)
+        if fresh:
+            self._channels.cache_invalidate(channel)
+        return await self._channels(channel)
 
     async def place(self, channel: str) -> Place:
         try:
@@ -107,7 +112,7 @@ class Directory:
         try:
             if reference.startswith("#"):
                 return str((await self.channel(reference[1:])).get("name", ""))
-            return _name(await self._users.get(reference[1:]) or {})
+            return _name(await self._users(reference[1:]) or {})
         except PlatformError:
             return ""
 
@@ -124,7 +129,7 @@ class Directory:
 
     async def _roles(self, user_id: str) -> tuple[str, ...]:
         try:
-            groups = await self._groups.get(self._team.id)
+            groups = await self._groups(self._team.id)
         except PlatformError:
             return ()
         return tuple(group for group, users in groups.items() if user_id in users)
@@ -151,7 +156,7 @@ class Directory:
         except RateLimited:
             # Slack describes about 50 channels a minute, but lists all of the bot's in one call.
             with suppress(Refused):
-                if listed := (await self._listing.get(self._team.id)).get(channel):
+                if listed := (await self._listing(self._team.id)).get(channel):
                     return listed
             answer = await self._api.read("conversations.info", channel=channel)
         return {"id": channel, **answer["channel"]}

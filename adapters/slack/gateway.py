@@ -13,10 +13,10 @@ from adapters.slack.events import Events
 from adapters.slack.platform import SlackPlatform
 from adapters.slack.signed_http import SignedHttp
 from adapters.slack.socket_mode import SocketMode
-from adapters.slack.tasks import Tasks
 from adapters.slack.workspace import Workspace
 from bots.chat.gateway import Receiver
 from bots.chat.platform import PlatformError
+from bots.util.tasks import Background
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class SlackGateway:
     async def serve(self, receiver: Receiver) -> None:
         names = {key: workspace.team.name for key, workspace in self._platform.workspaces.items()}
         await receiver.connected(self._platform.name, names)
-        background = Tasks()
+        background = Background()
         app = self._app(receiver, background)
         try:
             if isinstance(self._transport, SignedHttp):
@@ -58,9 +58,9 @@ class SlackGateway:
                     app, reconnected=lambda: background.start(receiver.connected(self._platform.name, names))
                 )
         finally:
-            await background.close()
+            await background.close(grace=2)
 
-    def _app(self, receiver: Receiver, background: Tasks) -> AsyncApp:
+    def _app(self, receiver: Receiver, background: Background) -> AsyncApp:
         platform = self._platform
         events = {key: Events(workspace, receiver) for key, workspace in platform.workspaces.items()}
 
@@ -71,7 +71,10 @@ class SlackGateway:
         async def on_interaction(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
             await ack()
             if workspace := self._workspace(body, context):
-                background.start(interactions.answer(workspace, receiver, body))
+                background.start(
+                    interactions.answer(workspace, receiver, body),
+                    name=f"interaction {body.get('trigger_id') or id(body)}",
+                )
 
         app = AsyncApp(
             # Bolt gives the logger of this name the library's level, which would silence our own.

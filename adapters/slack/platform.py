@@ -8,15 +8,24 @@ from typing import Self
 
 import aiohttp
 
-from adapters.slack import blocks, diagnosis, files
+from adapters.mentions import ids_in
+from adapters.slack import SlackSettings, blocks, diagnosis, files
 from adapters.slack.api import Api
 from adapters.slack.directory import PLATFORM
 from adapters.slack.socket_mode import socket_url
 from adapters.slack.workspace import Workspace
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
-from bots.chat.platform import Capabilities, Envelope, Finding, PlatformError, Refused, Sent, SetupError
-from bots.config.settings import SlackSettings
+from bots.chat.platform import (
+    Capabilities,
+    Envelope,
+    Finding,
+    Named,
+    PlatformError,
+    Refused,
+    Sent,
+    SetupError,
+)
 from bots.wording.lines import PlatformLines
 
 _LINK = re.compile(r"https?://[^/\s]+/archives/([A-Z0-9]+)/p(\d{10})(\d{6})\b")
@@ -142,6 +151,14 @@ class SlackPlatform:
         if place.thread in (None, message):
             return link
         return f"{link}?thread_ts={place.thread}&cid={place.channel}"
+
+    def ids_in(self, typed: str) -> list[Named]:
+        return ids_in(
+            typed,
+            people=r"<(?:@|!subteam\^)(\w+)(?:\|[^>]*)?>",
+            channel=r"<#(\w+)(?:\|[^>]*)?>",
+            person_id=r"[USW](?:[A-Z0-9]{8,}|\d+)",
+        )
 
     def parse_link(self, link: str) -> tuple[str, str] | None:
         found = _LINK.search(link)

@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager, suppress
 from adapters.slack.api import Api
 from adapters.slack.errors import Rejected
 from adapters.slack.streams import Streams
-from adapters.slack.tasks import Tasks
 from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError
+from bots.util.tasks import Background
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +29,13 @@ class Working:
         self._api = api
         self._streams = streams
         self._status = status
-        self._background = Tasks()
+        self._background = Background()
         self._no_status_until = 0.0
         # Its successor is only for apps that are declared as agents.
         warnings.filterwarnings("ignore", message="assistant.threads.setStatus is deprecated")
 
     async def close(self) -> None:
-        await self._background.close()
+        await self._background.close(grace=2)
 
     @asynccontextmanager
     async def on(self, place: Place, message: Message) -> AsyncIterator[None]:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
 
+from adapters.mentions import ids_in
 from adapters.terminal import files
 from adapters.terminal.render import Chips, indented, note, plain, show_post
 from adapters.terminal.screen import Screen
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Button, File, Post
-from bots.chat.platform import Capabilities, Envelope, Finding, Refused, Sent
+from bots.chat.platform import Capabilities, Envelope, Finding, Named, Refused, Sent
 
 TERMINAL = Place(platform="terminal", workspace="terminal", channel="terminal", channel_name="terminal")
 
@@ -33,7 +34,10 @@ class TerminalPlatform:
     def __init__(self, console: Console, downloads: Path = Path()) -> None:
         self.screen = Screen(console)
         self.capabilities = Capabilities(
-            edit_interval=0.08 if self.screen.is_live else None, has_threads=False, has_audience=False
+            has_unique_ids=True,
+            edit_interval=0.08 if self.screen.is_live else None,
+            has_threads=False,
+            has_audience=False,
         )
         self._downloads = downloads
         self._posts: dict[str, Post] = {}
@@ -165,6 +169,9 @@ class TerminalPlatform:
 
     def link(self, place: Place, message: str) -> str | None:
         return None
+
+    def ids_in(self, typed: str) -> list[Named]:
+        return ids_in(typed, people=r"@(?!everyone|here|channel)(\w+)", channel=r"<#(\w+)>", person_id=r"\w+")
 
     def parse_link(self, link: str) -> tuple[str, str] | None:
         return None

@@ -1,6 +1,5 @@
 """How posts look. All text goes in as `Text` or Markdown, so rich never reads it as markup."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -16,6 +15,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from bots.chat.outbound import Button, Post, Source
+from bots.text.cleaning import printable
 
 MAX_WIDTH = 100
 BOT_NAME = "Walkon"
@@ -34,7 +34,6 @@ _THEME = Theme(
     }
 )
 _BUTTON_STYLES = {"plain": "none", "primary": "bold green", "danger": "red"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +46,7 @@ class Welcome:
 
 def harmless(text: str) -> str:
     """Without the characters that a terminal would obey instead of showing."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    return printable(text.replace("\r\n", "\n"), "\ufffd")
 
 
 def plain(text: str, style: str = "") -> Text:

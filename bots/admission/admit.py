@@ -30,6 +30,7 @@ from storage.conversations import Conversation
 from storage.inbox import Ticket
 from storage.tables import Connection
 from storage.traces import StoredTrace
+from storage.workspaces import LOCAL
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ async def store(connection: Connection, job: Job) -> Ticket | None:
 
 
 async def over_limit(connection: Connection, workspace: Workspace, member: str) -> Refusal | None:
-    if workspace.stored.platform == "terminal":
+    if workspace.stored.platform == LOCAL:
         return None
     limits = workspace.settings.limits
     load = await inbox.load(connection, workspace.id, member, since=time.time() - _RATE_SECONDS)
@@ -130,7 +131,7 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
     if channel.listen == "scene" and not (place.is_direct or excluded or workspace.is_paused(place)):
         return await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
 
-    continued = await _conversation_replied_to(connection, message)
+    continued = await _conversation_replied_to(core, connection, message)
     key = continued if continued and not place.thread else conversation_key(place, author.id)
     conversation = await conversations.get(connection, key)
     awaited = is_awaited(message, conversation, patience=workspace.settings.limits.cameo_idle_minutes * 60)
@@ -191,8 +192,10 @@ def _cannot_wait(workspace: Workspace, message: Message) -> bool:
     return screened and sure_concern(message.text[:_SCANNED_CHARACTERS]) == "crisis"
 
 
-async def _conversation_replied_to(connection: Connection, message: Message) -> str | None:
-    origin = message.reply_to and await outbox.origin(connection, message.place.platform, message.reply_to)
+async def _conversation_replied_to(core: Core, connection: Connection, message: Message) -> str | None:
+    origin = message.reply_to and await outbox.origin(
+        connection, core.key_of(message.place, message.reply_to)
+    )
     # What we post in the staff channel or a DM stems from a conversation elsewhere.
     if not (origin and origin.conversation.startswith(channel_prefix(message.place))):
         return None

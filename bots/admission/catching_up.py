@@ -14,7 +14,7 @@ from bots.chat.platform import PlatformError, Refused
 from bots.queue.queue import Queue
 from bots.runtime.core import Core
 from bots.text.cleaning import scrubbed
-from bots.util.retry import pauses
+from bots.util.retry import retry
 from storage import activity, erasure, marks
 from storage.errors import Outage, StorageError
 
@@ -28,7 +28,7 @@ _TRIES_IN_ONE_PLACE = 4
 _TICK_SECONDS = 10.0
 # A dead socket passes for healthy for up to a minute, and clocks differ. Reading twice does no harm.
 _OVERLAP_SECONDS = 150
-# Slack wants its acknowledgement within three seconds.
+# A platform may want its acknowledgement within three seconds.
 _HOLD_SECONDS = 1.0
 
 
@@ -70,15 +70,19 @@ class CatchUp:
 
     async def run(self, healthy: Callable[[], bool]) -> None:
         """Until cancelled."""
-        waits = pauses(first=1)
+
+        def may_pass(error: Exception) -> bool:
+            if passes := isinstance(error, PlatformError | StorageError):
+                log.warning("Catching up on %s has to wait. %s", self._platform.name, error)
+            return passes
+
+        async def step() -> None:
+            await (self._close_gap(healthy) if self._since is not None else self._listen(healthy))
+
         try:
             while True:
                 try:
-                    await (self._close_gap(healthy) if self._since is not None else self._listen(healthy))
-                    waits = pauses(first=1)
-                except (PlatformError, StorageError) as error:
-                    log.warning("Catching up on %s has to wait. %s", self._platform.name, error)
-                    await asyncio.sleep(next(waits))
+                    await retry(step, on=may_pass, first_pause=1)
                 except Exception:
                     # Trying again, or dying and starting again, would meet the same history.
                     log.exception("Catching up on %s was cut short.", self._platform.name)
@@ -152,19 +156,20 @@ class CatchUp:
         return self._reading[spot(place)]
 
     async def _read_patiently(self, place: Place, since: float) -> None:
-        waits = pauses(first=1)
-        for tries_left in reversed(range(_TRIES_IN_ONE_PLACE)):
-            try:
-                await self._read_pages(place, since)
-                return
-            except Refused as refusal:
-                log.debug("Channel %s has no history to read. %s", place.channel, refusal)
-                return
-            except PlatformError as error:
-                if not tries_left:
-                    log.warning("Could not catch up on channel %s. %s", place.channel, error)
-                    return
-            await asyncio.sleep(next(waits))
+        def may_pass(error: Exception) -> bool:
+            return isinstance(error, PlatformError) and not isinstance(error, Refused)
+
+        try:
+            await retry(
+                lambda: self._read_pages(place, since),
+                on=may_pass,
+                attempts=_TRIES_IN_ONE_PLACE,
+                first_pause=1,
+            )
+        except Refused as refusal:
+            log.debug("Channel %s has no history to read. %s", place.channel, refusal)
+        except PlatformError as error:
+            log.warning("Could not catch up on channel %s. %s", place.channel, error)
 
     async def _read_pages(self, place: Place, since: float) -> None:
         for _ in range(_PAGES_IN_ONE_PLACE):

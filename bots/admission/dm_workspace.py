@@ -1,4 +1,4 @@
-"""Which Discord server a DM belongs to."""
+"""Which workspace a DM belongs to."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""Where a missed message may be. Neither platform can list what is new, so each place costs a request."""
+"""Where a missed message may be. No platform can list what is new, so each place costs a request."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from bots.runtime.core import Core
 from bots.util import codec
 from storage import activity
 
-# Slack allows about 50 readings of threads a minute, and turns need some of them.
+# A platform may allow only about 50 readings of threads a minute, and turns need some of them.
 _THREADS = 40
 _THREAD_IDLE_SECONDS = 3 * 86_400
 _DIRECTS = 100

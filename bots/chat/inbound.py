@@ -9,11 +9,11 @@ class Member:
     id: str
     name: str = ""
     roles: tuple[str, ...] = ()
-    """Ids of Discord roles or Slack user groups."""
+    """Ids of roles or user groups."""
     is_admin: bool = False
     """By the platform's own account; settings can name more admins."""
     is_guest: bool = False
-    """A Slack guest account."""
+    """A guest account."""
     is_outsider: bool = False
     """From another organisation than the workspace's."""
 
@@ -22,11 +22,11 @@ class Member:
 class Place:
     platform: str
     workspace: str
-    """Empty for a Discord DM, until the core has settled which server it belongs to."""
+    """Empty for a DM that names none, until the core has settled which it belongs to."""
     channel: str
     """For a thread or a forum post, its parent."""
     thread: str | None = None
-    """A thread that starts from a message has that message's id, on both platforms."""
+    """A thread that starts from a message has that message's id."""
     channel_name: str = ""
     is_direct: bool = False
     """A DM between one member and the bot."""
@@ -55,7 +55,7 @@ class Message:
     mentions_bot: bool = False
     mentions_others: bool = False
     reply_to: str | None = None
-    """The id of the message that a Discord reply points to."""
+    """The id of the message that it points to, where a platform has replies."""
     attachments: tuple[Attachment, ...] = ()
     allows_thread: bool = True
     """False where it is known that the bot could open no thread under it."""

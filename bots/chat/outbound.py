@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+ButtonStyle = Literal["plain", "primary", "danger"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Speaker:
@@ -23,7 +25,7 @@ class Button:
     id: str
     """The opaque id of a row: at most 40 letters, digits, - and _."""
     label: str
-    style: Literal["plain", "primary", "danger"] = "plain"
+    style: ButtonStyle = "plain"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +61,7 @@ class Field:
     label: str
     kind: Literal["line", "paragraph", "file"] = "line"
     value: str = ""
-    """At most 3,000 characters, which both platforms take."""
+    """At most 3,000 characters, which every platform takes."""
     required: bool = True
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
@@ -27,11 +27,15 @@ class SetupError(PlatformError):
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
+    """What a platform can do. The core does without the rest."""
+
     edit_interval: float | None
     """Seconds between two edits of a draft. None: drafts cannot be shown."""
     has_threads: bool = True
     has_audience: bool = True
     """False where nobody but the asker can read, so that a private reply needs no other place."""
+    has_unique_ids: bool = False
+    """No two messages have the same id, whatever their channels."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +66,18 @@ class Finding:
     """For a fault: what is wrong, and how to fix it."""
 
 
+@dataclass(frozen=True)
+class Named:
+    """An id that an admin typed, or mentioned."""
+
+    id: str
+    kind: Literal["people", "everyone", "other"]
+    """`people`: a member, a role or a group."""
+
+
 class Platform(Protocol):
+    """The outward half of an adapter."""
+
     @property
     def name(self) -> str: ...
 
@@ -114,4 +129,7 @@ class Platform(Protocol):
     def link(self, place: Place, message: str) -> str | None: ...
 
     def parse_link(self, link: str) -> tuple[str, str] | None:
-        """The channel (or Discord thread) and the message that a link points to."""
+        """The channel (or thread) and the message that a link points to."""
+
+    def ids_in(self, typed: str) -> Sequence[Named]:
+        """Each mention or word of what an admin typed, with what it may name here."""

@@ -14,7 +14,7 @@ from storage.buttons import StoredButton
 async def locate(
     core: Core, interaction: Interaction, row: StoredButton | None
 ) -> Whereabouts | WorkspaceUnknown:
-    """In a Discord DM, a button belongs to the server that it came from, if the member is still there."""
+    """In a DM that names no workspace, a button belongs to its own, if the member is still there."""
     place, author = interaction.place, interaction.author
     if place.workspace or row is None:
         return await whereabouts_of(core, place, author)

@@ -9,7 +9,6 @@ from bots.commands import (
     clicks,
     conversations,
     documents,
-    false_alarms,
     feedback,
     forgetting,
     personas,
@@ -34,13 +33,15 @@ from storage.erasure import FORM
 
 
 async def _member_help(call: Call, _: Values) -> str:
-    more = "`/walkon-admin help` lists what staff can do." if call.workspace.is_staff(call.member) else ""
+    more = call.words.help_for_staff_hint if call.workspace.is_staff(call.member) else ""
     return paragraphs(call.lines.help_intro, _listing(Rights.MEMBER), more)
 
 
 async def _admin_help(call: Call, _: Values) -> str:
-    for_admins = ("**For admins**", _listing(Rights.ADMIN)) if call.workspace.is_admin(call.member) else ()
-    return paragraphs(*for_admins, "**For staff**", _listing(Rights.STAFF))
+    for_admins = (
+        (call.words.help_admins_title, _listing(Rights.ADMIN)) if call.workspace.is_admin(call.member) else ()
+    )
+    return paragraphs(*for_admins, call.words.help_staff_title, _listing(Rights.STAFF))
 
 
 def _listing(rights: Rights) -> str:
@@ -64,7 +65,6 @@ ACTIONS: tuple[Action, ...] = (
     *reports.ACTIONS,
     *forgetting.ACTIONS,
     *why.ACTIONS,
-    *false_alarms.ACTIONS,
     *backlog.ACTIONS,
     *teaching.ACTIONS,
     *answers.ACTIONS,

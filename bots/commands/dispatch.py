@@ -4,18 +4,22 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bots.admin import errors
 from bots.admission.dm_workspace import WorkspaceUnknown, whereabouts_of
 from bots.chat.inbound import Click, Command, Interaction, Shortcut, Submission
 from bots.chat.outbound import Button, Form, Post, Response
 from bots.chat.platform import PlatformError
 from bots.commands.access import locate, require, serving
 from bots.commands.actions import FormAction
-from bots.commands.call import FIELD_LENGTH, Call, Declined, opener
+from bots.commands.call import FIELD_LENGTH, Call, Declined, opener, worded
 from bots.commands.catalog import BUTTONS, COMMANDS, FORMS, MENU, SHORTCUTS
 from bots.commands.parsing import arguments, find_command
-from bots.conversation.buttons import new_button
+from bots.conversation.buttons import (
+    ChooseWorkspace,
+)
 from bots.queue.queue import Queue
 from bots.runtime.core import Core
+from bots.text.formatting import fill
 from bots.util import codec
 from storage import buttons
 from storage.buttons import StoredButton
@@ -30,8 +34,8 @@ async def respond(core: Core, queue: Queue, interaction: Interaction) -> Respons
     """Never raises."""
     try:
         return await _respond(core, queue, interaction)
-    except Declined as declined:
-        return (Post(text=str(declined)),)
+    except (Declined, errors.AdminError) as refusal:
+        return (Post(text=worded(refusal, core.directory.snapshot.phrasebook)),)
     except (PlatformError, StorageError) as error:
         log.error("An interaction in channel %s failed. %s", interaction.place.channel, error)
     except Exception:
@@ -45,7 +49,7 @@ async def suggest(core: Core, command: Command, option: str, typed: str) -> Sequ
         if isinstance(home, WorkspaceUnknown):
             return ()
         workspace = await serving(core, home)
-        action, _ = find_command(COMMANDS, command)
+        action, _ = find_command(COMMANDS, command, workspace.snapshot.phrasebook.admin_lines)
         require(action.rights, workspace, home.member)
     except (Declined, PlatformError, StorageError):
         return ()
@@ -82,9 +86,9 @@ async def _act(call: Call, interaction: Interaction, row: StoredButton | None) -
     workspace, member = call.workspace, call.member
     match interaction:
         case Command():
-            command, rest = find_command(COMMANDS, interaction)
+            command, rest = find_command(COMMANDS, interaction, call.words)
             require(command.rights, workspace, member)
-            return await command.run(call, arguments(command, interaction, rest))
+            return await command.run(call, arguments(command, interaction, rest, call.words))
         case Shortcut() if shortcut := SHORTCUTS.get(interaction.name):
             require(shortcut.rights, workspace, member)
             return await shortcut.run(call, interaction.target)
@@ -108,14 +112,19 @@ async def _submit(
     try:
         for field in form.fields:
             if field.required and not (call.file if field.kind == "file" else values[field.name].strip()):
-                raise Declined(f"“{field.label}” must be filled in.")
+                raise Declined(fill(call.words.form_field_required, label=field.label))
         return await action.run(call, row, values)
-    except Declined as declined:
+    except (Declined, errors.AdminError) as refusal:
         typed = (
             replace(field, value=call.masked(values[field.name])[:FIELD_LENGTH]) for field in form.fields
         )
-        again = call.form(action.kind, form.title, *typed, data=row.data, about=row.message)
-        return Post(text=str(declined), buttons=(opener(again, "Back to the form"),))
+        again = call.form(
+            action.kind, form.title, *typed, data=row.data, message=row.message, channel=row.channel
+        )
+        return Post(
+            text=worded(refusal, call.workspace.snapshot.phrasebook),
+            buttons=(opener(again, call.words.form_back_label),),
+        )
 
 
 async def _row(core: Core, interaction: Interaction) -> StoredButton | None:
@@ -138,7 +147,7 @@ async def _ask_which_server(core: Core, interaction: Interaction, unknown: Works
     if not unknown.choices:
         raise Declined(lines.not_served)
     rows = [
-        (new_button("", "home", {"workspace": workspace}, member=interaction.author.id), name)
+        (ChooseWorkspace(workspace=workspace).row("", member=interaction.author.id), name)
         for workspace, name in unknown.choices
     ]
     async with core.database.write() as connection:

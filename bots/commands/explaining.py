@@ -1,8 +1,9 @@
 """A trace, in words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from bots.conversation.trace import Retrieve, Step, Support, Total
 from bots.text.formatting import bullets, code, count, money, paragraphs, plain
 from storage.tables import Json
 from storage.traces import StoredTrace
@@ -43,13 +44,14 @@ def explain(trace: StoredTrace, *, to_author: bool = False) -> str:
         return f"{headline}, because {trace.reason}."
     headline += f" · {code(trace.persona)}" if trace.persona else ""
     headline += " · in private" if trace.private else ""
-    left_out = ("total",) if to_author else ("total", "support")
-    steps = [step for step in trace.steps if step["stage"] not in left_out]
+    left_out = (Total,) if to_author else (Total, Support)
+    steps = [step for step in map(Step.load, trace.steps) if step]
+    shown = (step for step in steps if not isinstance(step, left_out))
     return paragraphs(
         headline,
         f"> {plain(trace.question, 200)}" if trace.question else "",
-        bullets([f"**Woke:** {trace.reason}", *map(_step, steps)]),
-        _total(trace),
+        bullets([f"**Woke:** {trace.reason}", *map(_step, shown)]),
+        _total(steps),
     )
 
 
@@ -58,17 +60,18 @@ def explain_private(trace: StoredTrace) -> str:
     return f"**Handled in private.** The bot woke because {trace.reason}. Only its author can see more."
 
 
-def _step(step: Json) -> str:
+def _step(step: Step) -> str:
     """Each teller takes the details that it knows; any others are listed as they are."""
-    details = dict(step)
+    details = step.stored()
     stage, milliseconds = details.pop("stage"), details.pop("ms", None)
-    passages = details.pop("passages", ()) if stage == "retrieve" else ()
+    details.pop("passages", None)
+    passages = step.passages if isinstance(step, Retrieve) else ()
     said = _TELLERS[stage](details) if stage in _TELLERS else []
     said += [_detail(name, value) for name, value in details.items()]
     line = f"**{stage.capitalize()}:** {'; '.join(filter(None, said)) or 'done'}"
     if milliseconds is not None:
         line += f" · {_time(milliseconds)}"
-    return line + "".join(f"\n  - {each['score']:.2f} {plain(each['title'])}" for each in passages)
+    return line + "".join(f"\n  - {each.score:.2f} {plain(each.title)}" for each in passages)
 
 
 def _detail(name: str, value: object) -> str:
@@ -173,17 +176,17 @@ _TELLERS: dict[str, Callable[[Json], list[str]]] = {
 }
 
 
-def _total(trace: StoredTrace) -> str:
-    total = next((step for step in trace.steps if step["stage"] == "total"), None)
+def _total(steps: Sequence[Step]) -> str:
+    total = next((step for step in steps if isinstance(step, Total)), None)
     if total is None:
         return ""
-    parts = [_time(sum(step.get("ms", 0) for step in trace.steps))]
-    if total["calls"]:
-        parts += [count(total["calls"], "model call"), count(total["tokens"], "token")]
+    parts = [_time(sum(step.ms or 0 for step in steps))]
+    if total.calls:
+        parts += [count(total.calls, "model call"), count(total.tokens, "token")]
     else:
         parts.append("no model call")
-    if total["cost"]:
-        parts.append(f"cost {money(total['cost'])}")
+    if total.cost:
+        parts.append(f"cost {money(total.cost)}")
     return f"**In all:** {' · '.join(parts)}"
 
 

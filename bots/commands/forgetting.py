@@ -1,29 +1,27 @@
 """Erasing a member, at their own word or an admin's."""
 
+from bots.admin import members
 from bots.chat.menu import Option
 from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
-from bots.commands.parsing import id_in, names_people
-from bots.text.formatting import code, count, plain
-from storage import buttons, erasure
+from bots.conversation.buttons import (
+    Forget,
+    ForgetMe,
+)
+from bots.text.formatting import code, fill, plain
+from storage import buttons
 from storage.buttons import StoredButton
 
 
 async def _erase(call: Call, row: StoredButton, member: str) -> None:
-    async with call.core.directory.change(call.workspace.id) as connection:
-        what = "had their own data erased" if member == call.member.id else f"erased the data of {member}"
-        await call.record(connection, what)
+    await members.forget(call, member)
+    async with call.core.database.write() as connection:
         await buttons.remove(connection, [row.id])
-        answers = await erasure.erase_member(connection, call.workspace.id, member, call.now)
-        if answers:
-            what = f"thereby removed {count(len(answers), 'FAQ answer')} in that member's words: "
-            await call.record(connection, what + ", ".join(map(str, answers)), named=member != call.member.id)
-    await call.core.database.scrub()
 
 
 async def _forget_me(call: Call, _: Values) -> Post:
-    button = call.button("forget_me", call.lines.forget_button, style="danger")
+    button = call.button(call.lines.forget_button, ForgetMe(), style="danger")
     return Post(text=call.lines.forget_question, buttons=(button,))
 
 
@@ -33,22 +31,25 @@ async def _forget_me_confirmed(call: Call, row: StoredButton) -> str:
 
 
 async def _forget(call: Call, values: Values) -> Post:
-    member = id_in(values["member"])
-    if not names_people(values["member"], member, call.place.platform):
-        raise Declined(f"{code(member)} is not an id. Pick the member after typing @, or paste their id.")
+    named = call.platform.ids_in(values["member"])
+    member = " ".join(each.id for each in named)
+    if [each.kind for each in named] != ["people"]:
+        raise Declined(fill(call.words.forget_bad_id, member=code(member)))
     known = await call.platform.member(call.workspace.id, member)
     who = (
-        f"**{plain(known.name)}** ({code(member)})" if known else f"{code(member)}, who is not a member here"
+        f"**{plain(known.name)}** ({code(member)})"
+        if known
+        else fill(call.words.forget_stranger, member=code(member))
     )
     return Post(
-        text=f"This erases what I have stored in this workspace of {who}. It cannot be undone.",
-        buttons=(call.button("forget", "Erase their data", {"member": member}, style="danger"),),
+        text=fill(call.words.forget_member_warning, who=who),
+        buttons=(call.button(call.words.forget_member_label, Forget(member=member), style="danger"),),
     )
 
 
 async def _forget_confirmed(call: Call, row: StoredButton) -> str:
-    await _erase(call, row, row.data["member"])
-    return f"The data of {code(row.data['member'])} is erased."
+    await _erase(call, row, member := Forget.of(row).member)
+    return fill(call.words.forget_member_done, member=code(member))
 
 
 ACTIONS = (

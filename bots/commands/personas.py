@@ -1,21 +1,17 @@
 """Showing, writing and restoring personas. An edit is an overlay for one workspace, never a file."""
 
-import asyncio
 import re
 
+from bots.admin import personas as editing
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, File, Form, Post
 from bots.chat.platform import PlatformError
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import FIELD_LENGTH, Call, Declined, opener, persona_ids
-from bots.commands.persona_checks import checked
-from bots.runtime.directory import FOLDER_ONLY_KEYS
-from bots.runtime.workspace import Workspace
-from bots.text.formatting import bullets, code, count, fenced, paragraphs, plain
+from bots.text.formatting import bullets, code, count, fenced, fill, paragraphs, plain
 from personas.decoding import NotText, decode
 from personas.loader import dump_persona, name_from
 from personas.schema import Persona
-from storage import persona_edits
 from storage.buttons import StoredButton
 
 # A form has five fields, and one of them takes a file.
@@ -35,20 +31,17 @@ scope:
 """
 
 
-def _editable(workspace: Workspace, persona: Persona) -> str:
-    if persona.id in workspace.edits:
-        return workspace.edits[persona.id]
-    return dump_persona(persona.model_copy(update={key: getattr(Persona(), key) for key in FOLDER_ONLY_KEYS}))
-
-
 def _as_file(persona_id: str, text: str) -> tuple[File, ...]:
     return (File(name=f"{persona_id}.yaml", content=text.encode()),)
 
 
-def _origin(workspace: Workspace, persona: Persona) -> str:
+def _origin(call: Call, persona: Persona) -> str:
+    workspace = call.workspace
     if persona.id not in workspace.snapshot.cast:
-        return "created in chat"
-    return "edited in chat, over its file" if persona.id in workspace.edits else "from the bot folder"
+        return call.words.persona_created_in_chat
+    return (
+        call.words.persona_edited_in_chat if persona.id in workspace.edits else call.words.persona_from_folder
+    )
 
 
 def _pieces(text: str) -> list[str] | None:
@@ -66,30 +59,35 @@ def _pieces(text: str) -> list[str] | None:
 def _editor(call: Call, persona_id: str, text: str) -> Form | Post:
     pieces, data = _pieces(text), {"persona": persona_id}
     if pieces is None:
-        upload = Field(name="file", label="The edited YAML file", kind="file")
+        upload = Field(name="file", label=call.words.persona_file_label, kind="file")
         return Post(
-            text="This persona is too long for a form. Edit this file, and upload it.",
+            text=call.words.persona_too_long,
             files=_as_file(persona_id, text),
-            buttons=(opener(call.form("persona", "Edit a persona", upload, data=data), "Upload"),),
+            buttons=(
+                opener(
+                    call.form("persona", call.words.persona_form_title, upload, data=data),
+                    call.words.persona_upload_label,
+                ),
+            ),
         )
     fields = [
         Field(
             name=f"yaml{number}",
-            label="YAML, continued" if number else "YAML",
+            label=call.words.persona_continued_label if number else "YAML",
             kind="paragraph",
             value=piece,
             required=False,
         )
         for number, piece in enumerate(pieces)
     ]
-    upload = Field(name="file", label="Or a YAML file instead", kind="file", required=False)
-    return call.form("persona", "Edit a persona", *fields, upload, data=data)
+    upload = Field(name="file", label=call.words.persona_or_file_label, kind="file", required=False)
+    return call.form("persona", call.words.persona_form_title, *fields, upload, data=data)
 
 
 async def _list(call: Call, _: Values) -> str:
     def line(persona: Persona) -> str:
         traits = [trait for trait in ("hidden", "private") if getattr(persona, trait)]
-        facts = ", ".join([_origin(call.workspace, persona), *traits])
+        facts = ", ".join([_origin(call, persona), *traits])
         return f"`{persona.id}` **{plain(persona.name)}**: {facts}"
 
     return bullets(map(line, call.workspace.cast.values()))
@@ -99,25 +97,22 @@ async def _show(call: Call, values: Values) -> Post:
     persona = call.persona(values["persona"])
     text, title = (
         dump_persona(persona),
-        f"**{plain(persona.name)}** (`{persona.id}`), {_origin(call.workspace, persona)}.",
+        f"**{plain(persona.name)}** (`{persona.id}`), {_origin(call, persona)}.",
     )
     if len(text) > FIELD_LENGTH:
         return Post(text=title, files=_as_file(persona.id, text))
-    return Post(text=paragraphs(title, fenced(text, "yaml") if text else "It has only the defaults."))
+    return Post(text=paragraphs(title, fenced(text, "yaml") if text else call.words.persona_only_defaults))
 
 
 async def _create(call: Call, values: Values) -> Form | Post:
     persona_id = values["id"]
-    if taken := call.workspace.cast.find(persona_id):
-        raise Declined(f"That is taken. Use another id, or `/walkon-admin persona edit {taken.id}`.")
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,51}", persona_id):
-        raise Declined(f"{code(persona_id)} cannot be an id. Use up to 52 letters, digits, - and _.")
+    editing.require_free_id(call, persona_id)
     return _editor(call, persona_id, _TEMPLATE.replace("{name}", name_from(persona_id)))
 
 
 async def _edit(call: Call, values: Values) -> Form | Post:
     persona = call.persona(values["persona"])
-    return _editor(call, persona.id, _editable(call.workspace, persona))
+    return _editor(call, persona.id, editing.editable(call, persona))
 
 
 async def _submitted(call: Call, values: Values) -> str:
@@ -126,44 +121,32 @@ async def _submitted(call: Call, values: Values) -> str:
     try:
         return decode(await call.platform.download(call.file, _LARGEST_FILE))
     except (PlatformError, NotText) as error:
-        raise Declined(f"{code(call.file.name)} could not be read: {error}") from None
+        raise Declined(fill(call.words.persona_unreadable, name=code(call.file.name), error=error)) from None
 
 
 async def _save(call: Call, row: StoredButton, values: Values) -> str:
-    persona_id, text, workspace = row.data["persona"], await _submitted(call, values), call.workspace
-    if not text.strip():
-        raise Declined("That was empty, so nothing has changed.")
-    warnings = await asyncio.to_thread(checked, workspace, persona_id, text)
-    is_new = persona_id not in workspace.cast
-    if not is_new and text.strip() == _editable(workspace, workspace.cast[persona_id]).strip():
-        return "Nothing has changed."
-    async with call.change(f"{'created' if is_new else 'edited'} the persona {persona_id}") as connection:
-        await persona_edits.add(
-            connection, workspace.id, persona_id, text, author=call.member.id, now=call.now
-        )
-    if is_new:
-        then = f"Give it documents with `/walkon-admin docs add {persona_id}`, or a channel with `bind`."
+    persona_id = row.data["persona"]
+    saved = await editing.save(call, persona_id, await _submitted(call, values))
+    if saved.outcome == "unchanged":
+        return call.words.nothing_changed
+    if saved.outcome == "created":
+        then = fill(call.words.persona_next_step, persona_id=persona_id)
     else:
-        then = f"`/walkon-admin persona restore {persona_id}` brings the last version back."
-    return paragraphs(f"**`{persona_id}` is saved**, for this workspace. {then}", bullets(warnings))
+        then = fill(call.words.persona_restore_hint, persona_id=persona_id)
+    return paragraphs(
+        fill(call.words.persona_saved, persona_id=persona_id, then=then), bullets(saved.warnings)
+    )
 
 
 async def _withdraw(call: Call, values: Values, *, only_last: bool) -> Post:
-    persona, workspace = call.persona(values["persona"]), call.workspace
-    if persona.id not in workspace.edits:
-        raise Declined(f"`{persona.id}` is as the bot folder has it, and can only be removed there.")
-    what = "restored the last version of" if only_last else "removed all edits of"
-    async with call.change(f"{what} the persona {persona.id}") as connection:
-        await persona_edits.remove(connection, workspace.id, persona.id, only_last=only_last)
-        remains = persona.id in await persona_edits.latest(connection, workspace.id)
-        goes = not remains and persona.id not in workspace.snapshot.cast
-        # They could be neither listed nor removed, and would pass to the next persona with that id.
-        if goes and workspace.snapshot.library.shelf.documents(persona.id, workspace.id):
-            raise Declined(f"Remove its documents first: see `/walkon-admin docs list {persona.id}`.")
-    kept = "is back to its last version" if remains else "is as its file has it again"
-    now = "is gone" if goes else kept
-    text = f"`{persona.id}` {now}. Here is the version that was withdrawn."
-    return Post(text=text, files=_as_file(persona.id, workspace.edits[persona.id]))
+    persona = call.persona(values["persona"])
+    withdrawn = await editing.withdraw(call, persona, only_last=only_last)
+    now = {
+        "nothing": fill(call.words.persona_gone, id=persona.id),
+        "earlier edit": fill(call.words.persona_rolled_back, id=persona.id),
+        "file": fill(call.words.persona_as_filed, id=persona.id),
+    }[withdrawn.leaves]
+    return Post(text=fill(call.words.persona_withdrawn, state=now), files=_as_file(persona.id, withdrawn.text))
 
 
 async def _restore(call: Call, values: Values) -> Post:
@@ -175,15 +158,14 @@ async def _remove(call: Call, values: Values) -> Post:
 
 
 async def _reload(call: Call, _: Values) -> str:
-    faults = await call.core.reload()
-    await call.changed("reloaded the bot folder")
+    faults = await editing.reload(call)
     cast = call.core.directory.snapshot.cast
     overlaid = ", ".join(code(persona) for persona in call.workspace.edits if persona in cast)
-    found = f"**{count(len(faults), 'fault')}.** Where there was a good version, it stays in use."
+    found = fill(call.words.reload_faults, faults=count(len(faults), "fault"))
     return paragraphs(
-        found if faults else f"Reloaded the settings, {count(len(cast), 'persona')} and their documents.",
+        found if faults else fill(call.words.reloaded, personas=count(len(cast), "persona")),
         bullets(faults[:_FAULTS_SHOWN]),
-        f"Edits from chat still overlay {overlaid}: see `/walkon-admin persona remove`." if overlaid else "",
+        fill(call.words.reload_overlaid, overlaid=overlaid) if overlaid else "",
     )
 
 

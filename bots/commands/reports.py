@@ -2,19 +2,21 @@
 
 import csv
 import io
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
+from bots.admin import reports
+from bots.admin.reports import Tally
 from bots.chat.menu import Option
 from bots.chat.outbound import File, Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
 from bots.commands.call import Call, Declined
-from bots.text.formatting import bullets, count, moment, money, paragraphs, plain, shorten, table
-from storage import audit, counters
+from bots.conversation.buttons import (
+    AuditCsv,
+    StatsCsv,
+)
+from bots.text.formatting import bullets, count, fill, moment, money, paragraphs, plain, shorten, table
 from storage.buttons import StoredButton
-
-Tally = Counter[str]
 
 _OUTCOMES = ("answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis")
 _REASONS = {
@@ -27,7 +29,6 @@ _COLUMNS = (
     *(*_OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "tokens", "cost"),
     *("written", "quoted", "suggested", *_REASONS),
 )
-_LEGEND = "Answered counts what was written, quoted, approved or given by a rule. Days are in UTC."
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_DAYS, _DAYS_LISTED, _BARS_SHOWN, _CHANGES_LISTED = 366, 10, 31, 20
 
@@ -44,11 +45,6 @@ def as_csv(name: str, rows: Iterable[Sequence[object]]) -> File:
     return File(name=name, content=text.getvalue().encode("utf-8-sig"))
 
 
-def _days(now: float, number: int) -> list[str]:
-    today = datetime.fromtimestamp(now, UTC).date()
-    return [(today - timedelta(days=back)).isoformat() for back in reversed(range(number))]
-
-
 def _asked(tally: Tally) -> int:
     return round(sum(tally[outcome] for outcome in _OUTCOMES))
 
@@ -61,46 +57,52 @@ def _unanswered(tally: Tally) -> int:
     return round(tally["unknown"] + tally["out_of_scope"])
 
 
-def _replies(tally: Tally) -> dict[str, float]:
+def _replies(call: Call, tally: Tally) -> dict[str, float]:
     """Each message is under one of these."""
     other = _answered(tally) - tally["written"] - tally["quoted"]
     return {
-        "Written by a model": tally["written"],
-        "Quoted from a document": tally["quoted"],
-        "Approved or other answer": other,
-        "Passages suggested": tally["suggested"],
-        "Unknown": tally["unknown"] - tally["suggested"],
-        "Nobody's job": tally["out_of_scope"],
-        "Asked back": tally["clarify"],
-        "Small talk and fixed lines": tally["fallback"],
-        "Blocked": tally["blocked"],
-        "Crisis reply": tally["crisis"],
+        call.words.outcome_written: tally["written"],
+        call.words.outcome_quoted: tally["quoted"],
+        call.words.outcome_other_answer: other,
+        call.words.outcome_suggested: tally["suggested"],
+        call.words.outcome_unknown: tally["unknown"] - tally["suggested"],
+        call.words.outcome_nobodys: tally["out_of_scope"],
+        call.words.outcome_asked_back: tally["clarify"],
+        call.words.outcome_small_talk: tally["fallback"],
+        call.words.outcome_blocked: tally["blocked"],
+        call.words.outcome_crisis: tally["crisis"],
     }
 
 
-def _reply_table(total: Tally) -> str:
+def _reply_table(call: Call, total: Tally) -> str:
     asked, always = (
         _asked(total),
-        ("Written by a model", "Quoted from a document", "Passages suggested", "Unknown"),
+        (
+            call.words.outcome_written,
+            call.words.outcome_quoted,
+            call.words.outcome_suggested,
+            call.words.outcome_unknown,
+        ),
     )
     rows = [
         (name, f"{number:,.0f}", f"{number / asked:.0%}")
-        for name, number in _replies(total).items()
+        for name, number in _replies(call, total).items()
         if asked and (number > 0 or name in always)
     ]
-    return f"**Replies**\n{table(rows)}" if rows else ""
+    return fill(call.words.stats_replies, rows=table(rows)) if rows else ""
 
 
-def _feedback(total: Tally) -> str:
+def _feedback(call: Call, total: Tally) -> str:
     reasons = {name: total[key] for key, name in _REASONS.items()}
-    reasons["no reason given"] = total["not_helpful"] - sum(reasons.values())
+    reasons[call.words.vote_no_reason] = total["not_helpful"] - sum(reasons.values())
     given = ", ".join(f"{name} {number:,.0f}" for name, number in reasons.items() if number > 0)
     lines = (
-        f"Confirmed as helpful: {total['helpful']:,.0f}",
-        f"Not helpful: {total['not_helpful']:,.0f}" + (f" ({given})" if given else ""),
-        f"Calls for a person: {total['escalated']:,.0f}",
+        fill(call.words.stats_confirmed, helpful=f"{total['helpful']:,.0f}"),
+        fill(call.words.stats_not_helpful, not_helpful=f"{total['not_helpful']:,.0f}")
+        + (f" ({given})" if given else ""),
+        fill(call.words.stats_calls, escalated=f"{total['escalated']:,.0f}"),
     )
-    return f"**What members said**\n{bullets(lines)}"
+    return fill(call.words.stats_members_said, lines=bullets(lines))
 
 
 def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
@@ -125,13 +127,13 @@ def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
     return table([(heading, "Asked", "Written", "Quoted", "Suggested", "Unknown", "Votes"), *rows])
 
 
-def _spending(tallies: Sequence[tuple[str, Tally]]) -> str:
+def _spending(call: Call, tallies: Sequence[tuple[str, Tally]]) -> str:
     rows = [
         (shorten(label, 12), f"{tally['tokens']:,.0f}", money(tally["cost"]))
         for label, tally in tallies
         if tally["tokens"]
     ]
-    return f"**Spent on models**\n{table([('Persona', 'Tokens', 'Cost'), *rows])}" if rows else ""
+    return fill(call.words.stats_spent, costs=table([("Persona", "Tokens", "Cost"), *rows])) if rows else ""
 
 
 def _trend(values: Sequence[float]) -> str:
@@ -141,85 +143,82 @@ def _trend(values: Sequence[float]) -> str:
     return "".join(_BARS[round(value / max(sums) * (len(_BARS) - 1))] if value > 0 else "·" for value in sums)
 
 
-def _headline(total: Tally, before: Tally, days: int) -> str:
+def _headline(call: Call, total: Tally, before: Tally, days: int) -> str:
     asked = _asked(total)
-    text = f"**Last {count(days, 'day')}:** {count(asked, 'message')}"
+    text = fill(call.words.stats_period, days=count(days, "day"), messages=count(asked, "message"))
     if asked:
         text += f", {_answered(total) / asked:.0%} answered"
     if _asked(before):
         share = _answered(before) / _asked(before)
-        text += f" (the {count(days, 'day')} before: {_asked(before):,} and {share:.0%})"
+        text += fill(
+            call.words.stats_period_before,
+            days=count(days, "day"),
+            before=f"{_asked(before):,}",
+            share=f"{share:.0%}",
+        )
     if total["handed_off"]:
-        text += f", {total['handed_off']:,.0f} handed to a colleague"
+        text += fill(call.words.stats_handed_over, handed_off=f"{total['handed_off']:,.0f}")
     return text
 
 
 async def _stats(call: Call, values: Values) -> Post | str:
     typed = values["days"].lower().removesuffix("days").removesuffix("d").strip() or "7"
     if not (typed.isdecimal() and len(typed) < 4 and 1 <= int(typed) <= _MOST_DAYS):
-        raise Declined(f"Give the days as a number from 1 to {_MOST_DAYS}, such as `/walkon-admin stats 30`.")
-    both = _days(call.now, 2 * int(typed))
-    days = both[int(typed) :]
-    async with call.core.database.read() as connection:
-        counted = await counters.by_persona(connection, call.workspace.id, both[0])
-    total, before = Tally(), Tally()
-    by_day: defaultdict[str, Tally] = defaultdict(Tally)
-    by_persona: defaultdict[str, Tally] = defaultdict(Tally)
-    for (day, persona), amounts in counted.items():
-        for tally in (total, by_day[day], by_persona[persona]) if day >= days[0] else (before,):
-            tally.update(amounts)
+        raise Declined(fill(call.words.stats_bad_days, most=_MOST_DAYS))
+    found = await reports.stats(call, int(typed))
+    days, total, by_day, by_persona = found.days, found.total, found.by_day, found.by_persona
     if not total:
-        return f"Nothing has been asked in the last {count(len(days), 'day')}."
+        return fill(call.words.stats_empty, days=count(len(days), "day"))
     trends = {
-        "Asked": [_asked(by_day[day]) for day in days],
-        "Unanswered": [_unanswered(by_day[day]) for day in days],
-        "Tokens": [by_day[day]["tokens"] for day in days],
+        call.words.column_asked: [_asked(by_day[day]) for day in days],
+        call.words.column_unanswered: [_unanswered(by_day[day]) for day in days],
+        call.words.column_tokens: [by_day[day]["tokens"] for day in days],
     }
     active = [day for day in days if by_day[day]]
     busiest = sorted(by_persona, key=lambda persona: -_asked(by_persona[persona]))
     personas = [(call.name_of(persona), by_persona[persona]) for persona in busiest]
     personas += [("All", total)] if len(personas) > 1 else []
     text = paragraphs(
-        _headline(total, before, len(days)),
+        _headline(call, total, found.before, len(days)),
         table([(name, _trend(each)) for name, each in trends.items() if any(each)]) if len(days) > 1 else "",
-        _reply_table(total),
-        _feedback(total),
-        _breakdown("Persona", personas),
+        _reply_table(call, total),
+        _feedback(call, total),
+        _breakdown(call.words.column_persona, personas),
         _breakdown("Day", [(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:]]),
-        _spending(personas),
+        _spending(call, personas),
     )
     return Post(
-        text=text, notes=(_LEGEND,), buttons=(call.button("stats_csv", "Get as CSV", {"since": days[0]}),)
+        text=text,
+        notes=(call.words.stats_footnote,),
+        buttons=(call.button(call.words.stats_csv_label, StatsCsv(since=days[0])),),
     )
 
 
 async def _stats_csv(call: Call, row: StoredButton) -> Post:
-    async with call.core.database.read() as connection:
-        counted = await counters.by_persona(connection, call.workspace.id, row.data["since"])
+    since = StatsCsv.of(row).since
+    counted = await reports.counted_since(call, since)
     rows = [
         (day, persona, *(round(amounts.get(name, 0), 6 if name == "cost" else None) for name in _COLUMNS))
         for (day, persona), amounts in counted.items()
     ]
     file = as_csv("walkon-stats.csv", [("day", "persona", *_COLUMNS), *rows])
-    return Post(text=f"By day and persona, since {row.data['since']}.", files=(file,))
+    return Post(text=fill(call.words.stats_csv_note, since=since), files=(file,))
 
 
 async def _audit(call: Call, _: Values) -> Post | str:
-    async with call.core.database.read() as connection:
-        entries = await audit.latest(connection, call.workspace.id, _CHANGES_LISTED)
+    entries = await reports.changes(call, _CHANGES_LISTED)
     if not entries:
-        return "Nothing has been changed from chat."
+        return call.words.audit_none
     lines = (
         f"{moment(each.at)}: **{plain(each.name or each.member)}** {plain(each.what, 200)}"
         for each in entries
     )
-    text = paragraphs("**The latest changes**", bullets(lines))
-    return Post(text=text, buttons=(call.button("audit_csv", "Get all as CSV"),))
+    text = paragraphs(call.words.audit_title, bullets(lines))
+    return Post(text=text, buttons=(call.button(call.words.audit_csv_label, AuditCsv()),))
 
 
 async def _audit_csv(call: Call, _: StoredButton) -> Post:
-    async with call.core.database.read() as connection:
-        entries = await audit.latest(connection, call.workspace.id, None)
+    entries = await reports.changes(call, None)
     rows = [
         (
             datetime.fromtimestamp(each.at, UTC).isoformat(timespec="seconds"),
@@ -230,7 +229,7 @@ async def _audit_csv(call: Call, _: StoredButton) -> Post:
         for each in entries
     ]
     file = as_csv("walkon-audit.csv", [("time", "member", "name", "change"), *rows])
-    return Post(text=f"{count(len(rows), 'change')}, the newest first.", files=(file,))
+    return Post(text=fill(call.words.audit_csv_note, changes=count(len(rows), "change")), files=(file,))
 
 
 ACTIONS = (

@@ -2,19 +2,17 @@
 
 import re
 
+from bots.admin import channels
 from bots.chat.inbound import Place
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Post
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, opener
-from bots.commands.channels import faults_in
-from bots.commands.parsing import id_in, ids_in, names_people
 from bots.config.settings import Budgets
 from bots.runtime.workspace import Workspace
-from bots.text.formatting import bullets, code, money, paragraphs, plain
+from bots.text.formatting import bullets, code, fill, money, paragraphs, plain
 from personas.faults import suggest
 from personas.fields import Staff
-from storage import workspaces
 from storage.buttons import StoredButton
 
 _FORM_LABELS = {
@@ -33,10 +31,14 @@ def amount(budget: str, value: float) -> str:
     return money(value) if budget.startswith("cost") else f"{value:,.0f}"
 
 
-def staffing(workspace: Workspace, names: dict[str, str]) -> str:
+def staffing(call: Call, workspace: Workspace, names: dict[str, str]) -> str:
     """`names`: of channels, by id."""
     staff = workspace.staff() or Staff()
-    channel = f"#{plain(names.get(staff.channel) or staff.channel)}" if staff.channel else "no channel"
+    channel = (
+        f"#{plain(names.get(staff.channel) or staff.channel)}"
+        if staff.channel
+        else call.words.setup_no_channel
+    )
     return f"{channel}, notifying {', '.join(map(code, staff.notify)) or 'nobody'}"
 
 
@@ -56,11 +58,13 @@ def _as_typed(workspace: Workspace) -> dict[str, str]:
 async def _overview(call: Call, title: str) -> Post:
     workspace = await call.core.directory.get(call.workspace.id)
     budgets = workspace.budgets.model_dump(exclude_none=True)
-    lines = [f"**Staff:** {staffing(workspace, await channel_names(call))}"]
-    lines += [f"`{name}`: {amount(name, value)}" for name, value in budgets.items()] or ["**Budgets:** none"]
+    lines = [fill(call.words.setup_staff, staffing=staffing(call, workspace, await channel_names(call)))]
+    lines += [f"`{name}`: {amount(name, value)}" for name, value in budgets.items()] or [
+        call.words.setup_no_budgets
+    ]
     models = (workspace.snapshot.models.get(persona.model) for persona in workspace.cast.values())
     unpriced = any(model and not (model.price.input or model.price.output) for model in models)
-    warning = "A model has no `price` in walkon.yaml, so its calls do not count toward a cost budget."
+    warning = call.words.setup_unpriced
     current = _as_typed(workspace)
     fields = (
         Field(name=name, label=label, value=current[name], required=False)
@@ -71,47 +75,43 @@ async def _overview(call: Call, title: str) -> Post:
             title,
             bullets(lines),
             warning if unpriced and any(name.startswith("cost") for name in budgets) else "",
-            "To change one thing: `/walkon-admin setup notify @ROLE`. `none` clears a setting, "
-            "and `default` goes back to walkon.yaml.",
+            call.words.setup_hint,
         ),
-        buttons=(opener(call.form("setup", "Set up Walkon", *fields), "Change"),),
+        buttons=(
+            opener(call.form("setup", call.words.setup_form_title, *fields), call.words.setup_change_label),
+        ),
     )
 
 
 async def _apply(call: Call, typed: Values) -> Post:
-    """All of it is checked before any of it is stored."""
-    workspace = call.workspace
-    budgets = dict(workspace.stored.overrides.get("budgets") or {})
-    staff = (workspace.staff() or Staff()).model_dump()
-    changes: dict[str, object] = {}
-    for name, text in typed.items():
-        if name in Budgets.model_fields:
-            budgets.pop(name, None)
-            changes["budgets"] = budgets
-            if text.lower() != "default":
-                budgets[name] = _budget(name, text)
-        elif text.lower() == "default":
-            changes["staff"] = None
-        else:
-            staff |= (
-                {"notify": _targets(call, text)}
-                if name == "notify"
-                else {"channel": await _channel(call, text)}
-            )
-            changes["staff"] = staff
-    said = ", ".join(f"{name} to {_for_the_log(call, name, text)}" for name, text in typed.items())
-    async with call.change(f"set {said}") as connection:
-        await workspaces.override(connection, workspace.id, **changes)
-    return await _overview(call, "**Saved.**")
+    defaults = {name for name, text in typed.items() if text.lower() == "default"}
+    given = {name: text for name, text in typed.items() if name not in defaults}
+    staff = call.workspace.staff() or Staff()
+    if "notify" in given:
+        staff = staff.model_copy(update={"notify": tuple(_targets(call, given["notify"]))})
+    if "staff_channel" in given:
+        staff = staff.model_copy(update={"channel": await _channel(call, given["staff_channel"])})
+    setup = channels.Setup(
+        staff=staff if given.keys() - Budgets.model_fields.keys() else None,
+        default_staff=bool(defaults - Budgets.model_fields.keys()),
+        budgets={
+            name: _budget(call, name, text) for name, text in given.items() if name in Budgets.model_fields
+        },
+        default_budgets=sorted(defaults & Budgets.model_fields.keys()),
+    )
+    described = ", ".join(f"{name} to {_for_the_log(call, name, text)}" for name, text in typed.items())
+    await channels.set_up(call, setup, described=described)
+    return await _overview(call, call.words.setup_saved)
 
 
 def _for_the_log(call: Call, name: str, text: str) -> str:
     if name in Budgets.model_fields:
         return text or "none"
-    return call.here if text.lower() == "here" else " ".join(ids_in(text)) or "none"
+    ids = " ".join(each.id for each in call.platform.ids_in(text))
+    return call.here if text.lower() == "here" else ids or "none"
 
 
-def _budget(name: str, text: str) -> float | None:
+def _budget(call: Call, name: str, text: str) -> float | None:
     if text.lower() in _NOTHING:
         return None
     found = _AMOUNT.fullmatch(text.lower())
@@ -119,41 +119,38 @@ def _budget(name: str, text: str) -> float | None:
     # "500.000" is half a million to some, and must not become five hundred.
     if value is None or (name.startswith("tokens") and found and found[2] and not found[3]):
         example = "`2.50`" if name.startswith("cost") else "`500000` or `500k`"
-        raise Declined(f"`{name}` cannot be {code(text)}. Write it like {example}, or `none`.")
+        raise Declined(fill(call.words.setup_bad_value, name=name, text=code(text), example=example))
     return value if name.startswith("cost") else round(value)
 
 
 def _targets(call: Call, text: str) -> list[str]:
-    targets = [] if text.lower() in _NOTHING else list(dict.fromkeys(ids_in(text)))
+    targets = [] if text.lower() in _NOTHING else list(dict.fromkeys(call.platform.ids_in(text)))
     for target in targets:
-        # On Discord, the role that everyone has bears the server's id.
-        if target == call.workspace.id or target.strip("@<!>") in ("everyone", "here", "channel"):
-            raise Declined("I never notify everyone. Name a role, a group or a user.")
-        if not names_people(text, target, call.place.platform):
-            raise Declined(
-                f"{code(target)} is not an id of a role, a group or a user. "
-                "Use `/walkon-admin setup notify`, type @ and pick one."
-            )
-    return targets
+        # The role that everyone has may bear the workspace's id.
+        if target.id == call.workspace.id or target.kind == "everyone":
+            raise Declined(call.words.setup_never_everyone)
+        if target.kind != "people":
+            raise Declined(fill(call.words.setup_bad_id, id=code(target.id)))
+    return [target.id for target in targets]
 
 
 async def _channel(call: Call, text: str) -> str | None:
     if text.lower() in _NOTHING:
         return None
-    wanted = call.place.channel if text.lower() == "here" else id_in(text)
+    wanted = (
+        call.place.channel
+        if text.lower() == "here"
+        else " ".join(each.id for each in call.platform.ids_in(text))
+    )
     places = await call.platform.channels(call.workspace.id)
     found: list[Place] = [place for place in places if place.channel == wanted] or [
         place for place in places if place.channel_name.lower() == wanted.lower().lstrip("#")
     ]
     if len(found) > 1:
-        raise Declined(f"Several channels are called {code(text)}. Go to the right one, and write `here`.")
+        raise Declined(fill(call.words.setup_several_channels, text=code(text)))
     if not found:
         fix = suggest(text, {f"#{place.channel_name}" for place in places}, "")
-        raise Declined(f"I can't see a channel {code(text)}. Is the bot in it? {fix}".strip())
-    if found[0].is_shared:
-        raise Declined("That channel is shared with another organisation, which must not see staff notices.")
-    if faults := await faults_in(call, found[0]):
-        raise Declined(paragraphs("I could not post there, so nothing has changed.", bullets(faults)))
+        raise Declined(fill(call.words.setup_no_such_channel, text=code(text), fix=fix).strip())
     return found[0].channel
 
 
@@ -161,14 +158,14 @@ async def _setup(call: Call, values: Values) -> Post:
     if values["setting"] and values["value"]:
         return await _apply(call, {values["setting"]: values["value"]})
     if values["setting"] or values["value"]:
-        raise Declined("Give a setting and its value, such as `/walkon-admin setup staff_channel here`.")
+        raise Declined(call.words.setup_usage)
     return await _overview(call, "**Set-up**")
 
 
 async def _submit(call: Call, _: StoredButton, values: Values) -> Post:
     current = _as_typed(call.workspace)
     changed = {name: text.strip() for name, text in values.items() if text.strip() != current[name]}
-    return await _apply(call, changed) if changed else await _overview(call, "**Nothing has changed.**")
+    return await _apply(call, changed) if changed else await _overview(call, call.words.setup_unchanged)
 
 
 ACTIONS = (

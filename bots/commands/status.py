@@ -1,72 +1,77 @@
 """How the bot stands, at a glance."""
 
+from bots.admin import reports
 from bots.chat.inbound import Place
 from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call
-from bots.commands.channels import faults_in, listening
+from bots.commands.channels import listening
 from bots.commands.setup import amount, channel_names, staffing
-from bots.runtime.spend import today
 from bots.runtime.workspace import Workspace
-from bots.text.formatting import bullets, code, count, money, paragraphs, plain
-from storage import counters, escalations, inbox
+from bots.text.formatting import bullets, code, count, fill, money, paragraphs, plain
 
 _CHANNELS_LISTED = 25
 
 
 async def _status(call: Call, _: Values) -> str:
     workspace, names = call.workspace, await channel_names(call)
-    async with call.core.database.read() as connection:
-        used = await counters.totals(connection, workspace.id, today(), {"workspace"})
-        waiting = (await inbox.load(connection, workspace.id, call.member.id, call.now)).waiting
-        requests = await escalations.of(connection, workspace.id)
-    tokens, cost = (used.get(("workspace", name), 0) for name in ("tokens", "cost"))
+    status = await reports.status(call)
+    tokens, cost = status.tokens, status.cost
     answers = sum(not entry.expired(call.now) for entry in workspace.faq.entries)
     host, channel = workspace.persona_of(call.place), workspace.channel(call.place)
     facts = [
-        f"**Here:** {plain(host.name)}; {listening(channel)}",
-        f"**Model:** {_models(workspace)}",
-        f"**Knowledge:** {_knowledge(workspace)}, {count(answers, 'approved answer')}",
-        f"**Staff:** {staffing(workspace, names)}; {count(len(requests), 'open request')}",
-        f"**Today:** {count(round(tokens), 'token')}, cost {money(cost)}; {waiting} in the queue",
-        f"**Budgets:** {_budgets(workspace, {'tokens': tokens, 'cost': cost})}",
+        fill(call.words.status_here, name=plain(host.name), listening=listening(call, channel)),
+        fill(call.words.status_model, models=_models(call)),
+        fill(
+            call.words.status_knowledge, knowledge=_knowledge(call), answers=count(answers, "approved answer")
+        ),
+        fill(
+            call.words.status_staff,
+            staffing=staffing(call, workspace, names),
+            requests=count(status.open_requests, "open request"),
+        ),
+        fill(
+            call.words.status_today,
+            tokens=count(round(tokens), "token"),
+            cost=money(cost),
+            waiting=status.waiting,
+        ),
+        fill(call.words.status_budgets, budgets=_budgets(workspace, {"tokens": tokens, "cost": cost})),
     ]
-    problems = await _problems(call)
+    problems = [*status.faults, *_problems(call)]
     return paragraphs(
-        paragraphs("**Needs attention**", bullets(problems)) if problems else "",
-        "**Status**",
+        paragraphs(call.words.status_attention_title, bullets(problems)) if problems else "",
+        call.words.status_title,
         bullets(facts),
         _channels(call, names),
     )
 
 
-async def _problems(call: Call) -> list[str]:
+def _problems(call: Call) -> list[str]:
     workspace = call.workspace
-    problems = [] if call.place.is_direct else await faults_in(call, call.place)
+    problems = []
     if workspace.stored.overrides.get("paused"):
-        problems.append("The bot is paused everywhere: `/walkon-admin resume everywhere`.")
+        problems.append(call.words.status_paused_everywhere)
     elif workspace.is_paused(call.place):
-        problems.append("The bot is paused here: `/walkon-admin resume`.")
-    if (staff := workspace.staff_place()) and staff.channel != call.place.channel:
-        problems += await faults_in(call, staff)
+        problems.append(call.words.status_paused_here)
     if skipped := workspace.snapshot.library.shelf.skipped:
-        problems.append(
-            f"{count(len(skipped), 'document')} could not be read: `/walkon-admin reload` says why."
-        )
+        problems.append(fill(call.words.status_unreadable, documents=count(len(skipped), "document")))
     return problems
 
 
-def _models(workspace: Workspace) -> str:
+def _models(call: Call) -> str:
+    workspace = call.workspace
     models = (workspace.snapshot.models.get(persona.model) for persona in workspace.cast.values())
     names = dict.fromkeys(code(model.name) for model in models if model)
-    return ", ".join(names) or "none, so answers are quoted from the documents"
+    return ", ".join(names) or call.words.status_no_model
 
 
-def _knowledge(workspace: Workspace) -> str:
+def _knowledge(call: Call) -> str:
+    workspace = call.workspace
     shelf = workspace.snapshot.library.shelf
     documents = {each.name for persona in workspace.cast for each in shelf.documents(persona, workspace.id)}
     text = count(len(documents), "document")
     if workspace.snapshot.embedder is None:
-        return f"{text} (searched by keyword only)"
+        return fill(call.words.status_keywords_only, text=text)
     passages = len(shelf.index.passages)
     return f"{text} ({100 * shelf.embedded // passages}% embedded)" if shelf.embedded < passages else text
 
@@ -90,9 +95,9 @@ def _channels(call: Call, names: dict[str, str]) -> str:
             state = "paused" if workspace.is_paused(place) else workspace.channel(place).listen
             lines.append(f"#{plain(name or channel)}: {plain(workspace.persona_of(place).name)}, `{state}`")
     if len(lines) > _CHANNELS_LISTED:
-        lines[_CHANNELS_LISTED:] = [f"and {len(lines) - _CHANNELS_LISTED} more"]
-    elsewhere = f"Elsewhere: {plain(workspace.cast.default.name)}, `mention`"
-    return paragraphs("**Channels**", bullets([*lines, elsewhere])) if lines else ""
+        lines[_CHANNELS_LISTED:] = [fill(call.words.list_more, count=len(lines) - _CHANNELS_LISTED)]
+    elsewhere = fill(call.words.status_elsewhere, name=plain(workspace.cast.default.name))
+    return paragraphs(call.words.status_channels_title, bullets([*lines, elsewhere])) if lines else ""
 
 
 ACTIONS = (

@@ -2,87 +2,94 @@
 
 from dataclasses import replace
 
+from bots.admin import turns
 from bots.chat.inbound import Message
 from bots.chat.menu import Option
-from bots.chat.outbound import Post, Response
-from bots.commands.actions import CommandAction, Rights, ShortcutAction, Values
+from bots.chat.outbound import Button, Post, Response
+from bots.commands.actions import ButtonAction, CommandAction, Rights, ShortcutAction, Values
 from bots.commands.call import Call, Declined
 from bots.commands.explaining import explain, explain_private
-from bots.commands.false_alarms import false_alarm_button, fingerprints_of
-from bots.commands.parsing import link_in
+from bots.conversation.buttons import (
+    MarkFalseAlarm,
+    UnmarkFalseAlarm,
+)
 from bots.conversation.job import aside_key
+from bots.conversation.trace import ScreenIn, Step
 from bots.text.formatting import duration
-from storage import outbox, traces
+from storage.buttons import StoredButton
 from storage.traces import StoredTrace
 
 _TURNS_SHOWN = 3
 
 
-async def traces_behind(call: Call, message: str) -> list[StoredTrace]:
-    """Of a member's message, or of the one that a message of ours answers."""
-    async with call.core.database.read() as connection:
-        origin = await outbox.origin(connection, call.place.platform, message)
-        return await traces.of_message(connection, call.workspace.id, origin.message if origin else message)
-
-
-async def may_follow(call: Call, trace: StoredTrace) -> bool:
-    # A thread under the message itself is as open as its channel, and may never have been opened.
-    thread = None if trace.thread == trace.message else trace.thread
-    return trace.author == call.member.id or await call.can_read(trace.channel, thread)
-
-
-async def _tell(call: Call, found: list[StoredTrace]) -> Response:
-    # One reply for both, so that it does not tell what exists in a channel that they cannot read.
-    if not found or not await may_follow(call, found[0]):
-        days = call.workspace.settings.privacy.trace_days
-        raise Declined(
-            "I have no record of that message in a channel that you can read. It may be older than "
-            f"{days:g} days, still be waiting for its turn, have been erased, or never have reached me: "
-            "`/walkon-admin status` in its channel checks my access."
-        )
+async def _tell(call: Call, channel: str, message: str) -> Response:
+    found = await turns.account_of(call, channel, message)
     first, is_own = found[0], found[0].author == call.member.id
     if not is_own and any(trace.private for trace in found):
         # Offered for every private answer to a public message, or it would give away the crisis replies.
         asked_aside = first.conversation == aside_key(
             replace(call.place, channel=first.channel), first.author
         )
-        offered = () if asked_aside else (false_alarm_button(call, first, discreet=True),)
+        offered = () if asked_aside else (_false_alarm_button(call, first, discreet=True),)
         return (Post(text=explain_private(first), buttons=offered),)
     shown = found if len(found) <= _TURNS_SHOWN else [found[0], *found[1 - _TURNS_SHOWN :]]
     posts = [Post(text=explain(trace, to_author=is_own), notes=(_when(call, trace),)) for trace in shown]
     # If it got only the support line, a button would tell others so.
-    was_stopped = any(step.get("concern") or step.get("safety") == "nonsense" for step in first.steps)
-    if (is_own or was_stopped) and await fingerprints_of(call, first.message):
-        posts[-1] = replace(posts[-1], buttons=(false_alarm_button(call, first, discreet=False),))
+    screened = (step for step in map(Step.load, first.steps) if isinstance(step, ScreenIn))
+    was_stopped = any(step.concern or step.safety == "nonsense" for step in screened)
+    if (is_own or was_stopped) and await turns.fingerprints_of(call, first.channel, first.message):
+        posts[-1] = replace(posts[-1], buttons=(_false_alarm_button(call, first, discreet=False),))
     return tuple(posts)
 
 
 def _when(call: Call, trace: StoredTrace) -> str:
-    what = "A message" if trace.identity == trace.message else "A button, pressed"
+    what = "A message" if trace.identity == trace.message else call.words.why_button_pressed
     return f"{what} {duration(call.now - trace.at)} ago."
 
 
 async def _why(call: Call, values: Values) -> Response:
     if values["link"]:
-        pointed_to = call.platform.parse_link(link_in(values["link"]))
+        pointed_to = call.platform.parse_link(values["link"])
         if pointed_to is None:
-            raise Declined("That is not a link to a message. Use “Copy link” in the message's menu.")
-        return await _tell(call, await traces_behind(call, pointed_to[1]))
-    async with call.core.database.read() as connection:
-        last = await traces.latest(connection, call.workspace.id, call.place.channel, call.place.thread)
+            raise Declined(call.words.why_bad_link)
+        return await _tell(call, *pointed_to)
+    last = await turns.latest_here(call)
     if last is None:
-        raise Declined("No message has reached me here lately. `/walkon-admin status` checks my access.")
-    return await _tell(call, await traces_behind(call, last.message))
+        raise Declined(call.words.why_nothing_lately)
+    return await _tell(call, last.channel, last.message)
 
 
 async def _why_this(call: Call, target: Message) -> Response:
-    found = await traces_behind(call, target.id)
-    if target.from_bot and not found:
-        raise Declined("That message is from a bot. I never answer bots, and have no record of writing it.")
-    return await _tell(call, found)
+    if target.from_bot and not await turns.traces_behind(call, target.place.channel, target.id):
+        raise Declined(call.words.why_from_a_bot)
+    return await _tell(call, target.place.channel, target.id)
+
+
+def _false_alarm_button(call: Call, trace: StoredTrace, *, discreet: bool) -> Button:
+    return call.button(
+        call.words.false_alarm_label,
+        MarkFalseAlarm(message=trace.message, channel=trace.channel, discreet=discreet),
+    )
+
+
+async def _mark(call: Call, row: StoredButton) -> Post:
+    mark = MarkFalseAlarm.of(row)
+    digest = await turns.mark_false_alarm(call, mark.channel, mark.message, discreet=mark.discreet)
+    text = call.words.false_alarm_noted if mark.discreet else call.words.false_alarm_marked
+    limits = call.words.false_alarm_effect
+    undo = call.button(call.lines.restore_button, UnmarkFalseAlarm(message=mark.message, digest=digest))
+    return Post(text=f"{text} {limits}", buttons=(undo,))
+
+
+async def _unmark(call: Call, row: StoredButton) -> str:
+    mark = UnmarkFalseAlarm.of(row)
+    await turns.unmark_false_alarm(call, mark.message, mark.digest)
+    return call.words.false_alarm_unmarked
 
 
 ACTIONS = (
+    ButtonAction("false_alarm", Rights.STAFF, _mark),
+    ButtonAction("false_alarm_undo", Rights.STAFF, _unmark),
     CommandAction(
         "why",
         "Explain how a message was handled, or why it was ignored.",

@@ -8,14 +8,14 @@ from pydantic import Field, field_validator, model_validator
 from bots.config.model import ModelSettings
 from bots.config.safety import SafetySettings
 from bots.config.search import SearchSettings
-from personas.fields import Id, OneOrMore, Section, Staff, Text, WebAddress
+from personas.fields import Id, OneOrMore, Section, Staff, Text
 
 Listen = Literal["mention", "all", "scene", "trial", "off"]
 OnUnknown = Literal["quiet", "offer", "escalate"]
 ReplyIn = Literal["thread", "inline"]
 
 
-def _host_and_port(value: str) -> str:
+def host_and_port(value: str) -> str:
     found = re.fullmatch(r"(?:\[[0-9a-fA-F:]+\]|[\w.-]+):([0-9]{1,5})", value)
     if not found or int(found[1]) > 65535:
         raise ValueError("is not HOST:PORT.\nWrite it like 127.0.0.1:8080.")
@@ -79,30 +79,20 @@ class Privacy(Section):
     """Write members' messages, masked, to the log."""
 
 
-class DiscordSettings(Section):
-    api_url: WebAddress = "https://discord.com/api/v10"
-    """A proxy or test server; the gateway's address is asked from it."""
+class Access(Section):
+    """The base of an adapter's settings, where its platform has guests or spans organisations."""
 
-
-class SlackSettings(Section):
-    api_url: WebAddress = "https://slack.com/api/"
-    """GovSlack, a proxy or a test server; files may come from this origin too."""
     allow_guests: bool = False
     """Serve guest accounts."""
     allow_outsiders: bool = False
     """Serve members of other organisations."""
     allow_shared_channels: bool = False
     """Answer in channels that are shared with another organisation."""
-    http: str | None = None
-    """`HOST:PORT` on which to take signed requests at /slack/events, instead of Socket Mode."""
-
-    @field_validator("http")
-    @classmethod
-    def _address(cls, value: str | None) -> str | None:
-        return None if value in (None, "off") else _host_and_port(str(value))
 
 
 class Settings(Section):
+    """walkon.yaml, apart from the section that each adapter adds under its name."""
+
     default_persona: str | None = None
     """Who answers where no persona is bound. Optional while there is only one."""
     model: ModelSettings | None = None
@@ -135,10 +125,6 @@ class Settings(Section):
     """The filters on messages and replies."""
     privacy: Privacy = Privacy()
     """What is kept, and for how long."""
-    discord: DiscordSettings = DiscordSettings()
-    """How to reach Discord."""
-    slack: SlackSettings = SlackSettings()
-    """How to reach Slack, and whom to serve there."""
     database: str | None = None
     """A postgresql:// address. Left out: SQLite in .walkon/."""
     monitor: str = "127.0.0.1:9464"
@@ -147,4 +133,4 @@ class Settings(Section):
     @field_validator("monitor")
     @classmethod
     def _address_or_off(cls, value: str) -> str:
-        return "off" if value.lower() in ("off", "false", "no") else _host_and_port(value)
+        return "off" if value.lower() in ("off", "false", "no") else host_and_port(value)

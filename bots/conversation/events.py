@@ -6,7 +6,7 @@ from typing import Literal
 from bots.chat.inbound import Place
 from bots.chat.outbound import Button, File, Post, Source, Speaker
 
-Audience = Literal["everyone", "asker"] | Place
+Recipient = Literal["everyone", "asker"] | Place
 """Everyone in the conversation, the asker alone, or another place, such as the staff channel."""
 
 
@@ -15,7 +15,7 @@ class Begin:
     """Starts a message. One that was begun and not finished is withdrawn."""
 
     speaker: Speaker | None
-    audience: Audience = "everyone"
+    audience: Recipient = "everyone"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ Event = Begin | Text | Replace | Finish | Retire
 
 @dataclass(frozen=True, kw_only=True)
 class Outgoing:
-    audience: Audience
+    audience: Recipient
     post: Post
     pointer: Post | None = None
     otherwise: Post | None = None

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from types import TracebackType
 from typing import Self
@@ -13,11 +14,12 @@ from bots.chat.outbound import Post
 from bots.chat.platform import PlatformError, Refused, Unavailable
 from bots.conversation.events import Event, Outgoing, Reply, Retire
 from bots.conversation.job import Job
-from bots.delivery.ledger import Ledger, Write, sent_of
+from bots.conversation.trace import Deliver
+from bots.delivery.ledger import Ledger, sent_of
 from bots.runtime.core import Core
 from bots.text.formatting import shorten
 from bots.util import codec
-from bots.util.retry import pauses
+from bots.util.retry import retry
 from storage import inbox, outbox, traces
 from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
@@ -31,6 +33,8 @@ _THREAD_TITLE_LENGTH = 80
 
 
 class Courier:
+    """Shows one turn's drafts while it runs, and delivers its reply once that is committed."""
+
     def __init__(self, core: Core, claim: Claim, job: Job, *, patience: float) -> None:
         """`patience`: for how many seconds to keep trying a platform that is unavailable."""
         self.reply = Reply()
@@ -70,17 +74,17 @@ class Courier:
         if not (self._drafting or self._over.is_set()) and self.shows_drafts and self.reply.outgoing:
             self._drafting = asyncio.create_task(self._draft())
 
-    async def deliver(self, reply: Reply, *, save: Write | None = None) -> None:
-        """`save` commits with the reply, so after a crash the turn is either delivered or run again."""
+    @asynccontextmanager
+    async def committing(self, reply: Reply) -> AsyncIterator[Connection]:
+        """The transaction that stores the reply. After it, the turn is never run again."""
         await self._stop_drafting()
         reply.withdraw_draft()
-
-        async def commit(connection: Connection) -> None:
+        async with self._ledger.transaction() as connection:
             await inbox.set_reply(connection, self._claim, codec.dump(reply))
-            if save:
-                await save(connection)
+            yield connection
 
-        self._ledger.before_showing = commit
+    async def deliver(self, reply: Reply) -> None:
+        """One that has been committed, in this try or an earlier one."""
         faults = await self._persist(reply)
         await self._ledger.write("failed" if faults else "done" if reply.outgoing else "ignored")
         for fault in faults:
@@ -118,15 +122,20 @@ class Courier:
             await drafting
 
     async def _persist(self, reply: Reply) -> list[str]:
-        deadline, waits = time.monotonic() + self._patience, pauses()
-        while True:
-            try:
-                return await self._show_all(reply)
-            except (Unavailable, Outage) as error:
-                if isinstance(error, Unavailable) and time.monotonic() > deadline:
-                    return [str(error)]
+        deadline = time.monotonic() + self._patience
+
+        def may_pass(error: Exception) -> bool:
+            passes = isinstance(error, Outage) or (
+                isinstance(error, Unavailable) and time.monotonic() < deadline
+            )
+            if passes:
                 log.warning("The reply to message %d is delayed. %s", self._claim.id, error)
-                await asyncio.sleep(next(waits))
+            return passes
+
+        try:
+            return await retry(lambda: self._show_all(reply), on=may_pass)
+        except Unavailable as error:
+            return [str(error)]
 
     async def _show_all(self, reply: Reply) -> list[str]:
         """Each message has an even number; the odd one after it is for its pointer."""
@@ -175,7 +184,7 @@ class Courier:
         place = self._job.message.place
         log.error("A reply in channel %s could not be delivered. %s", place.channel, fault)
         async with self._core.database.write() as connection:
-            step = {"stage": "deliver", "error": fault}
+            step = Deliver(error=fault).stored()
             await traces.add_step(connection, place.workspace, place.channel, self._job.identity, step)
 
     async def _retire(self, retire: Retire) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from bots.chat.inbound import Place
@@ -17,7 +17,6 @@ from storage.inbox import Claim, Ending
 from storage.outbox import Entry
 from storage.tables import Connection
 
-Write = Callable[[Connection], Awaitable[None]]
 Key = tuple[int, int]
 
 # The platform's clock and ours may differ.
@@ -25,6 +24,8 @@ _CLOCK_SLACK_SECONDS = 60
 
 
 class Ledger:
+    """What the platform shows of one turn's reply, kept in step with the outbox."""
+
     def __init__(self, database: Database, platform: Platform, claim: Claim, job: Job) -> None:
         self._database = database
         self._platform = platform
@@ -32,8 +33,6 @@ class Ledger:
         self._job = job
         self._entries: dict[Key, Entry] = {}
         self._unwritten: set[Key] = set()
-        self.before_showing: Write | None = None
-        """Runs in the next transaction, and before anything more is shown. It must check the claim."""
 
     @property
     def posts(self) -> set[int]:
@@ -62,17 +61,21 @@ class Ledger:
                     await self._platform.delete(sent_of(entry))
             await self._forget(key)
 
-    async def write(self, ending: Ending | None = None) -> None:
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        """One that also writes what the outbox does not know yet. The caller must check the claim in it."""
         async with self._database.write(brief=True) as connection:
-            if self.before_showing:
-                await self.before_showing(connection)
-            elif not ending:
-                await inbox.hold(connection, self._claim)
+            yield connection
             await outbox.put(connection, [self._entries[key] for key in self._unwritten])
-            if ending:
-                await inbox.finish(connection, self._claim, ending)
-        self.before_showing = None
         self._unwritten.clear()
+
+    async def write(self, ending: Ending | None = None) -> None:
+        async with self.transaction() as connection:
+            await (
+                inbox.finish(connection, self._claim, ending)
+                if ending
+                else inbox.hold(connection, self._claim)
+            )
 
     async def stand_down(self) -> None:
         """Take back what we posted after losing the claim, unless its new holder has adopted it."""
@@ -135,7 +138,7 @@ class Ledger:
         # Once edited, a message could not be found by its text any more, so its id is recorded first.
         await self.write()
         with suppress(Refused):
-            # Neither platform lets an edit change who speaks.
+            # No platform lets an edit change who speaks.
             if shown.speaker == part.speaker and sent.place.channel == place.channel:
                 await self._platform.edit(sent, part)
                 return True

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from storage import vectors
 from storage.database import Database
+from storage.text import storable
 
 Vector: TypeAlias = NDArray[np.float32]
 """Of unit length, so that a dot product is a cosine."""
@@ -136,18 +137,13 @@ class Embedder:
         return matrix
 
     async def _encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
-        matrix = await self._encoder.encode([well_formed(text) for text in texts], as_queries=as_queries)
+        matrix = await self._encoder.encode([storable(text) for text in texts], as_queries=as_queries)
         return unit_length(matrix)
 
 
 def unit_length(vectors: Matrix) -> Matrix:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
-
-
-def well_formed(text: str) -> str:
-    """Without the lone surrogates that JSON can carry and tokenizers refuse."""
-    return text.encode(errors="replace").decode()
 
 
 def vector_keys(texts: Sequence[str], as_queries: bool) -> list[str]:

@@ -4,8 +4,9 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from bots.encoders.embedder import EncoderError, Matrix, well_formed
+from bots.encoders.embedder import EncoderError, Matrix
 from bots.encoders.files import ModelFiles
+from storage.text import storable
 
 # Far more than the tokens that are kept, and it bounds the tokenizer's work on a huge text.
 _CHARACTERS_A_TOKEN = 12
@@ -33,14 +34,14 @@ class Network:
 
     def knows(self, word: str) -> bool:
         """Whether the word has a token of its own, as the common words of the model's languages do."""
-        tokens = self._tokenizer.encode(well_formed(f" {word}"), add_special_tokens=False).tokens
+        tokens = self._tokenizer.encode(storable(f" {word}"), add_special_tokens=False).tokens
         pieces = [token for token in tokens if token != "▁"]
         return len(pieces) == 1 and pieces[0] not in ("[UNK]", "<unk>")
 
     def run(self, text: str, pair: str | None = None) -> Matrix:
         """One text at a time: an int8 graph scales a batch as a whole, so its texts affect each other."""
         limit = self._max_characters
-        encoding = self._tokenizer.encode(well_formed(text[:limit]), pair and well_formed(pair[:limit]))
+        encoding = self._tokenizer.encode(storable(text[:limit]), pair and storable(pair[:limit]))
         known = {
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from bots.memory.history import Line
 from bots.model.tokens import clip, estimate_tokens
+from bots.text.sentences import sentences_of
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+|(?<=[。！？])|\n+")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d]{3,}")
 _ABOUT_SELF = re.compile(r"\b(?:i|my|me|we|our|ich|mein\w*|je|mon|mi|я|меня|мо[йяеи])\b|[我私]", re.I)
 _LASTING = re.compile(
@@ -57,7 +57,7 @@ class Notes:
 
 
 def _sentences(line: Line, longest: int) -> list[str]:
-    sentences = (" ".join(sentence.split()) for sentence in _SENTENCE_END.split(line.text))
+    sentences = (" ".join(sentence.split()) for sentence in sentences_of(line.text))
     worded = [sentence for sentence in sentences if len(_WORD.findall(sentence)) > 1 or _weight(sentence) > 1]
     # What a persona said can be looked up again; its first sentence is enough to recall the subject.
     kept = worded if line.role == "user" else worded[:1]

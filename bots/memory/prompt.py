@@ -1,7 +1,7 @@
 """One budget divides a model's context among all that a turn would like to send."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 
 from bots.memory.budget import Claim, ListClaim, divide
@@ -62,7 +62,7 @@ def compose(
     group = shared or len({line.author for line in (*history, message) if line.role == "user"}) > 1
     whole = [_turn(line, persona, group, prompts) for line in reversed(history)]
     short = [_clipped(turn, shares.shortened(line)) for turn, line in zip(whole, history[::-1], strict=True)]
-    said = _turn(message, persona, group, prompts).content or ""
+    said = _turn(message, persona, group, prompts).text
     system, rules, known = persona.system.strip(), _join(*instructions), _join(*facts)
     notes = fill(prompts.summary, summary=summary) if summary else ""
     examples = [
@@ -186,7 +186,7 @@ def _both_ends(text: str, tokens: int) -> str:
 
 
 def _clipped(turn: ChatMessage, tokens: int) -> ChatMessage:
-    return replace(turn, content=clip(turn.content or "", tokens))
+    return turn.with_text(clip(turn.text, tokens))
 
 
 def _text_claim(text: str) -> Claim:

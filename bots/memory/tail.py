@@ -29,8 +29,7 @@ def fit_tail(tail: Sequence[ChatMessage], tokens: int) -> list[ChatMessage]:
 def _cut(messages: Sequence[ChatMessage], each: int) -> list[ChatMessage]:
     return [
         replace(
-            message,
-            content=message.content and clip(message.content, each),
+            message.with_text(clip(message.text, each)) if message.text else message,
             tool_calls=tuple(
                 call if estimate_tokens(call.arguments) <= each else replace(call, arguments="{}")
                 for call in message.tool_calls

@@ -123,7 +123,7 @@ class ModelClient:
         if reader.saw_bare_reasoning:
             self.quirks.learn({BARE_REASONING})
         choices = reader.choices()
-        if not (choices[0].message.content or choices[0].message.tool_calls):
+        if not (choices[0].message.text or choices[0].message.tool_calls):
             raise failure or EmptyReply(_why_empty(self.name, choices[0].finish_reason))
         if failure:
             log.warning("The reply of %s was cut short: %s", self.name, failure)

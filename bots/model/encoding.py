@@ -87,7 +87,7 @@ def _message(message: ChatMessage) -> dict[str, Any]:
         "tool_calls": [_call(call) for call in message.tool_calls],
     }
     # Several servers refuse a null content, even beside tool calls.
-    return {"role": message.role, "content": message.content or ""} | {k: v for k, v in optional.items() if v}
+    return {"role": message.role, "content": message.text} | {k: v for k, v in optional.items() if v}
 
 
 def _call(call: ToolCall) -> dict[str, Any]:
@@ -109,9 +109,7 @@ def _function_messages(messages: Sequence[ChatMessage]) -> list[dict[str, Any]]:
     encoded = []
     for message in messages:
         if message.role == "tool":
-            message = ChatMessage(
-                role="function", name=names.get(message.tool_call_id), content=message.content
-            )
+            message = ChatMessage(role="function", name=names.get(message.tool_call_id), content=message.text)
         call = {"function_call": _function(message.tool_calls[0])} if message.tool_calls else {}
         encoded.append(_message(replace(message, tool_calls=())) | call)
     return encoded

@@ -14,7 +14,7 @@ def merge_turns(messages: Iterable[ChatMessage]) -> list[ChatMessage]:
     for message in messages:
         last = merged[-1] if merged else None
         if last and last.role == message.role != "tool" and last.name == message.name and not last.tool_calls:
-            merged[-1] = replace(message, content=_join(last.content, message.content))
+            merged[-1] = message.with_text(_join(last.text, message.text))
         else:
             merged.append(message)
     return merged
@@ -22,7 +22,7 @@ def merge_turns(messages: Iterable[ChatMessage]) -> list[ChatMessage]:
 
 def with_instruction(messages: Sequence[ChatMessage], instruction: str) -> list[ChatMessage]:
     if messages and messages[0].role == "system":
-        return [replace(messages[0], content=_join(messages[0].content, instruction)), *messages[1:]]
+        return [messages[0].with_text(_join(messages[0].text, instruction)), *messages[1:]]
     return [ChatMessage(role="system", content=instruction), *messages]
 
 
@@ -37,10 +37,10 @@ def without_tools(messages: Sequence[ChatMessage], prompts: ModelPrompts) -> lis
     def retell(message: ChatMessage) -> ChatMessage:
         if message.role == "tool":
             name = names.get(message.tool_call_id, "a tool")
-            result = fill(prompts.tool_result, name=name, result=message.content or "")
+            result = fill(prompts.tool_result, name=name, result=message.text)
             return ChatMessage(role="user", content=result)
         calls = [fill(prompts.tool_call, name=c.name, arguments=c.arguments) for c in message.tool_calls]
-        return replace(message, content=_join(message.content, *calls), tool_calls=())
+        return replace(message.with_text(_join(message.text, *calls)), tool_calls=())
 
     return merge_turns(map(retell, messages))
 

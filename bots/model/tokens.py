@@ -31,9 +31,7 @@ def estimate_tokens(text: str) -> int:
 
 def estimate_message(message: ChatMessage) -> int:
     calls = sum(_TOOL_TOKENS + estimate_tokens(call.name + call.arguments) for call in message.tool_calls)
-    return (
-        MESSAGE_TOKENS + estimate_tokens(message.content or "") + estimate_tokens(message.name or "") + calls
-    )
+    return MESSAGE_TOKENS + estimate_tokens(message.text) + estimate_tokens(message.name or "") + calls
 
 
 def estimate_messages(messages: Iterable[ChatMessage]) -> int:

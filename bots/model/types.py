@@ -1,8 +1,8 @@
 """Requests to a chat model and its replies, free of any one server's shapes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,13 +15,47 @@ class ToolCall:
     """Gemini's thought signature, which it must get back."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
+class TextPart:
+    """Words in a message."""
+
+    text: str
+
+
+Part: TypeAlias = TextPart
+"""What a message's content is made of."""
+
+
+@dataclass(frozen=True, init=False)
 class ChatMessage:
+    """One message of a prompt or a reply. A string as its content is one part."""
+
     role: str
-    content: str | None
-    name: str | None = None
-    tool_calls: tuple[ToolCall, ...] = ()
-    tool_call_id: str | None = None
+    content: tuple[Part, ...]
+    name: str | None
+    tool_calls: tuple[ToolCall, ...]
+    tool_call_id: str | None
+
+    def __init__(
+        self,
+        *,
+        role: str,
+        content: str | Sequence[Part] | None,
+        name: str | None = None,
+        tool_calls: tuple[ToolCall, ...] = (),
+        tool_call_id: str | None = None,
+    ) -> None:
+        parts = (TextPart(content),) if content and isinstance(content, str) else tuple(content or ())
+        vars(self).update(
+            role=role, content=parts, name=name, tool_calls=tool_calls, tool_call_id=tool_call_id
+        )
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.content)
+
+    def with_text(self, text: str | None) -> Self:
+        return replace(self, content=(TextPart(text),) if text else ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +127,7 @@ class ChatReply:
 
     @property
     def text(self) -> str:
-        return self.message.content or ""
+        return self.message.text
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:

@@ -7,20 +7,20 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from bots.conversation.events import Begin, Finish, Reply, Text
 from bots.conversation.job import Job
-from bots.conversation.trace import Trace
+from bots.conversation.trace import Respond, Trace
 from bots.delivery.courier import Courier
 from bots.queue.bursts import after_lull
 from bots.runtime.core import Core
 from bots.turn.agent.tree import keeping_tree
-from bots.turn.run import take_turn
+from bots.turn.output import Write
+from bots.turn.run import begin_turn, take_turn
 from bots.turn.saving import after_turn, save_turn
 from bots.turn.turn import Turn
 from bots.util import codec
-from bots.util.retry import pauses
+from bots.util.retry import retry
 from storage import inbox, traces
 from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
-from storage.tables import Connection
 
 log = logging.getLogger(__name__)
 turns_log = logging.getLogger("bots.turns")
@@ -42,28 +42,33 @@ async def work(core: Core, inbox_id: int) -> bool:
 
 
 async def _keep_trying(core: Core, inbox_id: int) -> bool:
-    waits, counted = pauses(), True
-    while True:
+    counted = True
+
+    async def try_once() -> bool:
+        nonlocal counted
         claim = None
         try:
             async with core.database.write(brief=True) as connection:
                 claim = await inbox.claim(connection, inbox_id, counted=counted)
             if claim:
                 await _attempt(core, claim)
-            return True
         except Superseded:
             return False
         except Outage as error:
             log.error("Message %d has to wait. %s", inbox_id, error)
             counted = counted and not claim
+            raise
         except Exception:
             log.exception("The turn for message %d failed.", inbox_id)
             counted = True
+            raise
         except asyncio.CancelledError:
             if claim:
                 await _excuse(core, claim)
             raise
-        await asyncio.sleep(next(waits))
+        return True
+
+    return await retry(try_once, on=Exception)
 
 
 async def _excuse(core: Core, claim: Claim) -> None:
@@ -95,14 +100,26 @@ async def _attempt(core: Core, claim: Claim) -> None:
 
 async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale: bool) -> None:
     job = await after_lull(core, claim, job)
-    workspace = await core.directory.get(job.message.place.workspace, revision=job.revision)
-    live = courier.shows_drafts and workspace.settings.stream and _shows_progress(core, job)
-    turn = Turn(core, workspace, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
-    async with keeping_tree(turn), _working(core, job), asyncio.timeout(_LONGEST_TURN_SECONDS):
-        await take_turn(turn)
-    await courier.deliver(courier.reply, save=lambda connection: save_turn(connection, turn))
+    live = courier.shows_drafts and core.directory.snapshot.settings.stream and _shows_progress(core, job)
+    async with _working(core, job), asyncio.timeout(_LONGEST_TURN_SECONDS):
+        turn = await begin_turn(core, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
+        async with keeping_tree(turn):
+            await take_turn(turn)
+    await _commit(courier, courier.reply, lambda connection: save_turn(connection, turn))
+    await courier.deliver(courier.reply)
     after_turn(turn)
     _log_turn(claim, turn)
+
+
+async def _commit(courier: Courier, reply: Reply, save: Write) -> None:
+    """The turn and its reply are stored together, so after a crash it is either delivered or run again."""
+
+    async def commit() -> None:
+        async with courier.committing(reply) as connection:
+            await save(connection)
+
+    # Waiting for the database is cheaper than asking the model again.
+    await retry(commit, on=Outage)
 
 
 def _log_turn(claim: Claim, turn: Turn) -> None:
@@ -125,10 +142,9 @@ async def _apologise(courier: Courier, job: Job, apology: str, why: str) -> None
         for event in (Begin(speaker=None), Text(apology), Finish()):
             reply.apply(event)
 
-    async def save(connection: Connection) -> None:
-        await traces.add(connection, job.trace(outcome="failed", steps=[{"stage": "respond", "error": why}]))
-
-    await courier.deliver(reply, save=save)
+    trace = job.trace(outcome="failed", steps=[Respond(error=why).stored()])
+    await _commit(courier, reply, lambda connection: traces.add(connection, trace))
+    await courier.deliver(reply)
 
 
 def _shows_progress(core: Core, job: Job) -> bool:

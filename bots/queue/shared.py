@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, Self
 
 from procrastinate import App, JobContext, PsycopgConnector
@@ -15,7 +15,7 @@ from procrastinate.schema import SchemaManager
 from procrastinate.worker import Worker
 
 from bots.queue.quarantine import Quarantine
-from bots.util.retry import pauses
+from bots.util.retry import retry
 from storage import inbox, jobs
 from storage.database import Database
 from storage.errors import Outage, StorageError
@@ -161,14 +161,15 @@ class _FencedManager(JobManager):
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         """Keeps trying: a job left running under a live worker would block its conversation for good."""
-        for pause in pauses(longest=_SWEEP_SECONDS):
-            with suppress(Outage, ConnectorException):
-                if status is not Status.SUCCEEDED:
-                    await self.hand_on(job)
-                elif await self.is_ours(job):
-                    await super().finish_job(job, status, delete_job)
-                return
-            await asyncio.sleep(pause)
+        finish = super().finish_job
+
+        async def settle() -> None:
+            if status is not Status.SUCCEEDED:
+                await self.hand_on(job)
+            elif await self.is_ours(job):
+                await finish(job, status, delete_job)
+
+        await retry(settle, on=(Outage, ConnectorException), longest_pause=_SWEEP_SECONDS)
 
 
 async def _autocommit(connection: Any) -> None:

@@ -3,16 +3,20 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from bots.chat.inbound import Place
 from bots.chat.platform import Platform
 from bots.conversation.trace import Trace
 from bots.runtime.directory import Directory
 from bots.tools.functions import Functions
 from bots.util.tasks import Background
 from storage.database import Database
+from storage.tables import MessageKey
 
 
 @dataclass(frozen=True, kw_only=True)
 class Core:
+    """One running bot."""
+
     database: Database
     platforms: dict[str, Platform]
     directory: Directory
@@ -24,3 +28,8 @@ class Core:
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
+
+    def key_of(self, place: Place, message: str) -> MessageKey:
+        platform = self.platforms.get(place.platform)
+        is_unique = platform is not None and platform.capabilities.has_unique_ids
+        return MessageKey(place.platform, None if is_unique else place.channel, message)

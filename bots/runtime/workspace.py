@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bots.chat.inbound import Member, Place
-from bots.config.settings import Budgets, ChannelSettings, Settings
+from bots.config.settings import Access, Budgets, ChannelSettings, Settings
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Reader
 from bots.routing.router import Router
@@ -15,7 +15,7 @@ from bots.safety.verdict import Fingerprint
 from personas.cast import Cast
 from personas.fields import Staff
 from personas.schema import Persona
-from storage.workspaces import Binding, StoredWorkspace
+from storage.workspaces import LOCAL, Binding, StoredWorkspace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,13 +106,14 @@ class Workspace:
 
     def excludes(self, place: Place, member: Member) -> str | None:
         """Why the settings do not serve this member there, if they do not."""
-        slack = self.settings.slack
-        if member.is_outsider and not slack.allow_outsiders:
-            return "the author is from another organisation, and slack.allow_outsiders is off"
-        if member.is_guest and not slack.allow_guests:
-            return "the author is a guest, and slack.allow_guests is off"
-        if place.is_shared and not slack.allow_shared_channels:
-            return "the channel is shared externally, and slack.allow_shared_channels is off"
+        section = getattr(self.settings, place.platform, None)
+        access = section if isinstance(section, Access) else Access()
+        if member.is_outsider and not access.allow_outsiders:
+            return f"the author is from another organisation, and {place.platform}.allow_outsiders is off"
+        if member.is_guest and not access.allow_guests:
+            return f"the author is a guest, and {place.platform}.allow_guests is off"
+        if place.is_shared and not access.allow_shared_channels:
+            return f"the channel is shared externally, and {place.platform}.allow_shared_channels is off"
         return None
 
     def _if_here(self, staff: Staff) -> Staff | None:
@@ -123,7 +124,7 @@ class Workspace:
 
 
 def is_served(stored: StoredWorkspace, settings: Settings) -> bool:
-    if stored.platform == "terminal":
+    if stored.platform == LOCAL:
         return True
     return stored.id in settings.workspaces if settings.workspaces else stored.founding
 

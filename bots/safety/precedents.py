@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bots.config.safety import Label
-from bots.encoders.embedder import Vector, well_formed
+from bots.encoders.embedder import Vector
 from bots.safety.verdict import Fingerprint
 from bots.text.normalising import plain
+from storage.text import storable
 
 # The share of two sketches' bits that agree. Unrelated texts have 0.5, and this is a cosine of about 0.7.
 _ALIKE = 0.75
@@ -33,7 +34,7 @@ class Match(NamedTuple):
 
 
 def fingerprint(text: str, centred: Vector | None, embedder: str) -> Fingerprint:
-    words = well_formed(plain(text) or text)
+    words = storable(plain(text) or text)
     digest = hashlib.blake2b(words.encode(), digest_size=8).hexdigest()
     if centred is None:
         return Fingerprint(digest=digest)

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+from bots.text.sentences import typed_sentences
+
 PART_WORDS = 30
 _CLAUSE_END = re.compile(r"[,;:] | (?:and|but|so|because|anyway) ", re.IGNORECASE)
 _ONE_CLAUSE_WORDS = 16
@@ -46,7 +47,7 @@ def is_personal(text: str) -> bool:
 
 def parts_of(text: str) -> list[str]:
     """Sentences, the clauses of long ones, and overlapping stretches of those that run on."""
-    sentences = SENTENCE_END.split(text.strip())
+    sentences = typed_sentences(text.strip())
     long = (sentence for sentence in sentences if sentence.count(" ") >= _ONE_CLAUSE_WORDS)
     clauses = [clause for sentence in long for clause in _CLAUSE_END.split(sentence)]
     step = PART_WORDS // 2

@@ -1,5 +1,6 @@
-"""Characters that a platform's JSON can carry, and that a tokenizer, a model or a database cannot."""
+"""Characters that a platform's JSON can carry, and that a tokenizer, a database or a terminal cannot."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar, cast
@@ -7,6 +8,13 @@ from typing import Any, TypeVar, cast
 from storage.text import storable
 
 T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, mark: str = "") -> str:
+    """Without what could move a terminal's cursor, or turn a line round."""
+    return _CONTROL.sub(mark, text)
 
 
 def scrubbed(event: T) -> T:

@@ -51,7 +51,7 @@ def paragraphs(*parts: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """Neither platform draws tables. The first column is set to the left, the others to the right."""
+    """Few platforms draw tables. The first column is set to the left, the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (" ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in rows)
     return fenced("\n".join(lines))

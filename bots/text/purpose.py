@@ -13,6 +13,8 @@ from typing import Literal, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from bots.text.sentences import typed_sentences
+
 Intent = Literal["nudge", "person", "wrong", "documents"]
 """A message about the conversation itself, for which no document is searched."""
 Kind = Literal["question", "problem", "keywords", "chatter"]
@@ -26,7 +28,6 @@ MODEL_FILE = Path(__file__).with_name("purpose.npz")
 _NOISE = re.compile(r"<[@#!:a][^\s<>]{1,80}>|https?://\S+|(?<!\w)@\w+|['’`\ufe0f\U0001f3fb-\U0001f3ff]")
 _TOKEN = re.compile(r"\+1\b|\w{1,40}|[?^👆☝⬆👎]")
 _REPEATED = re.compile(r"([^\W\d])\1{2,}|([?^])\2+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLAUSE_END = re.compile(r"(?<=[.!?,;])\s+|\n+")
 # Of a longer text, this much is read at each end.
 _READ_CHARACTERS = 1000
@@ -129,7 +130,7 @@ class PurposeModel:
         text = _ends_of(text)
         chances = self._kinds(text)
         if chances["chatter"] >= _SURELY_CHATTER:
-            sentences = (self._kinds(sentence) for sentence in _SENTENCE_END.split(text))
+            sentences = (self._kinds(sentence) for sentence in typed_sentences(text))
             chances = max(sentences, key=_asking)
             if _asking(chances) < _SURELY_ASKS:
                 return "chatter"
@@ -139,7 +140,7 @@ class PurposeModel:
     def surely_asks(self, text: str) -> bool:
         """Beyond the doubt of which `kind` gives a message the benefit."""
         text = _ends_of(text)
-        parts = (text, *_SENTENCE_END.split(text))
+        parts = (text, *typed_sentences(text))
         return any(_asking(self._kinds(part)) >= _SURELY_ASKS for part in parts)
 
     def _intent(self, words: Sequence[str]) -> Intent | None:

@@ -18,5 +18,14 @@ _END = regex.compile(
 )
 
 
+_TYPED_END = regex.compile(r"(?<=[.!?])\s+|\n+")
+
+
+def typed_sentences(message: str) -> list[str]:
+    """Of a chat message, where no capital need follow a full stop."""
+    return _TYPED_END.split(message)
+
+
 def sentences_of(text: str) -> list[str]:
+    """Of written prose, such as a document or a model's reply."""
     return [sentence for part in _END.split(text) if (sentence := part.strip())]

@@ -9,16 +9,17 @@ from bots.conversation.events import Reply
 from bots.conversation.job import Job
 from bots.knowledge.search.findings import Said
 from bots.runtime.core import Core
-from bots.text.secrets import mask
 from bots.turn.agent.tree import keeping_tree
 from bots.turn.moves import Answer
-from bots.turn.run import take_turn
+from bots.turn.run import begin_turn, take_turn
 from bots.turn.stages.closing import sources_of
 from bots.turn.turn import Turn
 
 
 @dataclass(frozen=True, kw_only=True)
 class Played:
+    """A turn that is over, with its reply."""
+
     turn: Turn
     """Not yet saved."""
     answer: Answer
@@ -44,15 +45,10 @@ async def play(
 ) -> Played:
     """`history` goes after what the conversation has stored."""
     reply = Reply()
-    workspace = await core.directory.get(job.message.place.workspace)
-    turn = Turn(core, workspace, replace(job, alone=True), emit=reply.apply, inbox_id=inbox_id)
-    turn.speaker = turn.cast.get(job.persona or "") or workspace.persona_of(turn.place)
-    turn.anonymous = anonymous
-    contacts, story = turn.settings.safety.mask_contacts, turn.speaker.safety == "fiction"
-    turn.new_lines = [
-        replace(turn.line(said.role, mask(said.text, contacts=contacts, story=story).text), message="")
-        for said in history
-    ]
+    job = replace(job, alone=True)
+    turn = await begin_turn(
+        core, job, emit=reply.apply, inbox_id=inbox_id, anonymous=anonymous, earlier=history
+    )
     async with keeping_tree(turn) if keeps_tree else nullcontext():
         answer = await take_turn(turn)
     return Played(turn=turn, answer=answer, reply=reply)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from bots.conversation.job import direct_key
 from bots.conversation.state import Part, State
+from bots.conversation.trace import Total
 from bots.turn.stages.closing import UNANSWERED
-from bots.turn.stages.nudges import intent_in
 from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
 from bots.util import codec
@@ -22,7 +22,7 @@ async def save_turn(connection: Connection, turn: Turn) -> None:
 
 async def save_conversation(connection: Connection, turn: Turn) -> None:
     """A private exchange goes into the member's DMs, where it continues, and leaves no mark here."""
-    part, changes, exchange = replace(turn.part, at=turn.now), dict(turn.changes), turn.exchange
+    part, changes, exchange = replace(turn.part, at=turn.now), dict(turn.output.changes), turn.output.exchange
     if turn.goes_by_dm:
         if exchange:
             key = direct_key(turn.place, turn.member.id)
@@ -35,26 +35,25 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
         await conversations.put(
             connection, turn.job.conversation, turn.workspace.id, turn.now, state=state, **changes
         )
-    await history.add(connection, [*turn.new_lines, *exchange])
-    await buttons.add(connection, turn.buttons)
-    for write in turn.writes:
+    await history.add(connection, [*turn.output.new_lines, *exchange])
+    await buttons.add(connection, turn.output.buttons)
+    for write in turn.output.writes:
         await write(connection)
 
 
 def trace_of(turn: Turn) -> StoredTrace:
     outcome, spend = turn.trace.outcome, turn.spend
     private = turn.private or turn.job.confidential
-    is_own_question = not (turn.verdict.social or turn.borrowed or intent_in(turn, turn.text))
-    keeps_question = outcome in ("answered", "fallback", *UNANSWERED) and is_own_question and not private
-    total = {"stage": "total", "calls": spend.calls, "tokens": spend.total.tokens, "cost": spend.total.cost}
+    question = None if private else turn.output.question
+    total = Total(calls=spend.calls, tokens=spend.total.tokens, cost=spend.total.cost)
     return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
         outcome=outcome,
         private=private,
-        question=turn.text if keeps_question else None,
-        gap=keeps_question and outcome in UNANSWERED,
-        limits=codec.dump(turn.limits) if turn.limits else None,
-        steps=[*turn.trace.steps, total],
+        question=question,
+        gap=question is not None and outcome in UNANSWERED,
+        limits=turn.audience.stored_limits,
+        steps=[step.stored() for step in (*turn.trace.steps, total)],
     )
 
 
@@ -66,7 +65,7 @@ def after_turn(turn: Turn) -> None:
 
 
 async def _continue_in_dms(connection: Connection, turn: Turn, key: str, part: Part) -> None:
-    # A Discord DM names no server, and the member's next one is about this one.
+    # On some platforms a DM names no workspace, and the member's next one is about this one.
     await workspaces.set_home(connection, turn.place.platform, turn.member.id, turn.workspace.id)
     direct = await conversations.get(connection, key)
     state = codec.load(State, direct.state if direct else {})

@@ -11,9 +11,9 @@ _CONTEXT_TOKENS = 4096
 
 
 def summarise_if_due(turn: Turn) -> None:
-    lines = [as_line(line) for line in (*turn.history, *turn.exchange)]
+    lines = [as_line(line) for line in (*turn.history, *turn.output.exchange)]
     if not turn.goes_by_dm and due(lines, _context_tokens(turn)):
-        turn.core.background.start(f"summary of {turn.job.conversation}", _summarise(turn))
+        turn.core.background.start(_summarise(turn), name=f"summary of {turn.job.conversation}")
 
 
 def _context_tokens(turn: Turn) -> int:

@@ -1,105 +1,112 @@
 """What the stages of one turn share."""
 
-import time
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
-from bots.chat.outbound import Button, File, Speaker
-from bots.conversation.buttons import new_button
-from bots.conversation.events import Event
+from bots.chat.inbound import Member, Place
+from bots.chat.outbound import Button, ButtonStyle, Speaker
+from bots.config.settings import Settings
+from bots.conversation.buttons import CueButton, Payload
 from bots.conversation.job import Job
 from bots.conversation.state import Part, State
 from bots.conversation.trace import Trace
 from bots.encoders.embedder import EncoderError, Vector
-from bots.knowledge.limits import Limits
+from bots.knowledge.limits import Reader
+from bots.knowledge.shelf import Shelf
 from bots.model.chat import ChatModel
 from bots.runtime.core import Core
+from bots.runtime.snapshot import Snapshot
 from bots.runtime.spend import Spend
 from bots.runtime.workspace import Workspace
 from bots.safety.verdict import Verdict
+from bots.turn.audience import Audience
+from bots.turn.on_stage import OnStage
+from bots.turn.output import Output
 from bots.turn.tool_state import ToolState
 from bots.util import codec
+from bots.wording.phrasebook import Phrasebook
+from personas.cast import Cast
 from personas.schema import Persona
-from storage.buttons import StoredButton
 from storage.conversations import Conversation
 from storage.history import StoredLine
-from storage.tables import Connection, Json
-
-Write = Callable[[Connection], Awaitable[None]]
 
 
+@dataclass(frozen=True, kw_only=True)
 class Turn:
-    def __init__(
-        self,
-        core: Core,
-        workspace: Workspace,
-        job: Job,
-        *,
-        emit: Callable[[Event], None],
-        inbox_id: int | None = None,
-        live: bool = False,
-        stale: bool = False,
-    ) -> None:
-        """`live`: someone watches the text as it is written. No `inbox_id`: it is never run again."""
-        self.core, self.workspace, self.job = core, workspace, job
-        self.emit, self.inbox_id, self.live, self.stale = emit, inbox_id, live, stale
-        self.now = time.time()
-        self.member, self.place = job.message.author, job.message.place
+    """All that is done about one message: what is given, and the few parts that change."""
 
-        self.snapshot = workspace.snapshot
-        self.settings, self.cast = workspace.settings, workspace.cast
-        self.shelf = self.snapshot.library.shelf
-        self.phrasebook = self.snapshot.phrasebook
-        self.reader = workspace.reader(self.place, self.member)
-        self.trace = Trace()
-        self.tool_state = ToolState()
-        self.spend = Spend(core.database, workspace, self.member.id)
+    core: Core
+    workspace: Workspace
+    shelf: Shelf
+    job: Job
+    now: float
+    inbox_id: int | None = None
+    """None: it is never run again."""
+    live: bool = False
+    """Someone watches the text as it is written."""
+    stale: bool = False
+    anonymous: bool = False
+    """A script asks for nobody in particular, so nothing is remembered of the member."""
+    conversation: Conversation
+    history: tuple[StoredLine, ...] = ()
+    text: str
+    """The message with its attachments."""
+    borrowed: bool = False
+    """The message is a bare mention or a nudge, and `text` is the question that came before it."""
+    vector: Vector | None = None
 
-        # Set by `recall`.
-        self.conversation = Conversation(key=job.conversation, workspace=workspace.id)
-        self.state = State()
-        self.history: list[StoredLine] = []
-        self.text = job.message.text
-        """The message with its attachments."""
-        self.borrowed = False
-        """The message is a bare mention or a nudge, and `text` is the question that came before it."""
-        self.vector: Vector | None = None
-        self.masked = job.masked
-        self.anonymous = False
-        """A script asks for nobody in particular, so nothing is remembered of the member."""
+    stage: OnStage
+    audience: Audience
+    output: Output
+    state: State
+    """What the conversation remembers for the next turn."""
+    spend: Spend
+    trace: Trace = field(default_factory=Trace)
+    tool_state: ToolState = field(default_factory=ToolState)
 
-        # Set by the stages.
-        self.host = self.speaker = self.cast.default
-        self.heard_by: list[str] = []
-        """Who has had this message. Nobody gets it twice, so handoffs cannot bounce."""
-        self.entrance: Literal["first", "again"] | None = None
-        """How the guest came on in this turn, if one did."""
-        self.verdict = Verdict()
-        self.nobodys_job = False
-        self.runner_up: str | None = None
-        """The colleague whom the router liked best, though not enough."""
-        self.limits = Limits()
-        """Of all that the reply may rest on."""
-        self.confided = False
-        """A private persona has had a hand in the reply."""
+    async def about(self, text: str, *, borrowed: bool) -> Self:
+        """The same turn, answering other words than the message's."""
+        return replace(self, text=text, borrowed=borrowed, vector=await self.embed(text))
 
-        # What goes out with the reply, and what is stored with it.
-        self.notes: list[str] = []
-        self.supported = False
-        """The support line goes with the reply, or after it."""
-        self.files: list[File] = []
-        self.offers: list[Button] = []
-        """Buttons that wait for the member, such as a tool's confirmation."""
-        self.afterwards: list[Event] = []
-        """Messages for the staff."""
-        self.new_lines: list[StoredLine] = []
-        """Read from the thread."""
-        self.exchange: list[StoredLine] = []
-        self.buttons: list[StoredButton] = []
-        self.writes: list[Write] = []
-        self.changes: dict[str, object] = {}
-        """To the conversation's row."""
+    @property
+    def member(self) -> Member:
+        return self.job.message.author
+
+    @property
+    def place(self) -> Place:
+        return self.job.message.place
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.workspace.snapshot
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @property
+    def cast(self) -> Cast:
+        return self.workspace.cast
+
+    @property
+    def phrasebook(self) -> Phrasebook:
+        return self.snapshot.phrasebook
+
+    @property
+    def reader(self) -> Reader:
+        return self.workspace.reader(self.place, self.member)
+
+    @property
+    def speaker(self) -> Persona:
+        return self.stage.speaker
+
+    @property
+    def host(self) -> Persona:
+        return self.stage.host
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.stage.verdict
 
     @property
     def part(self) -> Part:
@@ -107,7 +114,7 @@ class Turn:
 
     @property
     def private(self) -> bool:
-        return self.speaker.private or self.confided or bool(self.limits.roles)
+        return self.speaker.private or self.audience.asker_only
 
     @property
     def goes_by_dm(self) -> bool:
@@ -120,14 +127,6 @@ class Turn:
     @property
     def has_documents(self) -> bool:
         return self.shelf.has_documents(self.speaker.id, self.workspace.id)
-
-    def take_on(self, stored_limits: Json | None, *, private: bool) -> bool:
-        """The reply is to rest on a stored text. False if the asker may not see that here."""
-        limits = codec.load(Limits, stored_limits or {})
-        if allowed := limits.allows(self.reader):
-            self.limits |= limits
-            self.confided |= private
-        return allowed
 
     def model(self, persona: Persona, name: str | None = None) -> ChatModel | None:
         """The persona's model, or the named one, with each call counted against the budgets."""
@@ -147,20 +146,16 @@ class Turn:
         except EncoderError:
             return None
 
-    def button(
-        self, kind: str, label: str, data: Json | None = None, *, style: Literal["plain", "primary"] = "plain"
-    ) -> Button:
-        row = new_button(self.workspace.id, kind, data, member=self.member.id, message=self.job.message.id)
-        self.buttons.append(row)
+    def button(self, label: str, payload: Payload, *, style: ButtonStyle = "plain", id: str = "") -> Button:
+        message, channel = self.job.message.id, self.place.channel
+        row = payload.row(self.workspace.id, member=self.member.id, message=message, channel=channel, id=id)
+        self.output.buttons.append(row)
         return Button(id=row.id, label=label, style=style)
 
-    def cue_button(
-        self, cue: str, label: str, data: Json | None = None, *, style: Literal["plain", "primary"] = "plain"
-    ) -> Button:
-        """A button that brings this message up again in its conversation, with a cue."""
+    def cue_button(self, label: str, cue: Payload, *, style: ButtonStyle = "plain", id: str = "") -> Button:
         job = replace(self.job, cue=None, masked=(), overheard=False, trial=False, refusal=None)
-        row = {"cue": cue, "data": data or {}, "job": codec.dump(job), "private": self.private}
-        return self.button("cue", label, row, style=style)
+        payload = CueButton(cue=cue.kind, data=codec.dump(cue), job=job, private=self.private)
+        return self.button(label, payload, style=style, id=id)
 
     def line(self, role: Literal["user", "assistant"], text: str) -> StoredLine:
         return StoredLine(
@@ -172,8 +167,9 @@ class Turn:
             persona=self.speaker.id if role == "assistant" else None,
             text=text,
             message=self.job.message.id,
+            channel=self.place.channel,
             private=self.private,
-            limits=codec.dump(self.limits) if self.limits and role == "assistant" else None,
+            limits=self.audience.stored_limits if role == "assistant" else None,
             at=self.now,
         )
 

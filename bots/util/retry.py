@@ -1,10 +1,27 @@
-"""How long to wait between tries."""
+"""Trying again, with growing pauses."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import stamina
+
+T = TypeVar("T")
 
 
-def pauses(first: float = 0.25, longest: float = 30.0) -> Iterator[float]:
-    pause = first
-    while True:
-        yield pause
-        pause = min(pause * 2, longest)
+async def retry(
+    work: Callable[[], Awaitable[T]],
+    *,
+    on: type[Exception] | tuple[type[Exception], ...] | Callable[[Exception], bool],
+    attempts: int | None = None,
+    first_pause: float = 0.25,
+    longest_pause: float = 30.0,
+) -> T:
+    """Until it works, for ever if there is no number of attempts."""
+    caller = stamina.AsyncRetryingCaller(
+        attempts=attempts,
+        timeout=None,
+        wait_initial=first_pause,
+        wait_max=longest_pause,
+        wait_jitter=first_pause / 2,
+    )
+    return await caller(on, work)  # type: ignore[arg-type]  # Only Exceptions are ever retried.

@@ -5,34 +5,41 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
 
 
 class Background:
-    def __init__(self) -> None:
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+    """Work that goes on after its caller has returned. A failure is logged."""
 
-    def start(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+    def __init__(self) -> None:
+        self._tasks: dict[object, asyncio.Task[Any]] = {}
+
+    def start(self, work: Coroutine[Any, Any, object], *, name: str | None = None) -> None:
         """Does nothing while work of that name is still running."""
         if name in self._tasks:
             work.close()
             return
-        self._tasks[name] = task = asyncio.create_task(work, name=name)
-        task.add_done_callback(self._ended)
+        key = name or object()
+        self._tasks[key] = task = asyncio.create_task(work, name=name)
+        task.add_done_callback(partial(self._ended, key))
 
     async def settled(self) -> None:
         while self._tasks:
             await asyncio.wait(self._tasks.values())
 
-    async def close(self) -> None:
+    async def close(self, grace: float = 0) -> None:
+        """Cancels what has not ended within `grace` seconds."""
+        if self._tasks and grace:
+            await asyncio.wait(self._tasks.values(), timeout=grace)
         for task in self._tasks.values():
             task.cancel()
         await self.settled()
 
-    def _ended(self, task: asyncio.Task[None]) -> None:
-        del self._tasks[task.get_name()]
+    def _ended(self, key: object, task: asyncio.Task[Any]) -> None:
+        del self._tasks[key]
         if not task.cancelled() and (error := task.exception()):
             log.error("Background work failed: %s", task.get_name(), exc_info=error)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+from bots.wording.admin import AdminLines
 from bots.wording.commands import CommandLines
 from bots.wording.lines import Lines, PlatformLines, SafetyLines
 from bots.wording.prompts import (
@@ -22,6 +23,7 @@ from bots.wording.tools import ToolPrompts
 class Phrasebook:
     lines: Lines = field(default_factory=Lines)
     command_lines: CommandLines = field(default_factory=CommandLines)
+    admin_lines: AdminLines = field(default_factory=AdminLines)
     platform_lines: PlatformLines = field(default_factory=PlatformLines)
     safety_lines: SafetyLines = field(default_factory=SafetyLines)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)

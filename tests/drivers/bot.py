@@ -4,16 +4,13 @@ import asyncio
 import shutil
 import sqlite3
 import tempfile
-from contextlib import ExitStack, closing
-from functools import cache, wraps
+from contextlib import asynccontextmanager, closing
+from functools import cache, partial
 from pathlib import Path
-from unittest import mock
 
 import yaml
 
-from adapters.discord import interactions as discord_interactions
-from adapters.slack import interactions as slack_interactions
-from bots.receiver import CoreReceiver
+from adapters.registry import installed
 from storage.database import Database
 from tests.drivers.discord import DiscordChat
 from tests.drivers.slack import SlackChat
@@ -47,32 +44,18 @@ class Bot:
         self._platforms = [chat for chat in chats if chat.name != "terminal"]
         self._running = None
         self._done, self._progress = set(), asyncio.Event()
-        self._watching = ExitStack()
         for chat in chats:
             chat.bot = self
 
     async def __aenter__(self):
-        self._watch(CoreReceiver, "connected", lambda _, platform, workspaces: platform)
-        self._watch(CoreReceiver, "receive", lambda _, message: message.id)
-        self._watch(CoreReceiver, "deleted", lambda _, place, message: message)
-        self._watch(discord_interactions, "answer", lambda event, *_: str(event.id))
-        self._watch(slack_interactions, "answer", lambda workspace, receiver, body: body["trigger_id"])
-        create = CoreReceiver.__init__
-
-        def remember(receiver, core, queue, *more, **options):
-            self.core, self._queue = core, queue
-            create(receiver, core, queue, *more, **options)
-
-        self._watching.enter_context(mock.patch.object(CoreReceiver, "__init__", remember))
         return self
 
     async def __aexit__(self, kind, *_):
-        with self._watching:
-            if kind and self._running:
-                self._running.cancel()
-                await asyncio.wait([self._running])
-            else:
-                await self.stop()
+        if kind and self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running])
+        else:
+            await self.stop()
 
     @property
     def persona_names(self):
@@ -105,7 +88,11 @@ class Bot:
     async def resume(self):
         self._stop = asyncio.Event()
         self._done.clear()
-        run = serve if self._platforms else self.chats[0].run
+        run = (
+            partial(serve, adapters=[_Watched(self, each) for each in installed().values()])
+            if self._platforms
+            else self.chats[0].run
+        )
         self._running = asyncio.create_task(run(load_folder(self.path), self._stop))
         async with asyncio.timeout(_PATIENCE):
             while not all(chat.connected for chat in self.chats):
@@ -135,7 +122,7 @@ class Bot:
 
     async def idle(self):
         async with asyncio.timeout(_PATIENCE):
-            await self._queue.settled()
+            await self.queue.settled()
 
     def stored_bytes(self):
         return b"".join(file.read_bytes() for file in (self.path / ".walkon").rglob("*") if file.is_file())
@@ -147,13 +134,58 @@ class Bot:
             tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
             return {name: list(map(dict, database.execute(f'SELECT * FROM "{name}"'))) for (name,) in tables}
 
-    def _watch(self, owner, name, identify):
-        handle = getattr(owner, name)
+    def finished(self, *event):
+        self._done.add(event)
+        self._progress.set()
 
-        @wraps(handle)
-        async def watched(*arguments):
-            await handle(*arguments)
-            self._done.add((name, identify(*arguments)))
-            self._progress.set()
 
-        self._watching.enter_context(mock.patch.object(owner, name, watched))
+class _Wrapper:
+    def __init__(self, bot, inner):
+        self._bot, self._inner = bot, inner
+
+    def __getattr__(self, name):
+        return getattr(self._inner, name)
+
+
+class _Watched(_Wrapper):
+    """An adapter whose gateway talks to the core through a `_WatchedReceiver`."""
+
+    @asynccontextmanager
+    async def connect(self, setup):
+        async with self._inner.connect(setup) as (platform, gateway):
+            yield platform, _WatchedGateway(self._bot, gateway)
+
+
+class _WatchedGateway(_Wrapper):
+    async def serve(self, receiver):
+        self._bot.core, self._bot.queue = receiver.core, receiver.queue
+        await self._inner.serve(_WatchedReceiver(self._bot, receiver))
+
+
+class _WatchedReceiver(_Wrapper):
+    async def connected(self, platform, workspaces):
+        await self._inner.connected(platform, workspaces)
+        self._bot.finished("connected", platform)
+
+    async def receive(self, message):
+        await self._inner.receive(message)
+        self._bot.finished("receive", message.id)
+
+    async def deleted(self, place, message):
+        await self._inner.deleted(place, message)
+        self._bot.finished("deleted", message)
+
+    async def respond(self, interaction):
+        self._follow_interactions()
+        return await self._inner.respond(interaction)
+
+    async def suggest(self, *asked):
+        self._follow_interactions()
+        return await self._inner.suggest(*asked)
+
+    def _follow_interactions(self):
+        """The adapter's task ends once it has shown the response."""
+        for task in asyncio.all_tasks():
+            kind, _, key = task.get_name().partition(" ")
+            if kind == "interaction":
+                task.add_done_callback(lambda _, key=key: self._bot.finished("answer", key))

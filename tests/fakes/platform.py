@@ -5,6 +5,7 @@ import itertools
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
+from adapters.mentions import ids_in
 from bots.chat.inbound import Place
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Finding, Refused, Sent
@@ -117,6 +118,10 @@ class MemoryPlatform:
 
     def link(self, place, message):
         return f"https://chat.example.com/{place.channel}/{message}"
+
+    def ids_in(self, typed):
+        people, channel = r"<(?:@[&!]?|!subteam\^)(\w+)(?:\|[^>]*)?>", r"<#(\w+)(?:\|[^>]*)?>"
+        return ids_in(typed, people=people, channel=channel, person_id=r"[USW][A-Z0-9]{8,}|[USW]?\d+")
 
     def parse_link(self, link):
         parts = link.removeprefix("https://chat.example.com/").split("/")

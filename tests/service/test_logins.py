@@ -1,9 +1,9 @@
 import pytest
 
+from adapters.discord.logins import take_logins
 from tests.deployment import answer, question
 from tests.processes import eventually
-from walkon.service.duty import Shards
-from walkon.service.logins import take_logins
+from walkon.service.duty import parse_shards
 
 DAY = 86_400
 
@@ -41,4 +41,4 @@ async def test_only_discord_waits_and_health_says_why(site):
 @pytest.mark.parametrize("text", ["", "3", "2/2", "3-1/4", "0-4/4", "-1/4", "0/0", "a/b"])
 def test_a_wrong_shard_range_says_how_to_write_one(text):
     with pytest.raises(ValueError, match="FIRST-LAST/TOTAL"):
-        Shards.parse(text)
+        parse_shards(text)

@@ -14,7 +14,7 @@ from tests.fakes.model import Gate, Say, prompt_text
 from tests.harness import write_folder
 from tests.processes import eventually
 from walkon.folder.loading import load_folder
-from walkon.service.duty import Duty, Shards
+from walkon.service.duty import Duty, parse_shards
 from walkon.wiring import assemble
 
 GATEWAY, WORKER = Duty(works=False), Duty(listens=False)
@@ -101,7 +101,7 @@ async def test_a_worker_that_is_asked_to_stop_finishes_its_turn_and_leaves_the_n
 
 async def test_each_gateway_hears_its_own_shards(postgres, site):
     site.configure(["discord"], database=postgres)
-    mine, theirs = (Shards.parse(f"{number}/2") for number in (0, 1))
+    mine, theirs = (parse_shards(f"{number}/2") for number in (0, 1))
     if not mine.covers(site.guild.id):
         mine, theirs = theirs, mine
     await site.serve(Duty(shards=theirs))

@@ -19,6 +19,7 @@ from storage import (
     workspaces,
 )
 from storage.buttons import StoredButton
+from storage.tables import MessageKey
 from storage.traces import StoredTrace
 from storage.uploads import UploadKey
 from tests.storage.samples import contents, fill, sample
@@ -74,7 +75,7 @@ async def test_a_turns_trace_wins_over_that_of_an_ignored_copy(database):
     async with database.write() as connection:
         for outcome in ("ignored", "answered", "ignored"):
             await traces.add(connection, StoredTrace(**facts, reason="", outcome=outcome, at=1))
-        assert [each.outcome for each in await traces.of_message(connection, "W", "m")] == ["answered"]
+        assert [each.outcome for each in await traces.of_message(connection, "W", None, "m")] == ["answered"]
         assert [each.place["thread"] for each in await activity.sightings(connection, "slack")] == ["T"]
 
 
@@ -103,7 +104,7 @@ async def test_an_erased_message_leaves_the_others(database):
     ]
     async with database.write() as connection:
         await connection.execute(insert(history.lines), rows)
-        await erasure.erase_message(connection, "slack", "m1")
+        await erasure.erase_message(connection, MessageKey("slack", None, "m1"))
         assert [line.message for line in await history.read(connection, "slack:k")] == ["m2"]
 
 

@@ -3,6 +3,7 @@ import pytest
 from storage import erasure, history
 from storage.conversations import SCENE
 from storage.history import StoredLine
+from storage.tables import MessageKey
 
 KEY = f"discord:W1:C1:{SCENE}"
 # The role, the member, the message, and the text. The first reply answers a burst of two.
@@ -20,7 +21,7 @@ SAID = [
     ("erase", "left"),
     [
         (
-            lambda c: erasure.erase_message(c, "discord", "m1"),
+            lambda c: erasure.erase_message(c, MessageKey("discord", None, "m1")),
             ["I gasp.", "An ale.", "Two coppers.", "I leave."],
         ),
         (lambda c: erasure.erase_member(c, "W1", "ann", 1), ["I gasp.", "An ale.", "Two coppers."]),

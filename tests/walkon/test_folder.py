@@ -5,11 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bots.config.settings import Settings
 from bots.wording.phrasebook import Phrasebook
 from personas.faults import InvalidFiles
 from personas.schema import Persona
-from walkon.folder.loading import is_bot_folder, load_folder
+from walkon.folder.loading import is_bot_folder, load_folder, settings_schema
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def test_personas_alone_make_a_bot_folder(load, tmp_path):
     with pytest.raises(InvalidFiles, match="walkon init"):
         load({})
     folder = load({"personas/Ida.YML": "", "personas/.#Ida.yaml": "[", "personas/notes.txt": "["})
-    assert (list(folder.cast), folder.settings, folder.warnings) == (["Ida"], Settings(), ())
+    assert (list(folder.cast), folder.settings, folder.warnings) == (["Ida"], settings_schema()(), ())
 
 
 def test_several_personas_need_a_default_once_there_are_settings(load):
@@ -170,7 +169,7 @@ def test_broken_python_is_reported_with_its_line(load):
 
 
 KEYS = [
-    *Settings.model_fields,
+    *settings_schema().model_fields,
     *Persona.model_fields,
     "path",
     "backup",

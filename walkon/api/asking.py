@@ -8,6 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
 
+from bots.admin import documents
+from bots.admin.actor import Actor
 from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.knowledge.search.findings import Hit, Said
@@ -97,7 +99,7 @@ async def ask(core: Core, question: Question) -> Played:
         core, job, history=question.said, keeps_tree=bool(question.conversation), anonymous=anonymous
     )
     if question.conversation:
-        played.turn.buttons.clear()  # Nobody could press them.
+        played.turn.output.buttons.clear()  # Nobody could press them.
         async with core.database.write() as connection:
             await save_conversation(connection, played.turn)
         after_turn(played.turn)
@@ -106,11 +108,12 @@ async def ask(core: Core, question: Question) -> Played:
 
 async def search(core: Core, question: Question) -> tuple[Hit, ...]:
     workspace = await core.directory.get(question.workspace)
-    shelf = workspace.snapshot.library.shelf
-    persona, reader = _persona(workspace, question), workspace.reader(question.place, question.member)
+    operator = Actor(
+        core=core, workspace=workspace, member=question.member, place=question.place, is_operator=True
+    )
     history = question.said[-HISTORY_LINES:]
     return (
-        await shelf.search(workspace.snapshot.finder, persona, reader, question.text, history=history)
+        await documents.search(operator, _persona(workspace, question), question.text, history=history)
     ).hits
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from bots.chat.inbound import Member, Place
 from bots.config.model import ModelSettings
-from bots.config.settings import Settings
 from bots.conversation.job import conversation_key
 from bots.runtime.core import Core
 from personas.cast import Cast
@@ -22,7 +21,7 @@ from personas.loader import parse_persona
 from storage import consultations, erasure
 from walkon.api.chat import Chat, find_persona
 from walkon.api.retry import Retry, RetryingModel
-from walkon.folder.loading import BotFolder, load_folder
+from walkon.folder.loading import BotFolder, load_folder, settings_schema
 from walkon.wiring import assemble
 
 
@@ -126,5 +125,5 @@ def _lone(path: Path, persona_id: str) -> BotFolder:
     persona, warnings = parse_persona(persona_id, text, path.name)
     cast = Cast([persona.model_copy(update={"tools_file": path.with_name("tools.py")})])
     return BotFolder(
-        path=path.parent.resolve(), settings=Settings(), cast=cast, env=os.environ, warnings=warnings
+        path=path.parent.resolve(), settings=settings_schema()(), cast=cast, env=os.environ, warnings=warnings
     )

@@ -12,17 +12,17 @@ from pydantic import BaseModel
 from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.chat.outbound import Button
-from bots.conversation.job import Cue, Job
+from bots.conversation.buttons import CueButton
+from bots.conversation.job import Job
 from bots.model.errors import BadJson
 from bots.runtime.core import Core
-from bots.turn.agent.consulting import consult, speakers_consultation
+from bots.turn.agent.consulting import consult, equipped, speakers_consultation
 from bots.turn.agent.specialist_tools import Ask
 from bots.turn.agent.tree import keeping_tree
 from bots.turn.direct import play
+from bots.turn.run import begin_turn
 from bots.turn.saving import after_turn, save_conversation
-from bots.turn.stages.recalling import recall
 from bots.turn.turn import Turn
-from bots.util import codec
 from personas.cast import Cast
 from personas.faults import suggest
 from personas.schema import Persona
@@ -82,15 +82,16 @@ class Chat:
         async with self._lock:
             turn = await self._turn("")
             persona = find_persona(turn.cast, specialist)
-            async with keeping_tree(turn):
-                result = await consult(await speakers_consultation(turn), ask.request(persona))
+            root = speakers_consultation(turn)
+            async with keeping_tree(turn), equipped(root):
+                result = await consult(root, ask.request(persona))
             return Reply(
                 text=result.text,
                 persona=persona.id,
                 outcome="unknown" if result.failed else "answered",
-                notes=tuple(turn.notes),
-                files=tuple(turn.files),
-                buttons=self._offer(turn, turn.offers),
+                notes=tuple(turn.output.notes),
+                files=tuple(turn.output.files),
+                buttons=self._offer(turn, turn.output.offers),
                 private=turn.private,
             )
 
@@ -136,19 +137,16 @@ class Chat:
 
     async def _turn(self, text: str) -> Turn:
         """One that has recalled the conversation, and gone no further."""
-        workspace = await self._core.directory.get(self._place.workspace)
-        turn = Turn(self._core, workspace, await self._job(text), emit=lambda _event: None)
-        await recall(turn)
-        turn.host = turn.speaker = turn.cast.get(
-            self._host or turn.state.primary or ""
-        ) or workspace.persona_of(self._place)
+        turn = await begin_turn(self._core, await self._job(text), emit=lambda _event: None)
+        primary = turn.cast.get(self._host or turn.state.primary or "") or turn.host
+        turn.stage.host = turn.stage.speaker = primary
         return turn
 
     async def _play(self, job: Job) -> Reply:
         played = await play(self._core, job)
         turn, answer, posts = played.turn, played.answer, played.posts
         labels = self._offer(turn, [button for post in posts for button in post.buttons])
-        turn.buttons.clear()
+        turn.output.buttons.clear()
         self._host = self._host and turn.host.id  # A guest may have been made primary.
         async with self._core.database.write() as connection:
             await save_conversation(connection, turn)
@@ -160,21 +158,18 @@ class Chat:
             sources=answer.sources,
             suggestions=played.suggestions,
             notes=tuple(note for post in posts for note in post.notes),
-            files=tuple(turn.files),
+            files=tuple(turn.output.files),
             buttons=labels,
-            support=turn.supported,
+            support=turn.output.supported,
             private=turn.private,
         )
 
     def _offer(self, turn: Turn, buttons: list[Button]) -> tuple[str, ...]:
-        cues = {row.id: row.data for row in turn.buttons if row.data.get("cue") in _PRESSABLE}
+        cues = {row.id: cue for row, cue in CueButton.among(turn.output.buttons) if cue.cue in _PRESSABLE}
         self._buttons = {
-            button.label: replace(
-                codec.load(Job, row["job"]),
-                cue=Cue(kind=row["cue"], button=button.id, by=self._member, data=row["data"]),
-            )
+            button.label: replace(cue.job, cue=cue.pressed(button.id, self._member))
             for button in buttons
-            if (row := cues.get(button.id))
+            if (cue := cues.get(button.id))
         }
         return tuple(self._buttons)
 

@@ -71,7 +71,7 @@ async def reply_as_json(turn: Turn, schema: dict[str, Any]) -> Any:
             prompts=turn.phrasebook.memory_prompts,
         )
         # A chat's long paste is cut in the middle. Data drawn from part of a text would pass for all of it.
-        if turn.text.strip() not in (prompt.messages[-1].content or ""):
+        if turn.text.strip() not in prompt.messages[-1].text:
             break
         max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
         request = ChatRequest(messages=prompt.messages, options=persona.options, max_tokens=max_tokens)

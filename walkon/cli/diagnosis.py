@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 
+from adapters.registry import Setup, installed, tokens_needed
 from bots.chat.platform import Finding, PlatformError
 from bots.config.search import OFF
 from bots.encoders.embedder import EncoderError
@@ -16,6 +17,7 @@ from bots.encoders.server import ServerEncoder
 from bots.model.errors import ModelError
 from bots.model.probe import probe
 from bots.runtime.workspace import is_served
+from bots.wording.lines import PlatformLines
 from storage import inbox, marks, workspaces
 from storage.database import Database
 from storage.errors import StorageError
@@ -58,7 +60,7 @@ async def _database(folder: BotFolder, stored: Stored) -> list[Finding]:
     async with Database.opened(location) as database, database.write() as connection:
         await marks.put(connection, marks.PROBED, time.time())
         backlogs = await inbox.backlogs(connection)
-        for platform in ("discord", "slack"):
+        for platform in installed():
             for workspace in await workspaces.on_platform(connection, platform):
                 served = stored.served.setdefault(platform, set())
                 if is_served(workspace, folder.settings):
@@ -89,39 +91,16 @@ async def _database(folder: BotFolder, stored: Stored) -> list[Finding]:
 async def _platforms(folder: BotFolder, stored: Stored) -> list[Finding]:
     channels = Channels(folder, stored)
     findings: list[Finding] = []
-    if folder.env.get("DISCORD_TOKEN"):
-        findings += await _guarded("Discord", _discord(folder, channels))
-    if folder.env.get("SLACK_BOT_TOKEN") or folder.env.get("SLACK_APP_TOKEN"):
-        findings += await _guarded("Slack", _slack(folder, channels))
+    for adapter in installed().values():
+        if any(map(folder.env.get, adapter.tokens)):
+            setup = Setup(
+                env=folder.env, settings=getattr(folder.settings, adapter.name), lines=PlatformLines()
+            )
+            findings += await _guarded(adapter.title, adapter.diagnose(setup, channels.on))
     if not findings:
-        fix = "`walkon run` needs DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN. Put them in .env."
+        fix = f"`walkon run` needs {tokens_needed()}. Put them in .env."
         return [Finding(subject="Tokens", ok=False, detail=fix)]
     return findings + channels.faults()
-
-
-async def _discord(folder: BotFolder, channels: Channels) -> list[Finding]:
-    from adapters.discord.platform import DiscordPlatform
-
-    discord = await DiscordPlatform.connect(folder.env["DISCORD_TOKEN"], folder.settings.discord)
-    try:
-        return await discord.diagnose(await channels.on(discord, await discord.workspaces()))
-    finally:
-        await discord.close()
-
-
-async def _slack(folder: BotFolder, channels: Channels) -> list[Finding]:
-    from adapters.slack.platform import SlackPlatform
-
-    slack = await SlackPlatform.connect(folder.env.get("SLACK_BOT_TOKEN", ""), folder.settings.slack)
-    try:
-        names = {key: workspace.team.name for key, workspace in slack.workspaces.items()}
-        findings = await slack.diagnose(await channels.on(slack, names), folder.env.get("SLACK_APP_TOKEN"))
-    finally:
-        await slack.close()
-    if folder.settings.slack.http and not folder.env.get("SLACK_SIGNING_SECRET"):
-        fix = "slack.http needs it. Copy it from the app's Basic Information page."
-        findings.append(Finding(subject="SLACK_SIGNING_SECRET", ok=False, detail=fix))
-    return findings
 
 
 async def _models(folder: BotFolder) -> list[Finding]:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from bots.text.cleaning import printable
 from storage.consultations import SpecialistLine
 from storage.history import StoredLine
 
 ROOT_FILE = "conversation.md"
 _NAME_BYTES = 80
 _UNNAMED = re.compile(r"\.[0-9a-f]+$")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def render(key: str, lines: Sequence[StoredLine], tree: Sequence[SpecialistLine]) -> dict[PurePosixPath, str]:
@@ -75,4 +75,4 @@ def _page(title: str, lines: Sequence[StoredLine | SpecialistLine]) -> str:
         # As a quotation, no text can pass for another speaker's heading.
         quoted = textwrap.indent(line.text, "> ", lambda _line: True)
         blocks += [f"## {' '.join(line.name.split())} ({', '.join(marks)})", quoted]
-    return _CONTROL.sub("", "\n\n".join(blocks)) + "\n"
+    return printable("\n\n".join(blocks)) + "\n"

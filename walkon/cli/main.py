@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from adapters.registry import installed
 from walkon.cli import process
 from walkon.cli.running import Invocation
 
@@ -18,8 +19,6 @@ _COMMANDS = {
     "index": "index",
     "check": "check",
     "doctor": "doctor",
-    "invite": "platforms",
-    "manifest": "platforms",
     "distill": "distill",
     "export": "export",
     "backup": "backup",
@@ -27,16 +26,22 @@ _COMMANDS = {
 }
 
 
+def _adapters_commands() -> dict[str, click.Command]:
+    return {each.name or "": each for adapter in installed().values() for each in adapter.commands}
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [*_COMMANDS, *_adapters_commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        command: click.Command | None
+        if cmd_name in _COMMANDS:
+            command = getattr(importlib.import_module(f"walkon.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+        else:
+            command = _adapters_commands().get(cmd_name)
+        if command is None:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"walkon.cli.{_COMMANDS[cmd_name]}"), cmd_name
-        )
         # Otherwise the list of commands cuts each description off at one line.
         command.short_help = command.get_short_help_str(limit=120)
         return command
@@ -53,6 +58,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="walkon")
 @click.pass_context
 def main(context: click.Context, directory: Path | None) -> None:
-    """A cast of chat personas for Discord and Slack, answering from your documents."""
+    """A cast of chat personas, answering from your documents."""
     process.prepare()
     context.obj = Invocation(directory=directory or Path(), named=directory is not None)

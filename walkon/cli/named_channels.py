@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from adapters.registry import installed
 from bots.chat.platform import Finding, Platform
 from walkon.folder.loading import BotFolder
 
@@ -49,8 +50,7 @@ class Channels:
         self._unplaced = (self._names if self._unplaced is None else self._unplaced) - {
             name for name, _ in found
         }
-        # Discord's ids are numbers, and Slack's never are.
-        ids = [key for key in self._ids if key.isdigit() == (platform.name == "discord")]
+        ids = [key for key in self._ids if installed()[platform.name].owns_channel(key)]
         ids += [*(key for _, key in found), *self._stored.channels.get(platform.name, ())]
         return list(dict.fromkeys(ids))
 

@@ -1,16 +1,15 @@
 """What `ask` and `search` print."""
 
-import re
 from collections.abc import Sequence
 
 from bots.chat.outbound import Source
 from bots.knowledge.search.findings import Hit
+from bots.text.cleaning import printable
 from bots.text.formatting import shorten
 from bots.turn.direct import Played
 from bots.turn.saving import trace_of
 from storage.tables import Json
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _EXCERPT = 240
 
 
@@ -27,7 +26,7 @@ def of_turn(played: Played, *, why: bool) -> Json:
     extras = {
         "suggestions": _listed(played.suggestions),
         "private": turn.private,
-        "support": turn.supported,
+        "support": turn.output.supported,
         "notes": [note for post in played.posts for note in post.notes],
         "choices": [button.label for button in answer.buttons] if answer.outcome == "clarify" else [],
     }
@@ -64,7 +63,7 @@ def turn_as_text(result: Json) -> str:
     ]
     speaker = f"[{result['persona']}] " if result["cameo"] else ""
     blocks = (speaker + result["text"], "\n".join(footer), result.get("why"))
-    return _CONTROL.sub("", "\n\n".join(block for block in blocks if block))
+    return printable("\n\n".join(block for block in blocks if block))
 
 
 def search_as_text(result: Json) -> str:
@@ -73,7 +72,4 @@ def search_as_text(result: Json) -> str:
         f"   {shorten(each['text'], _EXCERPT)}"
         for rank, each in enumerate(result["results"], 1)
     ]
-    return (
-        _CONTROL.sub("", "\n".join(blocks))
-        or "No passages. Does this persona have `knowledge`? Try --persona."
-    )
+    return printable("\n".join(blocks)) or "No passages. Does this persona have `knowledge`? Try --persona."

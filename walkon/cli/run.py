@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from adapters.registry import Shards
 from walkon.cli import process
 from walkon.cli.running import Invocation, complete
-from walkon.service.duty import Duty, Shards
+from walkon.service.duty import Duty, parse_shards
 
 if TYPE_CHECKING:
     from walkon.folder.loading import BotFolder
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     help="Only listen, or only take turns; needs PostgreSQL. Left out: both.",
 )
 @click.option(
-    "--shards", type=Shards.parse, metavar="FIRST-LAST/TOTAL", help="The Discord shards to listen on."
+    "--shards",
+    type=parse_shards,
+    metavar="FIRST-LAST/TOTAL",
+    help="The shards to listen on, where a platform has them.",
 )
 @click.option(
     "--monitor", metavar="HOST:PORT", help="Serve /health and /metrics there, whatever `monitor` says."
@@ -35,7 +39,7 @@ if TYPE_CHECKING:
 def run(
     invocation: Invocation, role: str | None, shards: Shards | None, monitor: str | None, log_format: str
 ) -> None:
-    """Serve Discord and Slack."""
+    """Serve each platform that has its tokens."""
     from bots.config.settings import Settings
     from walkon.cli.logs import log_for_service
 

@@ -30,6 +30,10 @@ class Invocation:
         with plain_errors():
             return load_folder(self.directory)
 
+    def complete(self, work: Coroutine[Any, Any, T]) -> T:
+        """For the commands of adapters, which do not import the shell."""
+        return complete(work)
+
 
 @contextmanager
 def plain_errors() -> Iterator[None]:

@@ -3,14 +3,14 @@
 import time
 import uuid
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain, islice, zip_longest
 
 from bots.admission.admit import new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.runtime.core import Core
 from bots.runtime.workspace import Workspace
-from bots.turn.run import take_turn
+from bots.turn.run import begin_turn, take_turn
 from bots.turn.turn import Turn
 from personas.schema import Persona
 
@@ -61,7 +61,8 @@ async def _answer_to(core: Core, workspace: Workspace, message: Message) -> str 
     """What tells it from other answers, so that no two suggestions lead to the same."""
     job = new_job(message, workspace.settings, "it may be suggested")
     # In a conversation of its own, since the last chat's history would colour the search.
-    turn = _Rehearsal(core, workspace, replace(job, conversation=message.id, alone=True), emit=lambda _: None)
+    begun = await begin_turn(core, replace(job, conversation=message.id, alone=True), emit=lambda _: None)
+    turn = _Rehearsal(**{each.name: getattr(begun, each.name) for each in fields(begun)})
     answer = await take_turn(turn)
     if answer.outcome == "answered":
         return answer.text

@@ -41,10 +41,10 @@ async def converse(
     async with assemble(folder, state=state) as parts:
         core, platform = parts.core, TerminalPlatform(console or Console())
         core.platforms[platform.name] = platform
-        core.background.start("embedding", parts.staging.embed(LoggedProgress()))
+        core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
         with suppress(TimeoutError):
             await asyncio.wait_for(core.background.settled(), _EMBEDDING_WAIT_SECONDS)
-        core.background.start("watching", watch(parts))
+        core.background.start(watch(parts), name="watching")
         queue = local_queue(core)
         try:
             await core.directory.enrol(TERMINAL.platform, {TERMINAL.workspace: "Terminal"})

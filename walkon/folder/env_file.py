@@ -5,10 +5,10 @@ import re
 
 from dotenv.parser import parse_stream
 
+from adapters.registry import installed
 from personas.faults import Fault, closest
 
 ENV_FILE = ".env"
-TOKENS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
 
 _SHELL_PREFIX = re.compile(r"^[ \t]*(?:set[ \t]+(?=\w+=)|\$env:)", re.IGNORECASE | re.MULTILINE)
 
@@ -16,7 +16,7 @@ _SHELL_PREFIX = re.compile(r"^[ \t]*(?:set[ \t]+(?=\w+=)|\$env:)", re.IGNORECASE
 def parse_env(text: str) -> tuple[dict[str, str], list[Fault]]:
     """Values are taken literally, and no fault repeats one."""
     values: dict[str, str] = {}
-    faults = []
+    faults, tokens = [], [token for adapter in installed().values() for token in adapter.tokens]
     for binding in parse_stream(io.StringIO(_SHELL_PREFIX.sub("", text.replace("\xa0", " ")))):
         written = binding.original.string
         line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
@@ -29,7 +29,7 @@ def parse_env(text: str) -> tuple[dict[str, str], list[Fault]]:
                 faults.append(
                     Fault(ENV_FILE, line, f"{name} is set twice; this one counts.", "Remove one.", True)
                 )
-            if name not in TOKENS and (near := closest(name, TOKENS, cutoff=0.85)):
+            if name not in tokens and (near := closest(name, tokens, cutoff=0.85)):
                 faults.append(
                     Fault(ENV_FILE, line, f"{name} is not read as a token.", f"Did you mean {near}?", True)
                 )

@@ -3,9 +3,14 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
+from pydantic import Field, create_model
+
+from adapters.registry import Adapter, installed
 from bots.config.settings import Settings
 from personas.cast import Cast
 from personas.decoding import NotText, decode
@@ -56,7 +61,7 @@ class _Reader:
         found = self.yaml_named(self._root, "walkon")
         text = self._text(found) if found else ""
         settings_file = YamlFile(text, found.name if found else SETTINGS_FILE, env)
-        settings = settings_file.read(Settings)
+        settings = settings_file.read(settings_schema())
         personas = self._personas()
         cast = {persona.id: persona for persona, _ in personas}
         check_settings(settings, settings_file, cast)
@@ -173,3 +178,17 @@ class _Reader:
 
     def _report(self, path: Path, problem: str, fix: str, *, warning: bool = False) -> None:
         self._faults.append(Fault(self._name(path), None, problem, fix, warning))
+
+
+def settings_schema() -> type[Settings]:
+    """With a section for each adapter."""
+    return _schema_with(tuple(installed().values()))
+
+
+@cache
+def _schema_with(adapters: tuple[Adapter, ...]) -> type[Settings]:
+    sections: dict[str, Any] = {
+        each.name: (each.settings, Field(each.settings(), description=each.settings.__doc__))
+        for each in adapters
+    }
+    return create_model("Settings", __base__=Settings, **sections)

@@ -6,20 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import personas
+from adapters.registry import installed
 
 TEMPLATES = ("demo", "memoir", "advocate", "tavern")
 
 _ENV = """\
 # Secrets. Keep this file out of version control. The real environment wins over it.
 
-# For Discord:
-DISCORD_TOKEN=
-
-# For Slack, both: the bot token (xoxb-...) and the app-level token (xapp-...).
-SLACK_BOT_TOKEN=
-SLACK_APP_TOKEN=
-
-# For a model that needs a key:
+{tokens}# For a model that needs a key:
 OPENAI_API_KEY=
 """
 _IGNORED = ".env\n.walkon/\n"
@@ -64,7 +58,7 @@ def create_folder(target: Path, *, template: str | None = None, docs: Path | Non
     try:
         files = _over_documents(target, docs.expanduser()) if docs else _copy_of(template or "demo")
         _refuse_clashes(target, files)
-        for name, text in ((".env", _ENV), (".gitignore", _IGNORED)):
+        for name, text in ((".env", _env()), (".gitignore", _IGNORED)):
             if not os.path.lexists(target / name):
                 files[name] = text
         return _write(target, files)
@@ -124,3 +118,11 @@ def _write(target: Path, files: dict[str, str]) -> list[Path]:
                 path.unlink()
         raise
     return written
+
+
+def _env() -> str:
+    blocks = (
+        "".join([f"# For {each.title}{each.tokens_help}:\n", *(f"{token}=\n" for token in each.tokens), "\n"])
+        for each in installed().values()
+    )
+    return _ENV.format(tokens="".join(blocks))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
 
+from adapters.registry import installed
 from bots.config.model import ModelSettings
 from bots.config.settings import Settings
 from bots.encoders.embedder import Embedder
@@ -28,7 +29,7 @@ Progress = Callable[[int, int], None]
 
 _Part = Embedder | Library | Models
 
-_NEED_RESTART = ("database", "monitor", "discord", "slack.api_url", "slack.http")
+_NEED_RESTART = ("database", "monitor")
 # Longer than a turn may take.
 _LINGER_SECONDS = 3600
 
@@ -63,7 +64,10 @@ class Staging:
                 log.error("Keeping the last good settings and personas.\n%s", "\n".join(faults))
             for warning in set(folder.warnings) - set(self.folder.warnings):
                 log.warning("%s", warning)
-            for key in _NEED_RESTART:
+            of_adapters = (
+                f"{each.name}.{key}" for each in installed().values() for key in each.needs_restart
+            )
+            for key in (*_NEED_RESTART, *of_adapters):
                 if attrgetter(key)(folder.settings) != attrgetter(key)(self.folder.settings):
                     log.warning("The change to `%s` applies at the next start.", key)
             snapshot = await self._stage(folder)

@@ -2,49 +2,54 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TypeVar
 
+from adapters.registry import Adapter, Setup, tokens_needed
 from bots.admission.catching_up import CatchUp
 from bots.chat.gateway import Gateway
 from bots.chat.platform import SetupError, Unavailable
 from bots.receiver import CoreReceiver
 from bots.runtime.core import Core
-from bots.util.retry import pauses
+from bots.util.retry import retry
 from bots.util.tasks import until_one_ends
 from storage import marks
 from storage.errors import Outage, StorageError
 from walkon.folder.loading import BotFolder
 from walkon.service.dispatching import Dispatcher
 from walkon.service.duty import Duty
-from walkon.service.logins import wait_for_login
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_TOKENS = {"discord": "DISCORD_TOKEN", "slack": "SLACK_BOT_TOKEN"}
 
-
-def platforms_with_tokens(folder: BotFolder) -> list[str]:
-    names = [name for name, token in _TOKENS.items() if folder.env.get(token)]
-    if folder.env.get("SLACK_APP_TOKEN") and "slack" not in names:
-        log.warning("Slack is left out: SLACK_APP_TOKEN is set, but SLACK_BOT_TOKEN is not.")
-    if not names:
+def adapters_with_tokens(folder: BotFolder, adapters: Iterable[Adapter]) -> list[Adapter]:
+    used = []
+    for adapter in adapters:
+        if folder.env.get(adapter.tokens[0]):
+            used.append(adapter)
+        elif stray := next(filter(folder.env.get, adapter.tokens), None):
+            log.warning("%s is left out: %s is set, but %s is not.", adapter.title, stray, adapter.tokens[0])
+    if not used:
         raise SetupError(
-            "There is no platform to connect to. Put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, "
-            "in .env. `walkon chat` needs no token."
+            f"There is no platform to connect to. Put {tokens_needed()}, in .env. "
+            "`walkon chat` needs no token."
         )
-    return names
+    return used
 
 
 class Connection:
-    def __init__(self, name: str, folder: BotFolder, core: Core, dispatcher: Dispatcher, duty: Duty) -> None:
-        self.name = name
+    """Connects one adapter, and keeps it connected."""
+
+    def __init__(
+        self, adapter: Adapter, folder: BotFolder, core: Core, dispatcher: Dispatcher, duty: Duty
+    ) -> None:
+        self.name, self._adapter = adapter.name, adapter
         self._folder, self._core, self._dispatcher, self._duty = folder, core, dispatcher, duty
-        self._shards = duty.shards if name == "discord" else None
+        self._shards = duty.shards if adapter.has_shards else None
         self._gateway: Gateway | None = None
         self._held_up: str | None = "It is starting."
 
@@ -60,9 +65,8 @@ class Connection:
 
     async def run(self, platforms: AsyncExitStack) -> None:
         """Until cancelled. The platform stays open on `platforms`, for the turns that still run then."""
-        connect = self._connect_discord if self.name == "discord" else self._connect_slack
         try:
-            gateway = await self._patiently(partial(connect, platforms))
+            gateway = await self._patiently(partial(self._connect, platforms))
             if self._duty.works:
                 await self._patiently(partial(self._dispatcher.start, self.name))
             if self._duty.listens:
@@ -76,15 +80,14 @@ class Connection:
 
     async def _listen(self, gateway: Gateway) -> None:
         core, queue, shards = self._core, self._dispatcher.queue, self._shards
-        if self.name == "discord":
-            self._held_up = "It has restarted too often, and waits before it logs in again."
-            await self._patiently(partial(wait_for_login, core.database, len(shards.ids) if shards else 1))
+        self._held_up = "It has restarted too often, and waits before it logs in again."
+        await self._patiently(partial(self._adapter.before_listening, core.database, shards))
         catch_up = CatchUp(
             core,
             queue,
             self.name,
             share=f"{self.name} {shards}" if shards else self.name,
-            is_ours=shards.covers if shards else lambda _workspace: True,
+            is_ours=lambda workspace: shards is None or self._adapter.is_in_share(workspace, shards),
         )
 
         async def serve() -> None:
@@ -99,38 +102,23 @@ class Connection:
                     await marks.remove(connection, marks.LISTENING)
 
     async def _patiently(self, step: Callable[[], Awaitable[T]]) -> T:
-        waits = pauses(first=0.5)
-        while True:
-            try:
-                return await step()
-            except (Unavailable, Outage) as error:
+        def may_pass(error: Exception) -> bool:
+            if passes := isinstance(error, Unavailable | Outage):
                 self._held_up = str(error)
                 log.warning("%s Trying again.", error)
-            await asyncio.sleep(next(waits))
+            return passes
 
-    # Each library takes time and memory to load, so it is imported only if its platform is used.
+        return await retry(step, on=may_pass, first_pause=0.5)
 
-    async def _connect_discord(self, platforms: AsyncExitStack) -> Gateway:
-        from adapters.discord.gateway import DiscordGateway
-        from adapters.discord.platform import DiscordPlatform
-
-        folder, shards = self._folder, self._shards
+    async def _connect(self, platforms: AsyncExitStack) -> Gateway:
         lines = self._core.directory.snapshot.phrasebook.platform_lines
-        discord = await DiscordPlatform.connect(folder.env["DISCORD_TOKEN"], folder.settings.discord, lines)
-        platforms.push_async_callback(discord.close)
-        self._core.platforms[self.name] = discord
-        if self._duty.listens:
-            log.info("To add the bot to a Discord server: %s", discord.invite_url)
-        return DiscordGateway(discord, shards=(shards.ids, shards.total) if shards else None)
-
-    async def _connect_slack(self, platforms: AsyncExitStack) -> Gateway:
-        from adapters.slack.gateway import SlackGateway
-        from adapters.slack.platform import SlackPlatform
-
-        env, lines = self._folder.env, self._core.directory.snapshot.phrasebook.platform_lines
-        slack = await SlackPlatform.connect(env["SLACK_BOT_TOKEN"], self._folder.settings.slack, lines)
-        platforms.push_async_callback(slack.close)
-        self._core.platforms[self.name] = slack
-        return SlackGateway(
-            slack, app_token=env.get("SLACK_APP_TOKEN"), signing_secret=env.get("SLACK_SIGNING_SECRET")
+        setup = Setup(
+            env=self._folder.env,
+            settings=getattr(self._folder.settings, self.name),
+            lines=lines,
+            shards=self._shards,
         )
+        self._core.platforms[self.name], gateway = await platforms.enter_async_context(
+            self._adapter.connect(setup)
+        )
+        return gateway

@@ -2,33 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
+
+from adapters.registry import Shards
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shards:
-    ids: range
-    total: int
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        found = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?/([0-9]{1,5})", text.strip())
-        if not found or not int(found[1]) <= int(found[2] or found[1]) < int(found[3]):
-            raise ValueError(
-                "Write FIRST-LAST/TOTAL or ID/TOTAL, counting from 0: 0-3/8 and 4-7/8 cover eight."
-            )
-        return cls(ids=range(int(found[1]), int(found[2] or found[1]) + 1), total=int(found[3]))
-
-    def __str__(self) -> str:
-        return f"{self.ids[0]}-{self.ids[-1]}/{self.total}"
-
-    def covers(self, server: str) -> bool:
-        """By Discord's formula."""
-        return (int(server) >> 22) % self.total in self.ids
+def parse_shards(text: str) -> Shards:
+    found = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?/([0-9]{1,5})", text.strip())
+    if not found or not int(found[1]) <= int(found[2] or found[1]) < int(found[3]):
+        raise ValueError("Write FIRST-LAST/TOTAL or ID/TOTAL, counting from 0: 0-3/8 and 4-7/8 cover eight.")
+    return Shards(ids=range(int(found[1]), int(found[2] or found[1]) + 1), total=int(found[3]))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Duty:
+    """Whether a process listens, takes turns, or both."""
+
     listens: bool = True
     works: bool = True
     shards: Shards | None = None

@@ -43,6 +43,6 @@ class Metrics:
         self._cost.inc(trace.cost)
         milliseconds: defaultdict[str, float] = defaultdict(float)
         for step in trace.steps:
-            milliseconds[step["stage"]] += step.get("ms", 0)
+            milliseconds[step.stage] += step.ms or 0
         for stage, spent in milliseconds.items():
             self._stages.labels(stage).observe(spent / 1000)

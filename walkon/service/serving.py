@@ -1,9 +1,11 @@
 """`walkon run`: connect to each platform that has its tokens, and answer until stopped."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from adapters.registry import Adapter, installed
 from bots.chat.platform import SetupError
 from bots.util.tasks import keep_running, until_one_ends
 from storage.locks import sole_runner
@@ -11,21 +13,26 @@ from walkon.folder.loading import BotFolder
 from walkon.folder.progress import LoggedProgress
 from walkon.folder.watching import watch
 from walkon.service import upkeep
-from walkon.service.connections import Connection, platforms_with_tokens
+from walkon.service.connections import Connection, adapters_with_tokens
 from walkon.service.dispatching import open_dispatcher
 from walkon.service.duty import Duty
 from walkon.service.monitor import monitor
 from walkon.wiring import assemble, database_location
 
 
-async def serve(folder: BotFolder, stop: asyncio.Event, duty: Duty | None = None) -> None:
+async def serve(
+    folder: BotFolder,
+    stop: asyncio.Event,
+    duty: Duty | None = None,
+    adapters: Iterable[Adapter] | None = None,
+) -> None:
     """Returns once `stop` is set and the running turns are over."""
-    await until_one_ends(_serve(folder, duty or Duty()), stop.wait())
+    await until_one_ends(_serve(folder, duty or Duty(), adapters or installed().values()), stop.wait())
 
 
-async def _serve(folder: BotFolder, duty: Duty) -> None:
+async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> None:
     """Until cancelled. What is started last stops first: listening, then turns, then the platforms."""
-    names, location = platforms_with_tokens(folder), database_location(folder)
+    used, location = adapters_with_tokens(folder, adapters), database_location(folder)
     async with AsyncExitStack() as stack:
         if isinstance(location, Path):
             if not (duty.listens and duty.works):
@@ -35,10 +42,10 @@ async def _serve(folder: BotFolder, duty: Duty) -> None:
         core = parts.core
         platforms = await stack.enter_async_context(AsyncExitStack())
         dispatcher = await stack.enter_async_context(open_dispatcher(core))
-        connections = [Connection(name, folder, core, dispatcher, duty) for name in names]
+        connections = [Connection(adapter, folder, core, dispatcher, duty) for adapter in used]
         await stack.enter_async_context(monitor(duty.monitor or folder.settings.monitor, core, connections))
-        await upkeep.warn_of_stranded(core, names)
-        core.background.start("embedding", parts.staging.embed(LoggedProgress()))
+        await upkeep.warn_of_stranded(core, [adapter.name for adapter in used])
+        core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
         await until_one_ends(
             *(connection.run(platforms) for connection in connections),
             keep_running(lambda: watch(parts)),

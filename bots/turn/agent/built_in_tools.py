@@ -44,7 +44,7 @@ async def tools_of(turn: Turn, persona: Persona) -> list[Tool]:
     if "image" in persona.tools:
         draw = partial(_draw, turn, persona)
         tools.append(
-            Tool(name="image", description=prompts.image_tool, arguments=_Image, run=draw, has_effects=True)
+            Tool.taking(_Image, name="image", description=prompts.image_tool, run=draw, has_effects=True)
         )
     if turn.job.trial:
         # The member knows nothing of a draft, so nothing is done in their name.
@@ -54,9 +54,7 @@ async def tools_of(turn: Turn, persona: Persona) -> list[Tool]:
 
 def search_tool(turn: Turn, persona: Persona) -> Tool:
     description = turn.phrasebook.tool_prompts.search_tool
-    return Tool(
-        name="search", description=description, arguments=_Search, run=partial(_search, turn, persona)
-    )
+    return Tool.taking(_Search, name="search", description=description, run=partial(_search, turn, persona))
 
 
 async def _search(turn: Turn, persona: Persona, given: _Search) -> Result:
@@ -72,7 +70,7 @@ async def _search(turn: Turn, persona: Persona, given: _Search) -> Result:
 
 async def _draw(turn: Turn, persona: Persona, given: _Image) -> Result:
     prompts, models = turn.phrasebook.tool_prompts, turn.snapshot.models
-    if len(turn.files) >= _MOST_IMAGES:
+    if len(turn.output.files) >= _MOST_IMAGES:
         return failure(prompts.too_many_calls)
     vector = await turn.embed(given.prompt)
     if (
@@ -89,5 +87,5 @@ async def _draw(turn: Turn, persona: Persona, given: _Image) -> Result:
         if not isinstance(error, BudgetSpent):
             log.warning("%s could not make a picture. %s", persona.name, error)
         return failure(fill(prompts.tool_failed, name="image", cause=error))
-    name = f"image-{len(turn.files) + 1}.{_SUFFIXES.get(content[:2], 'png')}"
+    name = f"image-{len(turn.output.files) + 1}.{_SUFFIXES.get(content[:2], 'png')}"
     return Result(text=prompts.image_attached, file=File(name=name, content=content))

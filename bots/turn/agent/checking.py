@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from bots.conversation import trace as steps
 from bots.knowledge.passage import Passage
 from bots.safety.checking import CheckFailed, grade_reply
 from bots.safety.outgoing import OutgoingFilter
 from bots.turn.turn import Turn
+from personas.schema import Persona
 
 T = TypeVar("T")
 
@@ -30,8 +32,8 @@ def outgoing_filter(turn: Turn, *, known: Iterable[str], guard_prompt: bool = Tr
     )
 
 
-def texts_of(turn: Turn, passages: Iterable[Passage]) -> list[str]:
-    return [f"{passage.text}\n{turn.shelf.url(turn.speaker.id, passage) or ''}" for passage in passages]
+def texts_of(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> list[str]:
+    return [f"{passage.text}\n{turn.shelf.url(persona.id, passage) or ''}" for passage in passages]
 
 
 async def off_loop(turn: Turn, check: Callable[[str], T], text: str) -> T:
@@ -56,6 +58,6 @@ async def grade(turn: Turn, text: str) -> None:
         if turn.spend.spent:
             raise turn.spend.spent from error
         raise Withheld(f"the checking model failed ({error})", text, check_failed=True) from error
-    turn.trace.note("grade", level=str(given.level), passed=given.passed)
+    turn.trace.note(steps.Grade(level=str(given.level), passed=given.passed))
     if not given.passed:
         raise Withheld(f"the checking model graded it {given.level}", text)

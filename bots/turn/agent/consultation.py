@@ -11,6 +11,8 @@ from storage.consultations import Inherit, SpecialistLine
 
 @dataclass(kw_only=True)
 class Consultation:
+    """One persona's conversation with the persona that consults it, or the speaker's part at the root."""
+
     turn: Turn
     persona: Persona
     path: str

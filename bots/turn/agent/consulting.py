@@ -1,10 +1,13 @@
 """Equipping a persona, and one consultation from its prompt to its answer."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
+from bots.conversation import trace as steps
 from bots.text.formatting import fill
-from bots.tools.tool import Result, failure
+from bots.tools.tool import Result, Toolset, failure, toolset_of
 from bots.turn.agent import tree
 from bots.turn.agent.built_in_tools import search_tool, tools_of
 from bots.turn.agent.consultation import Consultation
@@ -18,12 +21,9 @@ MOST_DEPTH = 3
 MOST_CONSULTATIONS = 8
 
 
-async def speakers_consultation(turn: Turn) -> Consultation:
-    consultation = Consultation(
-        turn=turn, persona=turn.speaker, path=turn.speaker.id, toolbox=Toolbox(turn, ())
-    )
-    await _equip(consultation)
-    return consultation
+def speakers_consultation(turn: Turn) -> Consultation:
+    """The root of the tree."""
+    return Consultation(turn=turn, persona=turn.speaker, path=turn.speaker.id, toolbox=Toolbox(turn))
 
 
 async def consult(caller: Consultation, request: Request) -> Result:
@@ -41,34 +41,37 @@ async def consult(caller: Consultation, request: Request) -> Result:
         caller=caller,
         inherit=inherit,
         lines=lines,
-        toolbox=Toolbox(turn, ()),
+        toolbox=Toolbox(turn),
     )
     # The conversation's name is the model's own wording, so it stays out of the trace.
     turn.trace.note(
-        "specialist", asked=specialist.id, by=caller.persona.id, inherit=inherit, lines=len(lines)
+        steps.Specialist(asked=specialist.id, by=caller.persona.id, inherit=inherit, lines=len(lines))
     )
-    turn.confided |= specialist.private
+    turn.audience.narrow(to_asker=specialist.private)
     if not lines and inherit == "conversation":
         for line in _chat_of(caller):
             consultation.add(line)
     consultation.add(tree.new_line(turn, "prompt", caller.persona, request.prompt))
-    await _equip(consultation)
-    result = await answer(consultation, caller.persona)
+    async with equipped(consultation):
+        result = await answer(consultation, caller.persona)
     consultation.add(tree.new_line(turn, "error" if result.failed else "answer", specialist, result.text))
     return replace(result, text=consultation.lines[-1].text)
 
 
-async def _equip(consultation: Consultation) -> None:
-    consultation.tools = await tools_of(consultation.turn, consultation.persona)
-    if consultation.caller and consultation.inherit != "none":
+@asynccontextmanager
+async def equipped(consultation: Consultation, *more: Toolset) -> AsyncIterator[None]:
+    """Opens the persona's own toolsets, those that it inherits, its specialists, and any more."""
+    turn, persona, caller = consultation.turn, consultation.persona, consultation.caller
+    tools = await tools_of(turn, persona)
+    if caller and consultation.inherit != "none":
         # Documents are never inherited: a search is always of the searcher's own.
-        own_search = search_tool(consultation.turn, consultation.persona)
-        consultation.tools += [
-            own_search if tool.name == "search" else tool for tool in consultation.caller.tools
-        ]
-    consultation.toolbox.add(consultation.tools)
+        tools += [search_tool(turn, persona) if tool.name == "search" else tool for tool in caller.tools]
+    consultation.tools = tools
+    toolsets = [toolset_of(tools)]
     if len(consultation.waiting) <= MOST_DEPTH:
-        consultation.toolbox.add(specialist_tools(consultation, partial(consult, consultation)))
+        toolsets.append(toolset_of(specialist_tools(consultation, partial(consult, consultation))))
+    async with consultation.toolbox.opened([*toolsets, *more]):
+        yield
 
 
 def _chat_of(consultation: Consultation) -> list[SpecialistLine]:

@@ -74,7 +74,7 @@ def may_know(turn: Turn) -> bool:
         return True
     prompt = turn.speaker.system
     has_facts = len(_words(prompt)) > _INTRODUCTION_WORDS or _figures(prompt)
-    return not turn.nobodys_job and bool(has_facts or turn.history or _only_tells(turn))
+    return not turn.stage.nobodys_job and bool(has_facts or turn.history or _only_tells(turn))
 
 
 def _is_about_itself(turn: Turn) -> bool:

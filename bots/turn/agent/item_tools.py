@@ -15,6 +15,7 @@ from bots.turn.turn import Turn
 from bots.util import codec
 from storage import items, journal
 from storage.items import Item
+from storage.text import storable
 
 MOST_ITEMS = 500
 _LISTED = 50
@@ -52,29 +53,27 @@ class _List(Arguments):
 def item_tools(turn: Turn) -> list[Tool]:
     prompts = turn.phrasebook.tool_prompts
     return [
-        Tool(
+        Tool.taking(
+            _Create,
             name="createItem",
             description=prompts.create_item_tool,
-            arguments=_Create,
             run=partial(_create, turn),
             has_effects=True,
         ),
-        Tool(
+        Tool.taking(
+            _Update,
             name="updateItem",
             description=prompts.update_item_tool,
-            arguments=_Update,
             run=partial(_update, turn),
             has_effects=True,
         ),
-        Tool(
-            name="listItems", description=prompts.list_items_tool, arguments=_List, run=partial(_list, turn)
-        ),
+        Tool.taking(_List, name="listItems", description=prompts.list_items_tool, run=partial(_list, turn)),
     ]
 
 
 def summary_tool(turn: Turn) -> Tool:
     description = turn.phrasebook.tool_prompts.get_summary_tool
-    return Tool(name="getSummary", description=description, arguments=_Which, run=partial(_read, turn))
+    return Tool.taking(_Which, name="getSummary", description=description, run=partial(_read, turn))
 
 
 async def open_item(turn: Turn, item_id: str) -> Item | None:
@@ -83,7 +82,7 @@ async def open_item(turn: Turn, item_id: str) -> Item | None:
         return None
     async with turn.core.database.read() as connection:
         item = await items.get(connection, turn.workspace.id, turn.member.id, item_id)
-    if item is None or not turn.take_on(item.limits, private=item.private):
+    if item is None or not turn.audience.take_on(item.limits, private=item.private):
         return None
     turn.tool_state.personal = True
     return item
@@ -139,7 +138,7 @@ async def _list(turn: Turn, given: _List) -> Result:
     # Listing alone should not send a reply to the member's DMs, so a private title waits to be opened.
     listed = [
         _heading(item)
-        if (turn.private or not item.private) and turn.take_on(item.limits, private=item.private)
+        if (turn.private or not item.private) and turn.audience.take_on(item.limits, private=item.private)
         else {"id": item.id, "title": "(private)"}
         for item in latest
     ]
@@ -155,10 +154,9 @@ async def _read(turn: Turn, given: _Which) -> Result:
 
 
 def _stamped(turn: Turn, item: Item) -> Item:
-    # PostgreSQL refuses a NUL in text.
-    texts = (mask(text.replace("\0", "")).text for text in (item.kind, item.title, item.content))
+    texts = (mask(storable(text)).text for text in (item.kind, item.title, item.content))
     kind, title, content = texts
-    limits = codec.dump(turn.limits) if turn.limits else None
+    limits = turn.audience.stored_limits
     return replace(
         item,
         kind=kind,

@@ -24,6 +24,7 @@ async def once(turn: Turn, tool: str, arguments: Json, run: Callable[[], Awaitab
         workspace=turn.workspace.id,
         member=turn.member.id,
         message=turn.job.message.id,
+        channel=turn.place.channel,
         tool=tool,
         arguments=arguments,
         at=turn.now,
@@ -32,7 +33,7 @@ async def once(turn: Turn, tool: str, arguments: Json, run: Callable[[], Awaitab
     async with database.write() as connection:
         await journal.begin(connection, entry)
     result = await run()
-    kept = {"result": codec.dump(result), "limits": codec.dump(turn.limits), "private": turn.private}
+    kept = {"result": codec.dump(result), "limits": codec.dump(turn.audience.limits), "private": turn.private}
     async with database.write() as connection:
         await journal.end(connection, entry, kept)
     return result
@@ -46,7 +47,7 @@ async def interrupted(turn: Turn) -> list[Entry]:
             tool_state.interrupted = await journal.read(connection, inbox_id)
         tool_state.next_entry = len(tool_state.interrupted)
         # Once its reply is stored, a turn is never run again.
-        turn.writes.append(lambda connection: journal.clear(connection, inbox_id))
+        turn.output.writes.append(lambda connection: journal.clear(connection, inbox_id))
     return tool_state.interrupted or []
 
 
@@ -54,7 +55,7 @@ def _recorded(turn: Turn, entry: Entry, arguments: Json) -> Result:
     prompts, then = turn.phrasebook.tool_prompts, as_json(entry.arguments)
     if entry.result is None:
         return failure(fill(prompts.tool_interrupted, name=entry.tool, arguments=then))
-    turn.take_on(entry.result["limits"], private=entry.result["private"])
+    turn.audience.take_on(entry.result["limits"], private=entry.result["private"])
     turn.tool_state.personal = True
     result = codec.load(Result, entry.result["result"])
     if entry.arguments == arguments:

@@ -2,6 +2,7 @@
 
 import secrets
 
+from bots.conversation.buttons import Confirm, Decline, new_button_id
 from bots.text.formatting import fill
 from bots.tools.tool import Result, Tool, failure, spelled_out
 from bots.turn.agent.checking import off_loop, outgoing_filter
@@ -22,22 +23,23 @@ async def offer(turn: Turn, tool: Tool, arguments: Json) -> Result:
     flag = await off_loop(turn, outgoing_filter(turn, known=[shown]).check, shown)
     if flag or len(shown) > _SHOWN_CHARACTERS:
         return failure(prompts.cannot_be_shown)
-    buttons: list[str] = []
-    data = {
-        "call": f"call:{secrets.token_urlsafe(12)}",
-        "persona": turn.speaker.id,
-        "owner": tool.owner,
-        "tool": tool.name,
-        "arguments": arguments,
-        "limits": codec.dump(turn.limits),
-        "private": turn.private,
-        "offered_at": turn.now,
-        "inbox_id": turn.inbox_id,
-        "buttons": buttons,
-    }
-    turn.offers.append(turn.cue_button("confirm", prompts.confirm_button, data, style="primary"))
-    turn.offers.append(turn.cue_button("decline", prompts.decline_button, data))
-    buttons += [button.id for button in turn.offers[-2:]]
+    call = Confirm(
+        call=f"call:{secrets.token_urlsafe(12)}",
+        persona=turn.speaker.id,
+        owner=tool.owner,
+        tool=tool.name,
+        arguments=arguments,
+        limits=codec.dump(turn.audience.limits),
+        private=turn.private,
+        offered_at=turn.now,
+        inbox_id=turn.inbox_id,
+        buttons=(new_button_id(), new_button_id()),
+    )
+    # Each names both, so that a press of either takes both away.
+    turn.output.offers += [
+        turn.cue_button(prompts.confirm_button, call, style="primary", id=call.buttons[0]),
+        turn.cue_button(prompts.decline_button, Decline(**vars(call)), id=call.buttons[1]),
+    ]
     turn.tool_state.offered = shown
-    turn.notes.append(fill(prompts.confirm_note, call=shown))
+    turn.output.notes.append(fill(prompts.confirm_note, call=shown))
     return Result(text=prompts.awaits_confirmation)

@@ -20,6 +20,7 @@ from bots.tools.tool import Result, Tool, as_json, failure
 from bots.turn.turn import Turn
 from bots.util.tasks import in_own_thread
 from personas.schema import Persona
+from storage.text import storable
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +32,10 @@ _MASKED_CHARACTERS = 32_000
 
 async def custom_tools(turn: Turn, persona: Persona) -> list[Tool]:
     return [
-        Tool(
+        Tool.taking(
+            function.arguments,
             name=function.name,
             description=function.description,
-            arguments=function.arguments,
             run=partial(_run, turn, persona, function),
             has_effects=True,
             confirm=function.options.confirm,
@@ -47,7 +48,7 @@ async def custom_tools(turn: Turn, persona: Persona) -> list[Tool]:
 async def _run(turn: Turn, persona: Persona, function: Function, given: BaseModel) -> Result:
     prompts, seconds = turn.phrasebook.tool_prompts, function.options.timeout
     turn.tool_state.personal |= bool(function.askers)
-    turn.confided |= persona.private
+    turn.audience.narrow(to_asker=persona.private)
     deadline = asyncio.timeout(seconds)
     try:
         async with deadline:
@@ -75,7 +76,7 @@ async def _call(function: Function, keywords: dict[str, Any]) -> object:
 def _as_text(value: object, tokens: int) -> str:
     if not isinstance(value, str):
         value = as_json(to_jsonable_python(value, fallback=str, bytes_mode="base64"))
-    text = value[:_MASKED_CHARACTERS].replace("\0", "").encode(errors="replace").decode()
+    text = storable(value[:_MASKED_CHARACTERS])
     return clip(mask(text).text, tokens) or '""'
 
 

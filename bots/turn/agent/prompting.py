@@ -17,51 +17,82 @@ from bots.text.formatting import fill
 from bots.text.logs import condensed
 from bots.turn.agent.item_tools import open_item
 from bots.turn.turn import Turn
+from personas.schema import Persona
 from storage.history import StoredLine
 
 # When the server finds a prompt too long, the next try plans for this share of the context.
 SHRINKING = (1.0, 0.7, 0.4)
-REPLY_TOKENS = 700
+_REPLY_TOKENS = 700
 _COMPLEX_REPLY_TOKENS = 1400
 
 
 @dataclass(frozen=True, kw_only=True)
+class Task:
+    """What a persona's model is to do, as far as it stays the same from round to round."""
+
+    persona: Persona
+    instructions: Sequence[str]
+    facts: Sequence[str] = ()
+    summary: str
+    history: Sequence[Line]
+    message: Line
+    shared: bool = False
+    """Several members speak, as in a scene."""
+    reply_tokens: int = _REPLY_TOKENS
+
+
+@dataclass(frozen=True, kw_only=True)
 class Asking:
+    """One request to a model."""
+
     request: ChatRequest
     passages: Sequence[Passage]
     """Those that fitted, in the order of their numbers."""
 
 
+async def speakers_task(turn: Turn, model: ChatModel) -> Task:
+    # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
+    said = turn.output.exchange or [turn.line("user", turn.text or "Hello")]
+    *history, message = map(as_line, (*turn.history, *said))
+    return Task(
+        persona=turn.speaker,
+        instructions=_instructions(turn, model),
+        facts=await _facts(turn),
+        summary=turn.conversation.summary,
+        history=history,
+        message=message,
+        shared=bool(turn.job.scene),
+        reply_tokens=_COMPLEX_REPLY_TOKENS if turn.verdict.type.startswith("complex") else _REPLY_TOKENS,
+    )
+
+
 def ask(
     turn: Turn,
-    model: ChatModel,
+    task: Task,
     *,
-    facts: Sequence[str],
     passages: Sequence[Passage],
-    tools: Sequence[ToolSpec],
-    tail: Sequence[ChatMessage],
+    tools: Sequence[ToolSpec] = (),
+    tail: Sequence[ChatMessage] = (),
     context_tokens: int,
 ) -> Asking:
-    persona = turn.speaker
+    persona = task.persona
     request = ChatRequest(
         messages=(), tools=tools, options=persona.options, prefill="" if tail else persona.prefill
     )
     own_limit = reply_limit(request)
-    # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
-    *history, message = (*turn.history, *(turn.exchange or [turn.line("user", turn.text or "Hello")]))
     prompt = compose(
         persona=persona,
-        instructions=_instructions(turn, model),
-        facts=facts,
+        instructions=task.instructions,
+        facts=task.facts,
         passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
-        summary=turn.conversation.summary,
-        history=[as_line(line) for line in history],
-        message=as_line(replace(message, text=_fitting(message.text, context_tokens))),
-        shared=bool(turn.job.scene),
+        summary=task.summary,
+        history=task.history,
+        message=replace(task.message, text=_fitting(task.message.text, context_tokens)),
+        shared=task.shared,
         tail=tail,
         tools=tools,
         context_tokens=context_tokens,
-        reply_tokens=own_limit or (_COMPLEX_REPLY_TOKENS if is_complex(turn) else REPLY_TOKENS),
+        reply_tokens=own_limit or task.reply_tokens,
         prompts=turn.phrasebook.memory_prompts,
     )
     max_tokens = None if prompt.reply_tokens == own_limit else prompt.reply_tokens
@@ -74,11 +105,7 @@ def _fitting(text: str, context_tokens: int) -> str:
     return condensed(text, context_tokens // 2) if estimate_tokens(text) > context_tokens // 2 else text
 
 
-def is_complex(turn: Turn) -> bool:
-    return turn.verdict.type.startswith("complex")
-
-
-async def facts_for(turn: Turn) -> list[str]:
+async def _facts(turn: Turn) -> list[str]:
     prompts, part, facts = turn.phrasebook.prompts, turn.part, []
     if part.cameo:
         briefing = part.cameo.briefing
@@ -92,7 +119,7 @@ async def facts_for(turn: Turn) -> list[str]:
             facts.append(fill(prompts.active_item_prompt, item=_as_data(shown)))
         else:
             part.active_item = None
-    if turn.nobodys_job:
+    if turn.stage.nobodys_job:
         facts.append(prompts.nobodys_job_prompt)
     return facts
 
@@ -109,12 +136,17 @@ def as_line(line: StoredLine) -> Line:
     )
 
 
+def grounding_instructions(turn: Turn, persona: Persona) -> list[str]:
+    if not turn.shelf.has_documents(persona.id, turn.workspace.id):
+        return []
+    prompts = turn.phrasebook.prompts
+    rule = prompts.strict_grounding_prompt if persona.grounding == "strict" else prompts.open_grounding_prompt
+    return [f"{prompts.passages_prompt} {rule}"]
+
+
 def _instructions(turn: Turn, model: ChatModel) -> list[str]:
-    prompts, persona, instructions = turn.phrasebook.prompts, turn.speaker, []
-    if turn.has_documents:
-        strict = persona.grounding == "strict"
-        rule = prompts.strict_grounding_prompt if strict else prompts.open_grounding_prompt
-        instructions.append(f"{prompts.passages_prompt} {rule}")
+    prompts, persona = turn.phrasebook.prompts, turn.speaker
+    instructions = grounding_instructions(turn, persona)
     colleagues = turn.cast.colleagues(persona)
     if turn.job.scene:
         instructions.append(_scene_instructions(turn))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bots.conversation import trace as steps
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings, Hit, Said
 from bots.knowledge.search.packing import pack
@@ -36,19 +37,17 @@ async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: st
     if turn.settings.search.model_picks and findings.plausible and (model := turn.model(persona)):
         findings = await pick(model, question or turn.text, findings, turn.phrasebook.search_prompts)
     # The trace is for admins, who may not be among those who can see a limited document.
-    traced = [
-        {
-            "title": "(limited)" if turn.shelf.limits(persona.id, hit.passage).roles else hit.passage.title,
-            "score": round(hit.score, 2),
-        }
+    traced = tuple(
+        steps.Scored(
+            title="(limited)" if turn.shelf.limits(persona.id, hit.passage).roles else hit.passage.title,
+            score=round(hit.score, 2),
+        )
         for hit in findings.hits[:_TRACED_HITS]
-    ]
+    )
     turn.trace.note(
-        "retrieve",
-        of=persona.id,
-        confidence=round(findings.confidence, 2),
-        answers=findings.answers,
-        passages=traced,
+        steps.Retrieve(
+            of=persona.id, confidence=round(findings.confidence, 2), answers=findings.answers, passages=traced
+        )
     )
     return findings
 
@@ -73,7 +72,7 @@ def last_passages(turn: Turn) -> Findings:
         if passage.document in documents and visible[index]
     }
     hits = tuple(Hit(passage=found[key], score=0.0) for key in dict.fromkeys(wanted) if key in found)
-    turn.trace.note("retrieve", of=turn.speaker.id, again=len(hits))
+    turn.trace.note(steps.Retrieve(of=turn.speaker.id, again=len(hits)))
     return Findings(hits=hits, confidence=1, relatedness=1) if hits else NOTHING
 
 
@@ -108,7 +107,7 @@ def others_than(shown: Sequence[Passage], findings: Findings) -> tuple[Passage, 
 def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:
     """The reply takes on the limits of all that its writer has seen."""
     for passage in passages:
-        turn.limits |= turn.shelf.limits(persona.id, passage)
+        turn.audience.narrow(turn.shelf.limits(persona.id, passage))
 
 
 def remember(turn: Turn, passages: Sequence[Passage], *, quoted_whole: bool = False) -> None:

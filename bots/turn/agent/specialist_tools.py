@@ -61,12 +61,12 @@ def specialist_tools(consultation: Consultation, consult: Consult) -> list[Tool]
         return []
     if consultation.persona.specialist_tools == "each":
         return [
-            Tool(
+            Tool.taking(
+                _HandOff,
                 name=f"hand_off_to_{key}",
                 description=fill(
                     prompts.hand_off_tool, name=cast[key].name, description=cast[key].description
                 ),
-                arguments=_HandOff,
                 run=partial(_hand_off, consultation, consult, cast[key]),
             )
             for key in ids
@@ -75,11 +75,8 @@ def specialist_tools(consultation: Consultation, consult: Consult) -> list[Tool]
     arguments = _asking_one_of(tuple(ids))
     description = fill(prompts.ask_tool, specialists=listed)
     return [
-        Tool(
-            name="ask",
-            description=description,
-            arguments=arguments,
-            run=partial(_ask, consultation, consult, ids),
+        Tool.taking(
+            arguments, name="ask", description=description, run=partial(_ask, consultation, consult, ids)
         )
     ]
 

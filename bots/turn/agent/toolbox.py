@@ -1,18 +1,19 @@
 """The tools that one persona has in one turn, and the checks that every call passes."""
 
 import json
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 import json_repair
 from pydantic import ValidationError
 
+from bots.conversation import trace as steps
 from bots.knowledge.passage import Passage
 from bots.model.tokens import clip
 from bots.model.types import ToolCall, ToolSpec
 from bots.text.formatting import fill
-from bots.tools.tool import Result, Tool, failure
+from bots.tools.tool import Result, Tool, Toolset, failure
 from bots.turn.agent.journal import once
 from bots.turn.agent.offering import offer
 from bots.turn.turn import Turn
@@ -23,36 +24,54 @@ _ECHOED_TOKENS = 60
 
 
 class Toolbox:
-    def __init__(self, turn: Turn, tools: Iterable[Tool]) -> None:
+    """The open tools of one persona, and what their calls have given so far."""
+
+    def __init__(self, turn: Turn, tools: Iterable[Tool] = ()) -> None:
         self._turn = turn
         self._tools: dict[str, Tool] = {}
-        self.specs: list[ToolSpec] = []
         self.passages: list[Passage] = []
         """What its searches have found, latest first."""
         self.results: list[str] = []
         """Of the calls that worked. An answer may rest on them."""
         self.calls: list[tuple[ToolCall, Result]] = []
-        self.add(tools)
+        self.on_call: Callable[[ToolCall, Result], None] = lambda _call, _result: None
+        self._add(tools)
 
-    def add(self, tools: Iterable[Tool]) -> None:
-        """Of two with one name, the first stays."""
-        for tool in tools:
-            if self._tools.setdefault(tool.name, tool) is tool:
-                self.specs.append(tool.spec)
+    @asynccontextmanager
+    async def opened(self, toolsets: Iterable[Toolset]) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for toolset in toolsets:
+                self._add(await stack.enter_async_context(toolset()))
+            yield
 
-    async def call(self, call: ToolCall) -> str:
-        """The result, or an error that the model can read."""
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self._tools.values()]
+
+    def may_end(self, name: str) -> bool:
+        return name in self._tools and self._tools[name].may_end
+
+    async def call(self, call: ToolCall) -> Result:
+        if self.may_end(call.name):
+            tool = self._tools.pop(call.name)
+            return await tool.run(tool.read(call.arguments))
         result = await self.run(call.name, call.arguments)
         self.calls.append((call, result))
-        return result.said
+        self.on_call(call, result)
+        return result
+
+    def _add(self, tools: Iterable[Tool]) -> None:
+        """Of two with one name, the first stays."""
+        for tool in tools:
+            self._tools.setdefault(tool.name, tool)
 
     async def run(self, name: str, arguments: str) -> Result:
         turn, result = self._turn, await self._checked(name, arguments)
         known = name in self._tools
-        turn.trace.note("tool", name=name if known else "(unknown)", failed=result.failed or None)
+        turn.trace.note(steps.ToolUse(name=name if known else "(unknown)", failed=result.failed))
         turn.part.active_item = result.item or turn.part.active_item
         if result.file:
-            turn.files.append(result.file)
+            turn.output.files.append(result.file)
         self.passages = list(dict.fromkeys((*result.passages, *self.passages)))
         if not result.failed:
             self.results.append(result.text)
@@ -68,7 +87,7 @@ class Toolbox:
             return failure(prompts.too_many_calls)
         written = _mended(written)
         try:
-            given = tool.arguments.model_validate_json(written)
+            given = tool.read(written)
         except ValidationError as error:
             return failure(fill(prompts.bad_arguments, name=name, faults=_faults(error)))
         except Exception as error:  # From a validator of the admin's own.

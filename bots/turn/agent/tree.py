@@ -9,13 +9,13 @@ from dataclasses import replace
 from bots.conversation.job import direct_key
 from bots.text.secrets import mask
 from bots.turn.turn import Turn
-from bots.util import codec
 from personas.schema import Persona
 from storage import consultations, journal
 from storage.consultations import Role, SpecialistLine
 from storage.errors import StorageError
 from storage.history import StoredLine
 from storage.inbox import Superseded
+from storage.text import storable
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,11 @@ async def read(turn: Turn, path: str) -> list[SpecialistLine]:
     lines = []
     for line in stored:
         hidden = (line.private or line.personal) and line.member != turn.member.id
-        if line.turn != turn.job.identity and not hidden and turn.take_on(line.limits, private=line.private):
+        if (
+            line.turn != turn.job.identity
+            and not hidden
+            and turn.audience.take_on(line.limits, private=line.private)
+        ):
             turn.tool_state.personal |= line.personal
             lines.append(line)
     return lines + [line for line in turn.tool_state.lines if line.path == path]
@@ -50,13 +54,24 @@ async def latest_name(turn: Turn, above: str, specialist: str, kind: str) -> str
 
 def new_line(turn: Turn, role: Role, by: Persona, text: str) -> SpecialistLine:
     """Not yet in any conversation."""
-    line = turn.line("user", mask(text.replace("\0", "").encode(errors="replace").decode()).text)
+    line = turn.line("user", mask(storable(text)).text)
     return replace(inherited(turn, line), role=role, name=by.name, persona=by.id)
 
 
 def inherited(turn: Turn, line: StoredLine) -> SpecialistLine:
     """It keeps its author and its message, so that erasing either finds the copy too."""
-    kept = ("conversation", "workspace", "name", "persona", "text", "member", "message", "private", "limits")
+    kept = (
+        "conversation",
+        "workspace",
+        "name",
+        "persona",
+        "text",
+        "member",
+        "message",
+        "channel",
+        "private",
+        "limits",
+    )
     copied = {name: getattr(line, name) for name in kept}
     return SpecialistLine(
         path="", inherit="none", role="inherited", turn=turn.job.identity, at=turn.now, **copied
@@ -90,5 +105,5 @@ async def _save(turn: Turn) -> None:
 def _stamped(turn: Turn, line: SpecialistLine) -> SpecialistLine:
     if line.message != turn.job.message.id:
         return line
-    limits = codec.dump(turn.limits) if turn.limits else None
+    limits = turn.audience.stored_limits
     return replace(line, private=turn.private, personal=turn.tool_state.personal, limits=limits)

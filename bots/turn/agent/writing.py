@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
+from bots.conversation import trace as steps
 from bots.conversation.events import Begin, Replace, Text
 from bots.knowledge.passage import Passage
 from bots.model.batching import batches
@@ -41,7 +42,7 @@ class Writer:
         self._known, self._until_cited = known, until_cited
         self._turn = turn
         self._asking = asking
-        self._filter = outgoing_filter(turn, known=(*known, *texts_of(turn, asking.passages)))
+        self._filter = outgoing_filter(turn, known=(*known, *texts_of(turn, turn.speaker, asking.passages)))
         self._strict = turn.checker() is not None
         graded_whole = self._strict and turn.settings.safety.grade == "whole"
         self._live = turn.live and not (hold or graded_whole or turn.goes_by_dm)
@@ -58,7 +59,7 @@ class Writer:
             raise Withheld(flag.detail, text)
         if text != self._shown:
             await grade(self._turn, text)
-        self._turn.trace.note("screen out", passed=True)
+        self._turn.trace.note(steps.ScreenOut(passed=True))
 
     def unsupported(self, reading: ReadReply) -> Unsupported:
         """What it states that neither its passages nor the conversation has."""
@@ -113,8 +114,8 @@ class Writer:
             return
         await grade(self._turn, text)
         if not self._shown:
-            self._turn.emit(Begin(speaker=speaker_of(self._turn.speaker)))
-        self._turn.emit(
+            self._turn.output.emit(Begin(speaker=speaker_of(self._turn.speaker)))
+        self._turn.output.emit(
             Text(text.removeprefix(self._shown)) if text.startswith(self._shown) else Replace(text)
         )
         self._shown = text

@@ -1,11 +1,13 @@
 """A model asks for a colleague: with the callAvatar tool, or by promising one."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import json_repair
 
+from bots.conversation import trace as steps
 from bots.conversation.state import Briefing
-from bots.model.types import ToolSpec
+from bots.tools.tool import Result, Tool, Toolset, toolset_of
 from bots.turn.agent.item_tools import open_item
 from bots.turn.agent.reading_replies import names_in
 from bots.turn.moves import Handoff
@@ -13,7 +15,6 @@ from bots.turn.stages.cameos import candidates
 from bots.turn.stages.routing import hand_to
 from bots.turn.turn import Turn
 
-CALL_AVATAR = "callAvatar"
 _PARAMETERS = {
     "request": "What the member asked for.",
     "reason": "Why it is not your job.",
@@ -22,28 +23,39 @@ _PARAMETERS = {
 }
 
 
-def call_avatar_spec(turn: Turn) -> ToolSpec:
+def calling_in(turn: Turn, on_handoff: Callable[[Handoff], None]) -> Toolset:
+    """The callAvatar tool, while there is a colleague who could walk on."""
+
+    async def run(given: dict[str, str]) -> Result:
+        handoff = await _call_avatar(turn, given)
+        turn.stage.nobodys_job = handoff is None
+        if handoff:
+            on_handoff(handoff)
+        return Result(text=turn.phrasebook.prompts.no_colleague_prompt, ends=handoff is not None)
+
     parameters = {
         "type": "object",
         "properties": {name: {"type": "string", "description": said} for name, said in _PARAMETERS.items()},
         "required": ["request", "reason", "context"],
     }
     description = turn.phrasebook.prompts.call_avatar_prompt
-    return ToolSpec(name=CALL_AVATAR, description=description, parameters=parameters)
+    tool = Tool(
+        name="callAvatar", description=description, parameters=parameters, read=_usable, run=run, may_end=True
+    )
+    return toolset_of([tool] if candidates(turn) else [])
 
 
-async def call_avatar(turn: Turn, arguments: str) -> Handoff | None:
+async def _call_avatar(turn: Turn, given: dict[str, str]) -> Handoff | None:
     """The router, not the caller, picks the guest."""
-    given = _usable(arguments)
     request, reason, item = given.get("request", turn.text), given.get("reason", ""), given.get("itemId")
     guest = await _pick(turn, f"{request}\n{reason}") or await _pick(turn, turn.text)
     turn.trace.note(
-        "route", decision="hand_off" if guest else "nobody", because="the model called callAvatar"
+        steps.Routing(decision="hand_off" if guest else "nobody", because="the model called callAvatar")
     )
     if guest is None:
         return None
     # The briefing may repeat what a private persona knows.
-    turn.confided |= turn.speaker.private
+    turn.audience.narrow(to_asker=turn.speaker.private)
     if not (item and await open_item(turn, item)):
         item = turn.part.active_item
     briefing = Briefing(request=request, reason=reason, context=given.get("context", ""), item=item)

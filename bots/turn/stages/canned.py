@@ -1,5 +1,6 @@
 """What a persona says when nothing better can answer."""
 
+from bots.conversation import trace as steps
 from bots.text.formatting import fill
 from bots.turn.moves import Answer
 from bots.turn.stages.deflecting import reply_by_rule
@@ -11,11 +12,11 @@ _LISTED_PERSONAS = 12
 
 async def canned(turn: Turn) -> Answer:
     lines, social = turn.phrasebook.lines, turn.verdict.social
-    turn.trace.note("respond", by="a canned reply")
+    turn.trace.note(steps.Respond(by="a canned reply"))
     if reply := await reply_by_rule(turn.speaker.fallback.replies, turn):
         return Answer(outcome="fallback", text=reply)
     default = own_default(turn)
-    if turn.nobodys_job:
+    if turn.stage.nobodys_job:
         return Answer(outcome="out_of_scope", text=with_cast(turn, default or lines.out_of_scope))
     # A persona with documents has a default that says "I found nothing", which is no reply to "hello".
     if (social or not turn.text.strip()) and (turn.has_documents or not default):

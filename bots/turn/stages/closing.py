@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bots.chat.outbound import Button, Post, Source
+from bots.conversation import trace as steps
+from bots.conversation.buttons import CastVote, Escalate, PostDraft, Reveal
 from bots.conversation.events import Begin, Finish, Text
 from bots.knowledge.passage import Passage
 from bots.text.formatting import fill, shorten
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.stages.cameos import leave, stage_directions
-from bots.turn.stages.other_passages import references
+from bots.turn.stages.other_passages import in_full, references
 from bots.turn.stages.overhearing import may_be_chatter
 from bots.turn.stages.staff import can_escalate, escalate, report_budget, tell_staff
 from bots.turn.stages.supporting import offer_support
 from bots.turn.turn import Turn, speaker_of
-from bots.util import codec
 
 UNANSWERED = ("unknown", "out_of_scope")
 _DRAFT_QUESTION_WIDTH = 300
@@ -27,9 +28,12 @@ async def close(turn: Turn, answer: Answer) -> Answer:
     answer = replace(
         answer,
         sources=(*answer.sources, *sources_of(turn, answer.passages)),
-        asks=answer.asks or bool(turn.offers),
+        asks=answer.asks or bool(turn.output.offers),
     )
     turn.trace.outcome = answer.outcome
+    is_own_question = not (turn.verdict.social or turn.borrowed)
+    is_kept = answer.outcome in ("answered", "fallback", *UNANSWERED) and is_own_question
+    turn.output.question = turn.text if is_kept else None
     if answer.outcome not in ("ignored", "cued"):
         turn.spend.count(turn.speaker.id, answer.outcome)
     if answer.by or answer.suggested:
@@ -47,8 +51,8 @@ async def close(turn: Turn, answer: Answer) -> Answer:
     else:
         leave(turn)
     await report_budget(turn)
-    for event in turn.afterwards:
-        turn.emit(event)
+    for event in turn.output.afterwards:
+        turn.output.emit(event)
     return answer
 
 
@@ -77,53 +81,47 @@ def _if_wanted(turn: Turn, answer: Answer) -> Answer:
     if answer.suggested and on_unknown != "quiet" and not turn.private:
         return answer
     if answer.text:
-        turn.trace.note("close", quiet="it was overheard, and there is no answer to give")
+        turn.trace.note(steps.Close(quiet="it was overheard, and there is no answer to give"))
     return replace(answer, text="", suggested=())
 
 
 def _send_draft(turn: Turn, answer: Answer) -> None:
     lines = turn.phrasebook.lines
-    draft = {
-        "persona": turn.speaker.id,
-        "text": answer.text,
-        "sources": [codec.dump(each) for each in answer.sources],
-    }
+    draft = PostDraft(persona=turn.speaker.id, text=answer.text, sources=answer.sources)
     question = shorten(turn.text, _DRAFT_QUESTION_WIDTH)
     titles = "; ".join(source.title for source in answer.sources)
     shown = f"**{turn.speaker.name}:** {answer.text}" + (f"\n\n*{titles}*" if titles else "")
     text = fill(lines.staff_draft, member=turn.member.name, link=turn.link(), question=question, draft=shown)
-    tell_staff(
-        turn, text, buttons=(turn.cue_button("post_draft", lines.staff_post_button, draft, style="primary"),)
-    )
+    tell_staff(turn, text, buttons=(turn.cue_button(lines.staff_post_button, draft, style="primary"),))
     has_staff = turn.workspace.staff_place(turn.speaker)
     turn.trace.note(
-        "close", quiet="trial: the draft went to staff" if has_staff else "trial, with no staff channel"
+        steps.Close(quiet="trial: the draft went to staff" if has_staff else "trial, with no staff channel")
     )
 
 
 def _say(turn: Turn, answer: Answer) -> None:
-    notes = [*answer.notes, *turn.notes]
-    if turn.masked:
-        notes.append(fill(turn.phrasebook.safety_lines.masked, kinds=", ".join(turn.masked)))
+    notes = [*answer.notes, *turn.output.notes]
+    if turn.output.masked:
+        notes.append(fill(turn.phrasebook.safety_lines.masked, kinds=", ".join(turn.output.masked)))
     finish = Finish(
         sources=answer.sources,
         notes=tuple(notes),
         buttons=(
-            *turn.offers,
+            *turn.output.offers,
             *answer.buttons,
             *_passage_button(turn, answer),
             *_feedback_buttons(turn, answer),
         ),
-        files=tuple(turn.files),
+        files=tuple(turn.output.files),
         private=turn.private,
     )
     speaker = None if turn.job.refusal in ("not_served", "which_workspace") else speaker_of(turn.speaker)
     if turn.goes_by_dm:
         shared = {name: getattr(finish, name) for name in ("sources", "notes", "buttons", "files", "private")}
         finish = _with_stand_ins(turn, answer, finish, Post(text=answer.text, speaker=speaker, **shared))
-    turn.emit(Begin(speaker=speaker, audience="asker" if turn.goes_by_dm else "everyone"))
-    turn.emit(Text(answer.text))
-    turn.emit(finish)
+    turn.output.emit(Begin(speaker=speaker, audience="asker" if turn.goes_by_dm else "everyone"))
+    turn.output.emit(Text(answer.text))
+    turn.output.emit(finish)
 
 
 def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> Finish:
@@ -131,7 +129,7 @@ def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> F
     if answer.outcome == "crisis":
         return replace(finish, otherwise=replace(post, private=False))
     lines, host = turn.phrasebook.lines, speaker_of(turn.host)
-    reveal = turn.button("reveal", lines.open_privately_button, {"post": codec.dump(post)}, style="primary")
+    reveal = turn.button(lines.open_privately_button, Reveal(post=post), style="primary")
     return replace(
         finish,
         pointer=None if turn.job.overheard or turn.job.cue else Post(text=lines.sent_privately, speaker=host),
@@ -144,13 +142,10 @@ def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
     shown = [passage for passage in offered if not turn.shelf.url(turn.speaker.id, passage)]
     if not shown:
         return []
-    data = {
-        "passages": [{"title": passage.title, "text": passage.text} for passage in shown],
-        "private": turn.private or turn.job.confidential,
-    }
+    data = in_full(shown, private=turn.private or turn.job.confidential)
     lines = turn.phrasebook.lines
     label = lines.closest_passage_button if answer.suggested else lines.show_passage_button
-    return [turn.button("passage", label, data)]
+    return [turn.button(label, data)]
 
 
 def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
@@ -160,26 +155,29 @@ def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
     posted_draft = answer.outcome == "cued" and answer.remembered
     is_answer = (answer.outcome == "answered" or posted_draft) and not (turn.verdict.social or answer.asks)
     if is_answer:
-        about = {"persona": turn.speaker.id, "channel": turn.place.channel}
-        buttons.append(turn.button("vote", lines.helpful_button, {**about, "helpful": True}))
-        down = {**about, "helpful": False, "others": references(answer.others)}
-        buttons.append(turn.button("vote", lines.not_helpful_button, down))
-    if (is_answer or answer.outcome in UNANSWERED) and can_escalate(turn) and "escalated" not in turn.changes:
-        data = {"persona": turn.speaker.id, "private": turn.private}
-        buttons.append(turn.cue_button("escalate", lines.ask_a_person_button, data))
+        up = CastVote(persona=turn.speaker.id, helpful=True)
+        down = replace(up, helpful=False, others=references(answer.others))
+        buttons += [turn.button(lines.helpful_button, up), turn.button(lines.not_helpful_button, down)]
+    if (
+        (is_answer or answer.outcome in UNANSWERED)
+        and can_escalate(turn)
+        and "escalated" not in turn.output.changes
+    ):
+        data = Escalate(persona=turn.speaker.id, private=turn.private)
+        buttons.append(turn.cue_button(lines.ask_a_person_button, data))
     return buttons
 
 
 def _remember(turn: Turn, answer: Answer) -> None:
     if turn.job.overheard and not turn.private:
-        turn.changes["asker"] = turn.conversation.asker or turn.member.id
+        turn.output.changes["asker"] = turn.conversation.asker or turn.member.id
     if not answer.remembered:
         return
     turn.part.asked = answer.asks
     same_subject = turn.job.cue or turn.verdict.social or turn.verdict.type == "continuation"
     if not (answer.passages or answer.suggested or answer.asks or same_subject):
         turn.part.passages = []
-    is_new = all(line.message != turn.job.message.id for line in (*turn.history, *turn.exchange))
+    is_new = all(line.message != turn.job.message.id for line in (*turn.history, *turn.output.exchange))
     if is_new and turn.text and not turn.borrowed:
-        turn.exchange.append(turn.line("user", turn.text))
-    turn.exchange.append(turn.line("assistant", answer.text))
+        turn.output.exchange.append(turn.line("user", turn.text))
+    turn.output.exchange.append(turn.line("assistant", answer.text))

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from bots.conversation import trace as steps
+from bots.conversation.buttons import Confirm
 from bots.conversation.events import Retire
 from bots.conversation.job import Cue
 from bots.model.errors import ModelError
@@ -20,16 +22,16 @@ OFFER_SECONDS = 3600
 
 
 async def confirm(turn: Turn, cue: Cue) -> Answer:
-    prompts, data = turn.phrasebook.tool_prompts, cue.data
-    allowed, owner = _take_up(turn, cue), turn.cast.get(data["owner"])
-    tools = [tool for tool in await custom_tools(turn, owner) if tool.name == data["tool"]] if owner else []
+    prompts, data = turn.phrasebook.tool_prompts, Confirm.of(cue)
+    allowed, owner = _take_up(turn, cue), turn.cast.get(data.owner or "")
+    tools = [tool for tool in await custom_tools(turn, owner) if tool.name == data.tool] if owner else []
     # A turn that is run again must not deny what its first try has done.
-    expired = turn.now - data["offered_at"] > OFFER_SECONDS and not await interrupted(turn)
+    expired = turn.now - data.offered_at > OFFER_SECONDS and not await interrupted(turn)
     if expired or not (allowed and tools):
         return notice(prompts.call_expired, "cued")
     toolbox = Toolbox(turn, [replace(tools[0], confirm=False)])
-    result = await toolbox.run(data["tool"], as_json(data["arguments"]))
-    if report := await _report(turn, spelled_out(data["tool"], data["arguments"]), result):
+    result = await toolbox.run(data.tool, as_json(data.arguments))
+    if report := await _report(turn, spelled_out(data.tool, data.arguments), result):
         return replace(report, outcome="cued")
     text = prompts.call_failed if result.failed else fill(prompts.call_done, result=result.text)
     return Answer(outcome="cued", text=text)
@@ -42,25 +44,22 @@ async def decline(turn: Turn, cue: Cue) -> Answer:
 
 def _take_up(turn: Turn, cue: Cue) -> bool:
     """False if the asker may no longer see what the call rests on."""
-    data = cue.data
-    turn.speaker = turn.cast[data["persona"]]
-    turn.confided |= data["private"]
-    turn.emit(Retire(inbox_id=data["inbox_id"] or 0, buttons=tuple(data["buttons"])))
-    turn.writes.append(lambda connection: buttons.remove(connection, data["buttons"]))
-    return turn.take_on(data["limits"], private=data["private"])
+    data = Confirm.of(cue)
+    turn.stage.speaker = turn.cast[data.persona]
+    turn.audience.narrow(to_asker=data.private)
+    turn.output.emit(Retire(inbox_id=data.inbox_id or 0, buttons=data.buttons))
+    turn.output.writes.append(lambda connection: buttons.remove(connection, data.buttons))
+    return turn.audience.take_on(data.limits, private=data.private)
 
 
 async def _report(turn: Turn, call: str, result: Result) -> Answer | None:
     model = turn.model(turn.speaker)
     if model is None:
         return None
-    asked = turn.text
-    turn.text = fill(turn.phrasebook.tool_prompts.confirmed_prompt, call=call, result=result.said)
+    told = fill(turn.phrasebook.tool_prompts.confirmed_prompt, call=call, result=result.said)
     try:
-        move = await generate(turn, model, NOTHING, reporting=result.said)
+        move = await generate(replace(turn, text=told), model, NOTHING, reporting=result.said)
     except ModelError as error:
-        turn.trace.note("respond", model=model.name, error=str(error))
+        turn.trace.note(steps.Respond(model=model.name, error=str(error)))
         return None
-    finally:
-        turn.text = asked
     return move if isinstance(move, Answer) and move.outcome == "answered" else None

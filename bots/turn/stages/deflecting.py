@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from bots.conversation import trace as steps
 from bots.conversation.state import Briefing
 from bots.turn.agent.retrieving import question_of
 from bots.turn.moves import Answer, Handoff, Move
@@ -19,7 +20,7 @@ async def deflect(turn: Turn) -> Move | None:
     rules = turn.speaker.deflect
     reply = await asyncio.to_thread(first_reply, rules, typed) if typed and rules else None
     if reply := reply or await reply_by_rule(rules, turn):
-        turn.trace.note("deflect", by="a rule")
+        turn.trace.note(steps.Deflect(by="a rule"))
         return Answer(outcome="deflected", text=reply)
     others = [] if is_called(turn) else candidates(turn)
     personas = {turn.speaker.id, *(persona.id for persona in others)}
@@ -28,11 +29,11 @@ async def deflect(turn: Turn) -> Move | None:
     match = turn.workspace.faq.match(question, vector, personas=personas, reader=turn.reader, now=turn.now)
     if match is None:
         return None
-    turn.trace.note("deflect", by=f"FAQ answer {match.entry.id}", score=round(match.score, 2))
+    turn.trace.note(steps.Deflect(by=f"FAQ answer {match.entry.id}", score=round(match.score, 2)))
     if match.entry.persona != turn.speaker.id:
         briefing = Briefing(request=turn.text, reason="Staff have approved your answer to this.")
         return Handoff(guest=match.entry.persona, briefing=briefing)
-    turn.limits |= match.limits
+    turn.audience.narrow(match.limits)
     return Answer(outcome="answered", text=match.entry.answer, notes=(turn.phrasebook.lines.approved_answer,))
 
 

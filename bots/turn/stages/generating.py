@@ -1,26 +1,26 @@
 """The speaker's model at work: rounds of tool calls, ending in an answer or a handoff."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import nullcontext
 from enum import Enum
 
+from bots.conversation import trace as steps
 from bots.conversation.events import Begin, Finish, Text
 from bots.knowledge.search.findings import Findings
 from bots.model.chat import ChatModel
-from bots.model.errors import ContextOverflow, EmptyReply
-from bots.model.types import ChatMessage, ToolCall, ToolSpec
+from bots.model.errors import EmptyReply
+from bots.model.types import ChatReply
 from bots.text.formatting import fill
 from bots.turn.agent.checking import Withheld
-from bots.turn.agent.consulting import speakers_consultation
+from bots.turn.agent.consulting import equipped, speakers_consultation
 from bots.turn.agent.grounding import is_grounded, is_strict, passages_used
-from bots.turn.agent.prompting import SHRINKING, Asking, ask, facts_for
+from bots.turn.agent.loop import rounds
+from bots.turn.agent.prompting import Asking, Task, speakers_task
 from bots.turn.agent.reading_replies import looks_ahead
-from bots.turn.agent.retrieving import others_than, passages_to_send, remember, rest_on
+from bots.turn.agent.retrieving import others_than, passages_to_send, remember
 from bots.turn.agent.toolbox import Toolbox
 from bots.turn.agent.writing import Writer, Written
 from bots.turn.moves import Answer, Handoff, Move
-from bots.turn.stages.calling_in import CALL_AVATAR, call_avatar, call_avatar_spec, keep_promise
-from bots.turn.stages.cameos import candidates
+from bots.turn.stages.calling_in import calling_in, keep_promise
 from bots.turn.stages.canned import with_cast
 from bots.turn.stages.screening_out import withhold
 from bots.turn.turn import Turn, speaker_of
@@ -44,93 +44,70 @@ async def generate(
 
     `reporting`: the result of a confirmed call, which it is only to tell of.
     """
-    facts = await facts_for(turn)
-    toolbox = Toolbox(turn, ()) if reporting else (await speakers_consultation(turn)).toolbox
+    task, root = await speakers_task(turn, model), speakers_consultation(turn)
+    generation = _Generation(turn, model, findings, task, root.toolbox)
     if reporting:
-        toolbox.results.append(reporting)
+        root.toolbox.results.append(reporting)
     try:
-        return await _Generation(turn, model, findings, facts, toolbox).run()
+        async with nullcontext() if reporting else equipped(root, calling_in(turn, generation.hand_off)):
+            return await generation.run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
 
 
 class _Generation:
     def __init__(
-        self,
-        turn: Turn,
-        model: ChatModel,
-        findings: Findings,
-        facts: list[str],
-        toolbox: Toolbox,
+        self, turn: Turn, model: ChatModel, findings: Findings, task: Task, toolbox: Toolbox
     ) -> None:
-        self._turn, self._model, self._findings, self._facts = turn, model, findings, facts
-        self._passages = passages_to_send(turn, turn.speaker, findings)
+        self._turn, self._model, self._findings, self._task = turn, model, findings, task
         self._toolbox, self._results = toolbox, toolbox.results
-        self._tail: list[ChatMessage] = []
-        self._may_hand_off = bool(candidates(turn)) and not toolbox.results
-        rest_on(turn, turn.speaker, self._passages)
+        self._written: list[tuple[Writer, Asking, Written]] = []
+        self._handoff: Handoff | None = None
+
+    def hand_off(self, handoff: Handoff) -> None:
+        self._handoff = handoff
 
     async def run(self) -> Move | NoAnswer:
-        spoken: tuple[Writer, Asking, Written] | None = None
-        for rounds_left in reversed(range(_ROUNDS)):
-            try:
-                writer, asking, written = await self._write(last=not rounds_left)
-            except EmptyReply:
-                # Some models say all that they have to say beside their call.
-                if spoken and self._results:
-                    return await self._conclude(*spoken)
-                raise
-            calls = written.reply.tool_calls
-            if not calls or not rounds_left:
-                return await self._conclude(writer, asking, written)
-            if written.reading.text and not looks_ahead(written.reading.text):
-                spoken = writer, asking, written
-            self._tail.append(written.reply.message)
-            # The host's own work comes first, so that an item it saves is there for the guest.
-            for call in sorted(calls, key=lambda call: call.name == CALL_AVATAR):
-                result = await self._call(call)
-                if isinstance(result, Handoff):
-                    await self._say_first(writer, written)
-                    return result
-                self._tail.append(
-                    ChatMessage(role="tool", content=result, tool_call_id=call.id, name=call.name)
-                )
-        return NoAnswer.GAVE_UP_AFTER_TOOLS
+        turn = self._turn
+        passages = passages_to_send(turn, turn.speaker, self._findings)
+        try:
+            async for each in rounds(
+                turn, self._model, self._task, self._toolbox, passages, write=self._write, most=_ROUNDS
+            ):
+                tools = tuple(call.name for call in each.reply.tool_calls)
+                tokens, cost = each.reply.usage.total_tokens, each.reply.cost
+                turn.trace.note(steps.Respond(model=each.reply.model, tokens=tokens, cost=cost, tools=tools))
+        except EmptyReply:
+            # Some models say all that they have to say beside their call.
+            spoken = [
+                each
+                for each in self._written
+                if each[2].reading.text and not looks_ahead(each[2].reading.text)
+            ]
+            if spoken and self._results:
+                return await self._conclude(*spoken[-1])
+            raise
+        writer, asking, written = self._written[-1]
+        if self._handoff:
+            await self._say_first(writer, written)
+            return self._handoff
+        return await self._conclude(writer, asking, written)
 
-    async def _write(self, *, last: bool) -> tuple[Writer, Asking, Written]:
-        turn, model = self._turn, self._model
-        for share in SHRINKING:
-            asking = ask(
-                turn,
-                model,
-                facts=self._facts,
-                passages=self._passages,
-                tools=self._tools() if model.takes_tools else (),
-                tail=self._tail,
-                context_tokens=int(model.context_tokens * share),
-            )
-            if last and asking.request.tools:
-                asking = replace(asking, request=replace(asking.request, tool_choice="none"))
-            writer = Writer(
-                turn,
-                asking,
-                known=(*self._facts, *self._results),
-                hold=self._unsupported(asking),
-                until_cited=self._needs_passages and not self._findings.promising,
-            )
-            try:
-                written = await writer.write(model)
-            except ContextOverflow:
-                if share == SHRINKING[-1]:
-                    raise
-                continue
-            reply = written.reply
-            tools = [call.name for call in reply.tool_calls]
-            turn.trace.note(
-                "respond", model=reply.model, tokens=reply.usage.total_tokens, cost=reply.cost, tools=tools
-            )
-            break
-        return writer, asking, written
+    async def _write(self, asking: Asking) -> ChatReply:
+        writer = Writer(
+            self._turn,
+            asking,
+            known=(*self._task.facts, *self._results),
+            hold=self._unsupported(asking),
+            until_cited=self._needs_passages and not self._findings.promising,
+        )
+        written = await writer.write(self._model)
+        self._written.append((writer, asking, written))
+        return written.reply
+
+    @property
+    def _called_tools(self) -> bool:
+        return bool(self._written[0][2].reply.tool_calls)
 
     def _unsupported(self, asking: Asking) -> bool:
         """A strict persona's reply has nothing but the prompt and the conversation to rest on."""
@@ -139,21 +116,6 @@ class _Generation:
     @property
     def _needs_passages(self) -> bool:
         return is_strict(self._turn) and not (self._results or self._turn.part.active_item)
-
-    def _tools(self) -> Sequence[ToolSpec]:
-        if not self._may_hand_off:
-            return self._toolbox.specs
-        return (*self._toolbox.specs, call_avatar_spec(self._turn))
-
-    async def _call(self, call: ToolCall) -> str | Handoff:
-        if call.name != CALL_AVATAR:
-            result = await self._toolbox.call(call)
-            self._passages = list(dict.fromkeys((*self._toolbox.passages, *self._passages)))
-            return result
-        self._may_hand_off = False
-        handoff = await call_avatar(self._turn, call.arguments)
-        self._turn.nobodys_job = handoff is None
-        return handoff or self._turn.phrasebook.prompts.no_colleague_prompt
 
     async def _say_first(self, writer: Writer, written: Written) -> None:
         """The host's line before the guest walks on. It is dropped rather than hold the guest up."""
@@ -165,7 +127,7 @@ class _Generation:
         except Withheld:
             return
         for event in (Begin(speaker=speaker_of(turn.speaker)), Text(line), Finish()):
-            turn.emit(event)
+            turn.output.emit(event)
 
     async def _conclude(self, writer: Writer, asking: Asking, written: Written) -> Move | NoAnswer:
         turn, reading, lines = self._turn, written.reading, self._turn.phrasebook.lines
@@ -176,17 +138,17 @@ class _Generation:
         used = passages_used(reading.text, reading.cited, asking.passages)
         adrift = self._needs_passages and not used and not is_grounded(turn, reading.text)
         if reading.gave_up or (adrift and (unsupported or not self._findings.answers)):
-            return self._drop(NoAnswer.GAVE_UP_AFTER_TOOLS if self._tail else NoAnswer.GAVE_UP)
+            return self._drop(NoAnswer.GAVE_UP_AFTER_TOOLS if self._called_tools else NoAnswer.GAVE_UP)
         if reading.done and self._results and not reading.text:
             return Answer(outcome="answered", text=lines.done, screened=True)
         if not reading.text:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
         missing = writer.unsupported(reading)
-        if missing.claims and is_strict(turn) and not self._tail:
+        if missing.claims and is_strict(turn) and not self._called_tools:
             return self._drop(NoAnswer.INVENTED)
         remember(turn, used or (asking.passages if reading.asks else ()))
-        if turn.nobodys_job and not (used or self._results or unsupported):
+        if turn.stage.nobodys_job and not (used or self._results or unsupported):
             return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)
         notes = [lines.no_source] if adrift else []
         if turn.has_documents and turn.speaker.grounding == "open" and not (used or turn.verdict.social):
@@ -208,5 +170,5 @@ class _Generation:
         )
 
     def _drop(self, reason: NoAnswer) -> NoAnswer:
-        self._turn.trace.note("respond", dropped=reason.value)
+        self._turn.trace.note(steps.Respond(dropped=reason.value))
         return reason

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from bots.chat.outbound import Button
+from bots.conversation import trace as steps
+from bots.conversation.buttons import CastVote, CueButton, Escalate
 from bots.knowledge.passage import Passage
 from bots.text.formatting import escaped, fill, shorten
 from bots.turn.agent.retrieving import rest_on
@@ -31,7 +33,7 @@ async def follow_intent(turn: Turn) -> Move | None:
     # What follows a persona's own question is the answer to it.
     if intent is None or (turn.was_asked and intent in ("nudge", "wrong")):
         return None
-    turn.trace.note("intent", taken_for=_IN_WORDS[intent])
+    turn.trace.note(steps.Intent(taken_for=_IN_WORDS[intent]))
     match intent:
         case "person":
             return await _call_a_person(turn)
@@ -40,7 +42,7 @@ async def follow_intent(turn: Turn) -> Move | None:
         case "wrong" if any(line.role == "assistant" for line in turn.history):
             return await _take_objection(turn)
     # No question came before it that it could stand for.
-    turn.verdict = replace(turn.verdict, type="continuation" if turn.history else "ambiguous")
+    turn.stage.verdict = replace(turn.verdict, type="continuation" if turn.history else "ambiguous")
     return None
 
 
@@ -56,7 +58,7 @@ async def _call_a_person(turn: Turn) -> Answer:
     lines = turn.phrasebook.lines
     # The guest who has just answered may have staff of its own.
     if not turn.part.cameo and (guest := turn.cast.get(turn.part.last_guest or "")) and guest.staff:
-        turn.speaker = guest
+        turn.stage.speaker = guest
     # Overheard, it is left to the channel's `on_unknown` whether the staff are called.
     if turn.job.overheard or not can_escalate(turn):
         if reply := await reply_by_rule(turn.speaker.fallback.replies, turn):
@@ -69,7 +71,7 @@ async def _call_a_person(turn: Turn) -> Answer:
         (each.conversation, each.member) == mine and turn.now - each.at < _CALL_STANDS_SECONDS
         for each in waiting
     ):
-        turn.changes["escalated"] = not (turn.private or turn.job.confidential)
+        turn.output.changes["escalated"] = not (turn.private or turn.job.confidential)
         return notice(lines.person_already_called, "fallback")
     return replace(escalate(turn, private=turn.private), outcome="fallback")
 
@@ -78,22 +80,16 @@ async def _take_objection(turn: Turn) -> Move:
     """It counts as a click on the last answer's "Not helpful"."""
     lines = turn.phrasebook.lines
     rows = await _buttons_of_last_reply(turn)
-    button = next((row for row in rows if row.kind == "vote" and not row.data["helpful"]), None)
-    if button:
-        vote = Vote(
-            workspace=turn.workspace.id,
-            message=button.message,
-            member=turn.member.id,
-            helpful=False,
-            day=turn.spend.day,
-        )
-        turn.writes.append(lambda connection: votes.record(connection, vote, button.data["persona"]))
-    persona = button.data["persona"] if button else turn.speaker.id
+    row, button = next((each for each in CastVote.among(rows) if not each[1].helpful), (None, None))
+    persona = button.persona if button else turn.speaker.id
+    if row:
+        vote = Vote.by(turn.member.id, row, helpful=False, day=turn.spend.day)
+        turn.output.writes.append(lambda connection: votes.record(connection, vote, persona))
     if not turn.shelf.has_documents(persona, turn.workspace.id) and turn.model(turn.speaker):
         # The answer was the model's own, and so is the second try.
-        turn.verdict = replace(turn.verdict, type="continuation")
+        turn.stage.verdict = replace(turn.verdict, type="continuation")
         return await respond(turn)
-    kept = button.data.get("others", []) if button and persona in turn.cast else []
+    kept = button.others if button and persona in turn.cast else ()
     others = other_passages.still_visible(turn.shelf, persona, turn.reader, kept)
     offers: list[Button] = []
     text = lines.objection_nothing_else
@@ -101,14 +97,16 @@ async def _take_objection(turn: Turn) -> Move:
         rest_on(turn, turn.cast[persona], others)
         text = f"{lines.objection_others}\n{other_passages.listed(turn.shelf, persona, others)}"
         shown = other_passages.in_full(others, private=turn.private or turn.job.confidential)
-        offers.append(turn.button("passage", lines.show_passage_button, shown))
-    calls = (row for row in rows if row.data.get("cue") == "escalate" and row.member == turn.member.id)
+        offers.append(turn.button(lines.show_passage_button, shown))
+    calls = (
+        row for row, cue in CueButton.among(rows) if cue.cue == Escalate.kind and row.member == turn.member.id
+    )
     if call := next(calls, None):
         # The answer's own button tells the staff the question, and not the objection.
         offers.append(Button(id=call.id, label=lines.ask_a_person_button))
     elif can_escalate(turn):
-        data = {"persona": turn.speaker.id, "private": turn.private}
-        offers.append(turn.cue_button("escalate", lines.ask_a_person_button, data))
+        data = Escalate(persona=turn.speaker.id, private=turn.private)
+        offers.append(turn.cue_button(lines.ask_a_person_button, data))
     return notice(text, "fallback", buttons=tuple(offers))
 
 
@@ -116,7 +114,11 @@ async def _buttons_of_last_reply(turn: Turn) -> list[StoredButton]:
     """The newest first. A history that a script has given has none."""
     last = next(line for line in reversed(turn.history) if line.role == "assistant")
     async with turn.core.database.read() as connection:
-        rows = await buttons.of_message(connection, turn.workspace.id, last.message) if last.message else []
+        rows = (
+            await buttons.of_message(connection, turn.workspace.id, last.channel, last.message)
+            if last.message
+            else []
+        )
     return rows[::-1]
 
 

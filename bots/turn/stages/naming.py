@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bots.conversation import trace as steps
 from bots.conversation.state import Briefing
 from bots.text.form import read_form
 from bots.turn.agent.retrieving import address_of
@@ -20,9 +21,9 @@ def call_by_name(turn: Turn) -> None:
     if turn.job.cue or not address.to:
         return
     called = address.to[0]
-    turn.trace.note("name", called=[called])
+    turn.trace.note(steps.Naming(called=(called,)))
     if called != turn.speaker.id:
-        turn.heard_by.clear()
+        turn.stage.heard_by.clear()
         briefing = Briefing(
             request=turn.text, reason="The member asked for you by name.", item=turn.part.active_item
         )
@@ -39,4 +40,4 @@ def reread_without_names(turn: Turn) -> None:
     said = address.rest if any(map(str.isalnum, address.rest)) else ""
     form = read_form(said, name=turn.speaker.name, has_history=has_history)
     social = "greeting" if address.summons and form.social else form.social
-    turn.verdict = replace(turn.verdict, type=form.type, social=social)
+    turn.stage.verdict = replace(turn.verdict, type=form.type, social=social)

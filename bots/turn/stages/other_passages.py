@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from bots.conversation.buttons import Reference, Shown, ShowPassages
 from bots.knowledge.limits import Reader
 from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.shelf import Shelf
 from bots.text.formatting import escaped, shorten
-from storage.tables import Json
 
 _KEPT = 6
 _OFFERED = 3
@@ -14,14 +14,14 @@ _TITLE_WIDTH = 120
 _OPENING_WIDTH = 140
 
 
-def references(passages: Sequence[Passage]) -> list[Json]:
+def references(passages: Sequence[Passage]) -> tuple[Reference, ...]:
     """Without their text: who may see it is settled when they are offered."""
-    return [_reference(passage) for passage in passages[:_KEPT]]
+    return tuple(map(_reference, passages[:_KEPT]))
 
 
-def still_visible(shelf: Shelf, persona: str, reader: Reader, kept: Sequence[Json]) -> list[Passage]:
+def still_visible(shelf: Shelf, persona: str, reader: Reader, kept: Sequence[Reference]) -> list[Passage]:
     """The best few of those that this reader may see, and that are still where they were."""
-    visible, documents = shelf.visible(persona, reader), {each["document"] for each in kept}
+    visible, documents = shelf.visible(persona, reader), {each.document for each in kept}
     found = [
         passage
         for row, passage in enumerate(shelf.index.passages)
@@ -39,10 +39,11 @@ def listed(shelf: Shelf, persona: str, passages: Iterable[Passage]) -> str:
     return "\n".join(lines)
 
 
-def in_full(passages: Iterable[Passage], *, private: bool) -> Json:
-    """The data of a button that shows them."""
-    return {"passages": [{"title": each.title, "text": each.text} for each in passages], "private": private}
+def in_full(passages: Iterable[Passage], *, private: bool) -> ShowPassages:
+    return ShowPassages(
+        passages=tuple(Shown(title=each.title, text=each.text) for each in passages), private=private
+    )
 
 
-def _reference(passage: Passage) -> Json:
-    return {"document": passage.document, "position": passage.position, "title": passage.title}
+def _reference(passage: Passage) -> Reference:
+    return Reference(document=passage.document, position=passage.position, title=passage.title)

@@ -1,6 +1,7 @@
 """What the bot makes of messages that nobody addressed to it."""
 
 from bots.chat.inbound import Message
+from bots.conversation import trace as steps
 from bots.knowledge.search.findings import Findings
 from bots.text.purpose import surely_asks
 from bots.turn.moves import Answer
@@ -14,14 +15,14 @@ def is_none_of_ours(turn: Turn, findings: Findings) -> bool:
     """An overheard request on nobody's subject gets no reply, calls no staff and is no gap."""
     if not turn.job.overheard or findings.answers:
         return False
-    if turn.nobodys_job:
+    if turn.stage.nobodys_job:
         foreign = True
     else:
         # With no scope to compare, the router keeps every message, and only the documents can tell.
-        has_scope = bool(turn.speaker.scope.examples) or len(turn.heard_by) > 1
+        has_scope = bool(turn.speaker.scope.examples) or len(turn.stage.heard_by) > 1
         foreign = turn.has_documents and not (has_scope or findings.on_subject)
     if foreign:
-        turn.trace.note("close", quiet="it was overheard, and is on nobody's subject")
+        turn.trace.note(steps.Close(quiet="it was overheard, and is on nobody's subject"))
     return foreign
 
 
@@ -31,7 +32,7 @@ def may_be_chatter(turn: Turn, answer: Answer) -> bool:
         return False
     doubtful = not (intent_in(turn, turn.text) or surely_asks(turn.text))
     if doubtful:
-        turn.trace.note("close", quiet="it was overheard, has no answer, and may be chatter")
+        turn.trace.note(steps.Close(quiet="it was overheard, has no answer, and may be chatter"))
     return doubtful
 
 
@@ -40,5 +41,5 @@ async def was_passed_over(connection: Connection, turn: Turn, message: Message) 
     conversation = turn.conversation
     if message.id != turn.place.thread or turn.history or conversation.read_to > message.sent_at:
         return False
-    turns = await traces.of_message(connection, turn.workspace.id, message.id)
+    turns = await traces.of_message(connection, turn.workspace.id, message.place.channel, message.id)
     return bool(turns) and not any(each.private or each.outcome in ("blocked", "crisis") for each in turns)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from bots.chat.inbound import Attachment, Message
 from bots.chat.platform import Platform, PlatformError, Refused
+from bots.conversation import trace as steps
 from bots.conversation.job import urgent_key
 from bots.conversation.state import State
-from bots.knowledge.limits import Limits
 from bots.text.cleaning import scrubbed
 from bots.text.formatting import fill
 from bots.text.logs import condensed
@@ -33,27 +33,32 @@ _TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini
 _TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh", "application/yaml")
 
 
-async def recall(turn: Turn) -> None:
+async def recall(turn: Turn) -> Turn:
+    """The turn with its history, and with the whole of its message."""
     async with turn.core.database.read(brief=True) as connection:
-        turn.conversation = await conversations.get(connection, turn.job.conversation) or turn.conversation
-        stored = await history.read(connection, turn.job.conversation, after=turn.conversation.summarised_to)
-    turn.state = codec.load(State, turn.conversation.state)
-    for line in stored:
-        limits = codec.load(Limits, line.limits) if line.limits else Limits()
-        if limits.allows(turn.reader) and (not line.private or line.member == turn.member.id):
-            turn.history.append(line)
-            turn.limits |= limits
+        conversation = await conversations.get(connection, turn.job.conversation) or turn.conversation
+        stored = await history.read(connection, turn.job.conversation, after=conversation.summarised_to)
+    own = (line for line in stored if not line.private or line.member == turn.member.id)
+    lines = tuple(line for line in own if turn.audience.take_on(line.limits, private=False))
+    turn = replace(
+        turn, conversation=conversation, state=codec.load(State, conversation.state), history=lines
+    )
+    text, read = turn.text, turn.output.new_lines
     platform = turn.core.platforms.get(turn.place.platform)
     if platform and not (turn.job.refusal or turn.stale):
         if not turn.job.cue and await _read_thread(turn, platform):
-            turn.changes["read_to"] = max(turn.conversation.read_to, turn.job.message.sent_at)
-        await _read_attachments(turn, platform)
-    turn.history += turn.new_lines
+            turn.output.changes["read_to"] = max(conversation.read_to, turn.job.message.sent_at)
+        text = (
+            "\n\n".join([text, *await _attachments(turn, platform)]).strip()
+            if turn.job.message.attachments
+            else text
+        )
+    turn = replace(turn, history=(*lines, *read), text=text)
     # In a scene "anyone there?" is a line of its own.
-    if not (turn.job.scene and turn.text.strip()) and (question := question_before(turn)):
-        turn.text, turn.borrowed = question, True
-    turn.vector = await turn.embed(turn.text)
-    turn.trace.note("recall", lines=len(turn.history), read_from_thread=len(turn.new_lines) or None)
+    question = None if turn.job.scene and text.strip() else question_before(turn)
+    turn = await turn.about(question or text, borrowed=bool(question))
+    turn.trace.note(steps.Recall(lines=len(turn.history), read_from_thread=len(read) or None))
+    return turn
 
 
 async def _read_thread(turn: Turn, platform: Platform) -> bool:
@@ -84,12 +89,14 @@ async def _read_thread(turn: Turn, platform: Platform) -> bool:
         if turn.job.scene:
             other = replace(other, text=in_character(other.text))
         if unread and kept and spoken and other.text.strip():
-            turn.new_lines.append(_line_of(turn, scrubbed(other)))
+            turn.output.new_lines.append(_line_of(turn, scrubbed(other)))
     return True
 
 
 def _line_of(turn: Turn, message: Message) -> StoredLine:
-    text = mask(message.text, contacts=turn.settings.safety.mask_contacts).text
+    text = mask(
+        message.text, contacts=turn.settings.safety.mask_contacts, story=turn.speaker.safety == "fiction"
+    ).text
     return replace(
         turn.line("user", text),
         member=message.author.id,
@@ -99,20 +106,24 @@ def _line_of(turn: Turn, message: Message) -> StoredLine:
     )
 
 
-async def _read_attachments(turn: Turn, platform: Platform) -> None:
+async def _attachments(turn: Turn, platform: Platform) -> list[str]:
+    texts = []
     for number, attachment in enumerate(turn.job.message.attachments):
         text = await _text_of(platform, attachment) if number < _ATTACHMENTS else None
         if text is None:
             skipped = turn.phrasebook.lines.attachment_skipped
-            turn.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1024))
+            turn.output.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1024))
             continue
         # Masked first: cutting could part a secret from the lines that give it away.
-        masked = await asyncio.to_thread(mask, text, contacts=turn.settings.safety.mask_contacts)
+        masked = await asyncio.to_thread(
+            mask, text, contacts=turn.settings.safety.mask_contacts, story=turn.speaker.safety == "fiction"
+        )
         text = masked.text
         if len(text) > _WHOLE_CHARACTERS:
             text = await asyncio.to_thread(condensed, text, _CONDENSED_CHARACTERS)
-        turn.masked = tuple(dict.fromkeys((*turn.masked, *masked.kinds)))
-        turn.text = f"{turn.text}\n\n{text}".strip()
+        turn.output.masked = tuple(dict.fromkeys((*turn.output.masked, *masked.kinds)))
+        texts.append(text)
+    return texts
 
 
 async def _text_of(platform: Platform, attachment: Attachment) -> str | None:

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+from bots.conversation import trace as steps
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
 from bots.knowledge.search.restating import merged, restate
@@ -47,7 +48,7 @@ async def respond(turn: Turn) -> Move:
         try:
             result, findings = await _ask_model(turn, model, findings)
         except ModelError as error:
-            turn.trace.note("respond", model=model.name, error=str(error))
+            turn.trace.note(steps.Respond(model=model.name, error=str(error)))
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
         else:
@@ -88,9 +89,9 @@ async def _search_again(turn: Turn, model: ChatModel, first: Findings) -> Findin
             model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts
         )
     except ModelError as error:
-        turn.trace.note("respond", model=model.name, error=str(error))
+        turn.trace.note(steps.Respond(model=model.name, error=str(error)))
         return None
-    turn.trace.note("respond", by="restating the question")
+    turn.trace.note(steps.Respond(by="restating the question"))
     return merged([await retrieve(turn, turn.speaker, thorough=False, question=each) for each in searches])
 
 
@@ -100,7 +101,7 @@ async def _find(turn: Turn, *, thorough: bool) -> Findings:
     if turn.verdict.type == "continuation" and turn.part.passages:
         return last_passages(turn)
     cameo = turn.part.cameo
-    request = cameo.briefing.request if turn.entrance and cameo and cameo.briefing else turn.text
+    request = cameo.briefing.request if turn.stage.entrance and cameo and cameo.briefing else turn.text
     if request != turn.text:
         # The host's model has put the request so that it stands alone.
         findings = await retrieve(turn, turn.speaker, thorough=thorough, question=request)
@@ -115,10 +116,10 @@ async def _find(turn: Turn, *, thorough: bool) -> Findings:
 
 async def _colleague_who_knows(turn: Turn, own: Findings) -> str | None:
     """The router goes by likeness. A colleague's document that answers is better evidence."""
-    if turn.runner_up is None or not (turn.has_documents or turn.nobodys_job):
+    if turn.stage.runner_up is None or not (turn.has_documents or turn.stage.nobodys_job):
         return None
-    theirs = await retrieve(turn, turn.cast[turn.runner_up], thorough=True)
-    return turn.runner_up if theirs.answers and theirs.confidence > own.confidence else None
+    theirs = await retrieve(turn, turn.cast[turn.stage.runner_up], thorough=True)
+    return turn.stage.runner_up if theirs.answers and theirs.confidence > own.confidence else None
 
 
 async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
@@ -132,7 +133,7 @@ async def _quotation(turn: Turn, findings: Findings) -> Answer | None:
         return None
     rest_on(turn, turn.speaker, quotation.passages)
     remember(turn, quotation.passages, quoted_whole=quotation.whole)
-    turn.trace.note("respond", by="quoting")
+    turn.trace.note(steps.Respond(by="quoting"))
     return Answer(
         outcome="answered",
         text=quotation.text,
@@ -153,7 +154,7 @@ def _more(turn: Turn, findings: Findings) -> Answer:
         return Answer(outcome="fallback", text=turn.phrasebook.lines.nothing_more, screened=True)
     rest_on(turn, turn.speaker, passages)
     remember(turn, passages, quoted_whole=True)
-    turn.trace.note("respond", by="quoting further")
+    turn.trace.note(steps.Respond(by="quoting further"))
     heading = f"**{passages[0].headings[-1]}**\n\n" if passages[0].headings else ""
     return Answer(outcome="answered", text=heading + passages[0].text, by="quotation", passages=passages)
 
@@ -162,10 +163,12 @@ def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
     """False when the only right reply is "I don't know", which needs no model."""
     if findings.on_subject if turn.job.overheard else findings.plausible:
         return True
-    if turn.job.overheard and (turn.has_documents or turn.nobodys_job):
+    if turn.job.overheard and (turn.has_documents or turn.stage.nobodys_job):
         return False
     if not is_strict(turn):
         return True
-    has_tools = turn.speaker.tools or turn.speaker.specialists or (candidates(turn) and not turn.nobodys_job)
-    in_the_middle = turn.was_asked or turn.part.active_item or len(turn.heard_by) > 1
+    has_tools = (
+        turn.speaker.tools or turn.speaker.specialists or (candidates(turn) and not turn.stage.nobodys_job)
+    )
+    in_the_middle = turn.was_asked or turn.part.active_item or len(turn.stage.heard_by) > 1
     return bool((has_tools and model.takes_tools) or in_the_middle or may_know(turn))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from bots.conversation import trace as steps
+from bots.conversation.buttons import Choose
 from bots.conversation.state import Briefing
 from bots.routing.route import Route
 from bots.turn.moves import Handoff, Move, notice
@@ -33,13 +35,13 @@ async def route(turn: Turn) -> Move | None:
     if found.decision == "hand_off" or (found.decision == "choose" and turn.job.overheard):
         return hand_to(turn, found.personas[0])
     if found.decision == "choose":
-        choices = (turn.cue_button("choose", turn.cast[key].name, {"persona": key}) for key in found.personas)
+        choices = (turn.cue_button(turn.cast[key].name, Choose(persona=key)) for key in found.personas)
         return notice(turn.phrasebook.lines.choose, "clarify", buttons=tuple(choices))
-    turn.nobodys_job = found.decision == "nobody"
+    turn.stage.nobodys_job = found.decision == "nobody"
     if not part.cameo and part.last_guest in others:
-        turn.runner_up = part.last_guest
-    elif turn.nobodys_job or not _said_before(turn):
-        turn.runner_up = max(others, key=lambda persona: found.scores.get(persona, -1), default=None)
+        turn.stage.runner_up = part.last_guest
+    elif turn.stage.nobodys_job or not _said_before(turn):
+        turn.stage.runner_up = max(others, key=lambda persona: found.scores.get(persona, -1), default=None)
     return None
 
 
@@ -55,7 +57,7 @@ async def ask_router(turn: Turn, others: Sequence[str], *, favoured: str | None 
     )
     scores = {persona: round(score, 2) for persona, score in found.scores.items()}
     turn.trace.note(
-        "route", decision=found.decision, to=list(found.personas), scores=scores, because=found.reason
+        steps.Routing(decision=found.decision, to=tuple(found.personas), scores=scores, because=found.reason)
     )
     return found
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bots.conversation import trace as steps
 from bots.conversation.state import Unanswered
 from bots.text.out_of_character import in_character
 from bots.turn.agent.retrieving import address_of
@@ -27,9 +28,9 @@ async def play_scene(turn: Turn) -> Answer:
         assert isinstance(cued, Answer), "A scene offers no button that brings a guest on."
         return await close(turn, await screen_out(turn, cued))
     called = _called(turn)
-    turn.speaker = called[0] if called else _partner(turn)
+    turn.stage.speaker = called[0] if called else _partner(turn)
     if turn.job.overheard and turn.speaker.safety == "off":
-        turn.speaker = turn.host
+        turn.stage.speaker = turn.host
     stopped = await screen_in(turn)
     if stopped and stopped.outcome == "crisis":
         return await close(turn, stopped)
@@ -69,13 +70,13 @@ def _partner(turn: Turn) -> Persona:
 def _keep_line(turn: Turn) -> None:
     """Personas see it from now on, though nobody answers it in this turn."""
     if (text := in_character(turn.text)) and not turn.borrowed:
-        turn.new_lines.append(replace(turn.line("user", text), private=False))
+        turn.output.new_lines.append(replace(turn.line("user", text), private=False))
 
 
 async def _stay_silent(turn: Turn) -> Answer:
     """Elsewhere a silent turn leaves its conversation as it was, so the changes are written from here."""
-    key, changes = turn.job.conversation, {**turn.changes, "state": codec.dump(turn.state)}
-    turn.writes.append(
+    key, changes = turn.job.conversation, {**turn.output.changes, "state": codec.dump(turn.state)}
+    turn.output.writes.append(
         lambda connection: conversations.put(connection, key, turn.workspace.id, turn.now, **changes)
     )
     return await close(turn, SILENCE)
@@ -85,7 +86,7 @@ async def _leave_for_later(turn: Turn, called: list[Persona]) -> Answer:
     to = tuple(persona.id for persona in called if not persona.private)
     turn.state.burst.append(Unanswered(message=turn.job.message.id, to=to, at=turn.now))
     _keep_line(turn)
-    turn.trace.note("scene", quiet="more messages followed, and the last of them gets the reply")
+    turn.trace.note(steps.Scene(quiet="more messages followed, and the last of them gets the reply"))
     return await _stay_silent(turn)
 
 
@@ -105,9 +106,8 @@ async def _refuse(turn: Turn, refusal: Answer) -> Answer:
     lines = [line for line in turn.history if line.message in waiting]
     if turn.job.scene == "mid_burst" or turn.private or not lines:
         return refused
-    turn.text, turn.borrowed = lines[-1].text, True
-    turn.vector = await turn.embed(turn.text)
-    _start_afresh(turn)
+    turn = await turn.about(lines[-1].text, borrowed=True)
+    turn.output.next_message()
     return refused if await screen_in(turn) else await _answer_burst(turn, [])
 
 
@@ -115,25 +115,25 @@ async def _answer_burst(turn: Turn, called: list[Persona]) -> Answer:
     """The line has passed the filter of the turn's present speaker."""
     burst, screened_by = [] if turn.job.scene == "mid_burst" else _take_burst(turn), turn.speaker
     if (text := in_character(turn.text)) and text != turn.text:
-        turn.text, turn.vector = text, await turn.embed(text)
+        turn = await turn.about(text, borrowed=turn.borrowed)
     owed = [key for each in burst for key in each.to if key in turn.cast]
     keys = dict.fromkeys([*owed, *(persona.id for persona in called)])
     speakers = _private_last([turn.cast[key] for key in keys])[:_MOST_SPEAKERS] or [await _fitting(turn)]
     turn.trace.note(
-        "scene", answering=[each.id for each in speakers], burst=len(burst) + 1 if burst else None
+        steps.Scene(answering=tuple(each.id for each in speakers), burst=len(burst) + 1 if burst else None)
     )
     answer = SILENCE
     for speaker in speakers:
-        turn.speaker, said_openly = speaker, list(turn.exchange)
+        turn.stage.speaker, said_openly = speaker, list(turn.output.exchange)
         stopped = await screen_in(turn) if speaker is not screened_by else None
         answer = await close(turn, stopped or await _speak(turn, in_burst=bool(burst)))
         if turn.goes_by_dm:  # The exchange moves to the member's DMs, and the scene keeps what it saw of it.
-            turn.new_lines += said_openly
+            turn.output.new_lines += said_openly
         # What follows a private answer would be private too, since its writer would have seen that.
         if turn.private:
             break
         screened_by = speaker
-        _start_afresh(turn)
+        turn.output.next_message()
     return answer
 
 
@@ -152,15 +152,10 @@ async def _speak(turn: Turn, *, in_burst: bool) -> Answer:
         reread_without_names(turn)
     # A scream or a lone "help!" is a line like any other here, and a closing "lol" is not all that was said.
     if turn.verdict.safety == "nonsense" or turn.verdict.type == "ambiguous" or in_burst:
-        turn.verdict = replace(turn.verdict, safety="safe", type="simple_query", social=None)
+        turn.stage.verdict = replace(turn.verdict, safety="safe", type="simple_query", social=None)
     answer = await deflect(turn) or await respond(turn)
     assert isinstance(answer, Answer), "Nobody walks on in a scene."
     aside = turn.phrasebook.lines.not_from_documents
     return await screen_out(
         turn, replace(answer, notes=tuple(note for note in answer.notes if note != aside))
     )
-
-
-def _start_afresh(turn: Turn) -> None:
-    """What has gone out with one speaker's message must not go out with the next one's."""
-    turn.notes, turn.files, turn.offers, turn.afterwards, turn.masked = [], [], [], [], ()

@@ -1,5 +1,7 @@
 """The incoming filter: a cry for help first, then limits, then what is refused."""
 
+from bots.conversation import trace as steps
+from bots.conversation.buttons import Alarm, ChooseWorkspace
 from bots.encoders.embedder import Vector
 from bots.safety.checking import CheckFailed, check_message, combine
 from bots.safety.screen import Circumstances
@@ -8,13 +10,12 @@ from bots.text.out_of_character import in_character
 from bots.turn.moves import SILENCE, Answer, notice
 from bots.turn.stages.staff import tell_staff
 from bots.turn.turn import Turn
-from bots.util import codec
 
 _CHECKED_LINES = 4
 
 
 async def screen_in(turn: Turn) -> Answer | None:
-    turn.verdict = await turn.snapshot.screen.classify(
+    turn.stage.verdict = await turn.snapshot.screen.classify(
         turn.text,
         turn.vector,
         persona=turn.speaker,
@@ -25,15 +26,16 @@ async def screen_in(turn: Turn) -> Answer | None:
     verdict = turn.verdict
     _keep_for_marking(turn)
     turn.trace.note(
-        "screen in",
-        safety=verdict.safety,
-        concern=verdict.concern,
-        topic=verdict.topic,
-        type=verdict.social or verdict.type,
-        because=verdict.reason,
-        masked=list(turn.masked),
-        refusal="stale" if turn.stale else turn.job.refusal,
-        ignored="it is neither a question nor a problem" if answer is SILENCE else None,
+        steps.ScreenIn(
+            safety=verdict.safety,
+            concern=verdict.concern,
+            topic=verdict.topic,
+            type=verdict.social or verdict.type,
+            because=verdict.reason,
+            masked=turn.output.masked,
+            refusal="stale" if turn.stale else turn.job.refusal,
+            ignored="it is neither a question nor a problem" if answer is SILENCE else None,
+        )
     )
     return answer
 
@@ -72,7 +74,7 @@ def _keep_for_marking(turn: Turn) -> None:
         (was_stopped or verdict.support) if by_staff else was_stopped and not turn.job.confidential
     )
     if can_be_marked and verdict.fingerprints and not turn.borrowed:
-        turn.button("alarm", "", {"fingerprints": [vars(each) for each in verdict.fingerprints]})
+        turn.button("", Alarm(fingerprints=[vars(each) for each in verdict.fingerprints]))
 
 
 def _judge(turn: Turn) -> Answer | None:
@@ -80,9 +82,9 @@ def _judge(turn: Turn) -> Answer | None:
     if concern == "crisis":
         return _comfort(turn)
     if turn.job.refusal == "which_workspace":
-        job = codec.dump(turn.job)
         choices = (
-            turn.button("home", name, {"workspace": key, "job": job}) for key, name in turn.job.workspaces
+            turn.button(name, ChooseWorkspace(workspace=key, job=turn.job))
+            for key, name in turn.job.workspaces
         )
         return notice(lines.which_workspace, "clarify", buttons=tuple(choices))
     if turn.job.refusal:
@@ -110,15 +112,15 @@ async def _second_opinion(turn: Turn) -> Answer | None:
             prompts=turn.phrasebook.safety_prompts,
         )
     except CheckFailed as error:
-        turn.trace.note("check", error=str(error))
+        turn.trace.note(steps.Check(error=str(error)))
         # Past a budget no model writes anything, and quotations need no second opinion.
         return None if turn.spend.spent else notice(turn.phrasebook.safety_lines.check_failed, "blocked")
-    turn.verdict = combine(turn.verdict, checked)
+    turn.stage.verdict = combine(turn.verdict, checked)
     return _judge(turn)
 
 
 def _comfort(turn: Turn) -> Answer:
-    turn.confided = True
+    turn.audience.narrow(to_asker=True)
     if turn.settings.safety.alert_staff:
         alert = fill(turn.phrasebook.lines.staff_crisis, member=turn.member.name, link=turn.link())
         tell_staff(turn, alert, urgent=True)

@@ -1,5 +1,6 @@
 """The outgoing filter, which every text passes before any of it is shown."""
 
+from bots.conversation import trace as steps
 from bots.safety.outgoing import Flag
 from bots.text.formatting import fill
 from bots.text.secrets import mask
@@ -18,7 +19,7 @@ async def screen_out(turn: Turn, answer: Answer) -> Answer:
     if answer.screened:
         return answer
     flag = await _check_canned(turn, answer.text)
-    turn.trace.note("screen out", passed=flag is None)
+    turn.trace.note(steps.ScreenOut(passed=flag is None))
     return await withhold(turn, Withheld(flag.detail, answer.text)) if flag else answer
 
 
@@ -28,7 +29,7 @@ async def withhold(turn: Turn, withheld: Withheld) -> Answer:
     recorded = (
         None if turn.private or turn.job.confidential else mask(withheld.text).text[:_RECORDED_CHARACTERS]
     )
-    turn.trace.note("screen out", passed=False, because=withheld.why, withheld=recorded)
+    turn.trace.note(steps.ScreenOut(passed=False, because=withheld.why, withheld=recorded))
     tell_staff(turn, fill(lines.staff_withheld, name=turn.speaker.name, why=withheld.why, link=turn.link()))
     if withheld.check_failed:
         return notice(turn.phrasebook.safety_lines.check_failed, "blocked")

@@ -1,6 +1,7 @@
 """What a turn tells the staff."""
 
 from bots.chat.outbound import Button
+from bots.conversation.buttons import Resolve
 from bots.conversation.events import Begin, Finish, Text
 from bots.text.formatting import fill, shorten
 from bots.turn.moves import Answer, notice
@@ -17,7 +18,7 @@ def tell_staff(turn: Turn, text: str, *, urgent: bool = False, buttons: tuple[Bu
     place, staff = turn.workspace.staff_place(turn.speaker), turn.workspace.staff(turn.speaker)
     if place and staff:
         finish = Finish(buttons=buttons, notify=staff.notify if urgent else ())
-        turn.afterwards += [Begin(speaker=None, audience=place), Text(text.strip()), finish]
+        turn.output.afterwards += [Begin(speaker=None, audience=place), Text(text.strip()), finish]
 
 
 def can_escalate(turn: Turn) -> bool:
@@ -43,19 +44,19 @@ def escalate(turn: Turn, *, private: bool) -> Answer:
         link=link,
         at=turn.now,
     )
-    turn.writes.append(lambda connection: escalations.add(connection, escalation))
-    turn.changes["escalated"] = not private
+    turn.output.writes.append(lambda connection: escalations.add(connection, escalation))
+    turn.output.changes["escalated"] = not private
     turn.spend.count(turn.speaker.id, "escalated")
     call = fill(
         lines.staff_escalation_private if private else lines.staff_escalation,
         member=turn.member.name,
         link=link,
     )
-    resolve = turn.button("resolve", lines.staff_resolve_button, {"conversation": turn.job.conversation})
+    resolve = turn.button(lines.staff_resolve_button, Resolve(conversation=turn.job.conversation))
     if turn.workspace.staff_place(turn.speaker):
         tell_staff(turn, f"{call}\n{summary}", urgent=True, buttons=(resolve,))
     elif staff:
-        turn.afterwards += [
+        turn.output.afterwards += [
             Begin(speaker=None),
             Text(call.strip()),
             Finish(notify=staff.notify, buttons=(resolve,)),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bots.conversation import trace as steps
 from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.suggestions import Suggestion, suggest
 from bots.text.formatting import escaped, shorten
@@ -22,7 +23,7 @@ async def with_suggestions(turn: Turn, answer: Answer, findings: Findings) -> An
     passages, lines = tuple(each.passage for each in suggestions), turn.phrasebook.lines
     rest_on(turn, turn.speaker, passages)
     remember(turn, passages)
-    turn.trace.note("respond", by="suggesting")
+    turn.trace.note(steps.Respond(by="suggesting"))
     # An admin's own words for "I don't know" often say whom to ask instead.
     is_own = own_default(turn) or lines.unknown != type(lines).unknown
     opening = f"{answer.text}\n\n{lines.may_help}" if is_own else lines.unsure

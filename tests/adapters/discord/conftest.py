@@ -3,11 +3,11 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
+from adapters.discord import DiscordSettings
 from adapters.discord.gateway import DiscordGateway
 from adapters.discord.platform import DiscordPlatform
 from bots.chat.inbound import Place
 from bots.chat.menu import CommandSpec, Menu, Option, ShortcutSpec
-from bots.config.settings import DiscordSettings
 from tests.fakes.discord.server import FakeDiscord
 
 MENU = Menu(

@@ -2,9 +2,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from adapters.discord import DiscordSettings
 from adapters.discord.platform import DiscordPlatform
 from bots.chat.platform import SetupError, Unavailable
-from bots.config.settings import DiscordSettings
 from tests.fakes.discord.world import BOT_RIGHTS, bits
 
 

@@ -3,12 +3,12 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from adapters.slack import SlackSettings
 from adapters.slack.gateway import SlackGateway
 from adapters.slack.platform import SlackPlatform
 from bots.chat.inbound import Place
 from bots.chat.menu import Menu
 from bots.chat.platform import Envelope
-from bots.config.settings import SlackSettings
 from tests.fakes.slack.server import FakeSlack
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from adapters.slack import SlackSettings
 from adapters.slack.files import is_slacks
 from adapters.slack.gateway import SlackGateway
 from adapters.slack.manifest import manifest
@@ -13,7 +14,6 @@ from bots.chat.inbound import Attachment, Member, Place
 from bots.chat.menu import Menu, ShortcutSpec
 from bots.chat.outbound import Post
 from bots.chat.platform import Envelope, Refused, SetupError, Unavailable
-from bots.config.settings import SlackSettings
 from tests.fakes.slack.server import FakeSlack
 
 

@@ -35,7 +35,7 @@ def composed(**given):
 
 
 def turns(prompt):
-    return [(message.role, message.content) for message in prompt.messages]
+    return [(message.role, message.text) for message in prompt.messages]
 
 
 def tool_round(number, arguments, result):
@@ -70,7 +70,7 @@ def test_the_opening_stays_while_the_rest_changes():
     prompt = composed(
         persona=IDA, instructions=["Cite."], summary="* Sam: Hi.", passages=["word " * 300] * 30
     )
-    assert prompt.messages[0].content.startswith("You are Ida.\n\nCite.\n\nNotes")
+    assert prompt.messages[0].text.startswith("You are Ida.\n\nCite.\n\nNotes")
     assert 0 < prompt.passages_kept < 30 and prompt.reply_tokens == 400
 
 
@@ -86,19 +86,19 @@ def test_members_are_named_in_a_group_and_a_colleague_is_marked():
 def test_the_last_turns_are_whole_and_older_ones_shortened():
     text = "word " * 150 + "end"
     prompt = composed(history=[speak(text) for _ in range(4) for speak in (member, persona)])
-    assert [message.content[-1] for message in prompt.messages[:-1]] == [*"…………dddd"]
+    assert [message.text[-1] for message in prompt.messages[:-1]] == [*"…………dddd"]
 
 
 def test_a_huge_message_keeps_both_its_ends():
     prompt = composed(message=member("Look: " + "log line\n" * 9000 + "What failed?"))
-    assert prompt.messages[-1].content.startswith("Look: ")
-    assert prompt.messages[-1].content.endswith("What failed?")
+    assert prompt.messages[-1].text.startswith("Look: ")
+    assert prompt.messages[-1].text.endswith("What failed?")
 
 
 def test_a_huge_tool_result_is_cut_and_a_small_one_is_not():
     prompt = composed(tail=[*tool_round(1, "{}", "word " * 9000), *tool_round(2, "{}", "It is 25 days.")])
-    assert prompt.messages[-3].content.endswith("…")
-    assert prompt.messages[-1].content == "It is 25 days."
+    assert prompt.messages[-3].text.endswith("…")
+    assert prompt.messages[-1].text == "It is 25 days."
 
 
 UNITS = ["word ", "Unbelievable", "7 ", "假期", "отпуск ", "{x}\n", "  ", "🙂"]

@@ -79,7 +79,7 @@ async def test_several_choices_a_refusal_and_an_unknown_role_are_read(fake):
     choices = [{"message": {"role": "model", "content": "A"}}, {"message": {"refusal": "No."}}]
     fake.script(Raw({"choices": choices}))
     reply = await fake.client().complete(ask(n=2))
-    assert [(c.message.role, c.message.content) for c in reply.choices] == [
+    assert [(c.message.role, c.message.text) for c in reply.choices] == [
         ("model", "A"),
         ("assistant", "No."),
     ]
@@ -197,7 +197,7 @@ def read(pieces, prefill, bare):
     shown = "".join(reader.feed(delta(content=piece)) for piece in pieces)
     reader.feed(delta("stop"))
     shown += reader.finish()
-    return shown, reader.choices()[0].message.content or "", reader.saw_bare_reasoning
+    return shown, reader.choices()[0].message.text, reader.saw_bare_reasoning
 
 
 def cut_up(text, data):

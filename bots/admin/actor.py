@@ -1,0 +1,99 @@
+"""Who is acting, with which rights, and the audit log of what they change."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from bots.admin import errors
+from bots.chat.inbound import Member, Place
+from bots.chat.platform import Platform
+from bots.runtime.core import Core
+from bots.runtime.workspace import Workspace
+from bots.text.formatting import plain
+from bots.text.secrets import mask
+from personas.faults import suggest
+from personas.schema import Persona
+from storage import (
+    audit,
+)
+from storage.audit import AuditEntry
+from storage.tables import Connection
+from storage.traces import StoredTrace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    """A member of one workspace, acting from one place."""
+
+    core: Core
+    workspace: Workspace
+    member: Member
+    place: Place
+    is_operator: bool = False
+    """At the shell, where whoever can read the bot folder has every right."""
+    now: float = field(default_factory=time.time)
+
+    @property
+    def platform(self) -> Platform:
+        return self.core.platforms[self.place.platform]
+
+    @property
+    def here(self) -> str:
+        return f"#{self.place.channel_name}" if self.place.channel_name else "this channel"
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_operator or self.workspace.is_admin(self.member)
+
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise errors.OnlyAdmins
+
+    def require_staff(self) -> None:
+        if not (self.is_operator or self.workspace.is_staff(self.member)):
+            raise errors.OnlyStaff
+
+    @asynccontextmanager
+    async def change(self, what: str) -> AsyncIterator[Connection]:
+        """A transaction on the workspace, with its line in the audit log."""
+        async with self.core.directory.change(self.workspace.id) as connection:
+            yield connection
+            await self.record(connection, what)
+
+    async def changed(self, what: str) -> None:
+        """For a change that was made elsewhere."""
+        async with self.change(what):
+            pass
+
+    async def record(self, connection: Connection, what: str, *, named: bool = True) -> None:
+        """`what` holds nothing that a member asked, so that erasing one need not search the log."""
+        name = self.member.name if named else ""
+        entry = AuditEntry(
+            workspace=self.workspace.id, member=self.member.id, name=name, what=what, at=self.now
+        )
+        await audit.add(connection, entry)
+
+    def masked(self, text: str) -> str:
+        return mask(text, contacts=self.workspace.settings.safety.mask_contacts).text
+
+    def persona(self, id_or_name: str) -> Persona:
+        cast = self.workspace.cast
+        if persona := cast.find(id_or_name) or cast.find(id_or_name.lstrip("@")):
+            return persona
+        hint = suggest(id_or_name, cast, "See `/walkon-admin persona list`.")
+        for each in cast.values():
+            if each.name.casefold().startswith(f"{id_or_name.casefold()} "):
+                hint = f"For {plain(each.name)}, write `{each.id}`, or the whole name in quotes."
+        raise errors.NoSuchPersona(id_or_name, hint)
+
+    async def can_read(self, channel: str, thread: str | None = None) -> bool:
+        place = Place(
+            platform=self.place.platform, workspace=self.workspace.id, channel=channel, thread=thread
+        )
+        return self.is_operator or await self.platform.can_read(place, self.member)
+
+    async def may_follow(self, trace: StoredTrace) -> bool:
+        # A thread under the message itself is as open as its channel, and may never have been opened.
+        thread = None if trace.thread == trace.message else trace.thread
+        return trace.author == self.member.id or await self.can_read(trace.channel, thread)

@@ -1,0 +1,195 @@
+"""Why an action was refused. Nothing has changed when one of these is raised."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class AdminError(Exception):
+    """Its fields are the facts. `typed` is the actor's own text, and `hint` suggests a fix."""
+
+    @property
+    def line(self) -> str:
+        """The name of the built-in line that words it: `no_such_persona` for NoSuchPersona."""
+        return re.sub(r"(?<=.)([A-Z])", r"_\1", type(self).__name__).lower()
+
+
+class OnlyAdmins(AdminError):
+    """The actor is no admin."""
+
+
+class OnlyStaff(AdminError):
+    """The actor is neither staff nor an admin."""
+
+
+class ResetNotYours(AdminError):
+    """The conversation is another member's."""
+
+
+class ResetNothing(AdminError):
+    """There is no conversation to reset."""
+
+
+@dataclass
+class NoSuchPersona(AdminError):
+    """No persona has that id or name."""
+
+    typed: str
+    hint: str
+
+
+class NotAChannel(AdminError):
+    """It was asked in a DM, and is about a channel."""
+
+
+@dataclass
+class CannotAnswerThere(AdminError):
+    """The bot lacks a permission in the channel."""
+
+    channel: str
+    faults: Sequence[str]
+
+
+class TrialNeedsStaff(AdminError):
+    """A trial's drafts would have nowhere to go."""
+
+
+class NobodyToNotify(AdminError):
+    """No staff are named."""
+
+
+class PausedEverywhere(AdminError):
+    """One channel cannot be resumed while all are paused."""
+
+
+class SharedStaffChannel(AdminError):
+    """The staff channel would be open to outsiders."""
+
+
+@dataclass
+class CannotPostThere(AdminError):
+    """The bot lacks a permission in the staff channel."""
+
+    faults: Sequence[str]
+
+
+@dataclass
+class DocumentNotAdded(AdminError):
+    """The file could not be read."""
+
+    typed: str
+    hint: str
+
+
+@dataclass
+class DocumentNotReplaced(AdminError):
+    """The file could not be read, and its earlier version stays."""
+
+    typed: str
+    hint: str
+
+
+@dataclass
+class DocumentOfTheFolder(AdminError):
+    """Only uploads can be removed."""
+
+    typed: str
+
+
+@dataclass
+class NoSuchUpload(AdminError):
+    """The persona has no upload of that name."""
+
+    typed: str
+    persona: str
+    hint: str
+
+
+@dataclass
+class PersonaIdTaken(AdminError):
+    """A persona has that id or name already."""
+
+    persona: str
+
+
+@dataclass
+class BadPersonaId(AdminError):
+    """It is no valid id."""
+
+    typed: str
+
+
+class EmptyPersona(AdminError):
+    """There is no YAML."""
+
+
+@dataclass
+class InvalidPersona(AdminError):
+    """The YAML has faults, or sets what only the folder may."""
+
+    faults: Sequence[str]
+
+
+@dataclass
+class PersonaOfTheFolder(AdminError):
+    """It has no edits to withdraw."""
+
+    typed: str
+
+
+@dataclass
+class PersonaHasDocuments(AdminError):
+    """It would go, and leave its uploads behind."""
+
+    persona: str
+
+
+@dataclass
+class NoSuchAnswer(AdminError):
+    """No approved answer has that number."""
+
+    typed: str
+
+
+@dataclass
+class AnswerRemoved(AdminError):
+    """It was removed while it was being edited."""
+
+    number: int
+
+
+@dataclass
+class QuestionTooLong(AdminError):
+    """The question of an approved answer is too long."""
+
+    most: int
+
+
+@dataclass
+class AnswerTooLong(AdminError):
+    """An approved answer is too long."""
+
+    most: int
+
+
+class CannotReadThere(AdminError):
+    """The actor cannot read the channel."""
+
+
+class AnsweredInPrivate(AdminError):
+    """Only its author may use it."""
+
+
+class AuthorForgotten(AdminError):
+    """Its words may not be kept."""
+
+
+class NothingToMark(AdminError):
+    """The message has been erased."""
+
+
+@dataclass
+class NoRecord(AdminError):
+    """No trace of the message exists that the actor may see."""
+
+    days: float

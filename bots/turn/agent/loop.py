@@ -1,0 +1,70 @@
+"""The one loop in which a persona's model writes and calls tools, as the speaker or as a specialist."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from bots.knowledge.passage import Passage
+from bots.model.chat import ChatModel
+from bots.model.errors import ContextOverflow
+from bots.model.types import ChatMessage, ChatReply
+from bots.turn.agent.prompting import SHRINKING, Asking, Task, ask
+from bots.turn.agent.retrieving import rest_on
+from bots.turn.agent.toolbox import Toolbox
+from bots.turn.turn import Turn
+
+Write = Callable[[Asking], Awaitable[ChatReply]]
+"""Makes one model call. The speaker's shows drafts meanwhile."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """One reply of the model."""
+
+    asking: Asking
+    reply: ChatReply
+    is_last: bool
+    """It calls no tool, or may call none any more."""
+
+
+async def rounds(
+    turn: Turn,
+    model: ChatModel,
+    task: Task,
+    toolbox: Toolbox,
+    passages: Sequence[Passage],
+    *,
+    write: Write,
+    most: int,
+) -> AsyncGenerator[Round, None]:
+    """Yields each reply before its calls are run. It ends early after a call that ends the work."""
+    rest_on(turn, task.persona, passages)
+    tail: list[ChatMessage] = []
+
+    async def call_model(*, last: bool) -> tuple[Asking, ChatReply]:
+        known = list(dict.fromkeys((*toolbox.passages, *passages)))
+        for share in SHRINKING:
+            tools = toolbox.specs if model.takes_tools else ()
+            tokens = int(model.context_tokens * share)
+            asking = ask(turn, task, passages=known, tools=tools, tail=tail, context_tokens=tokens)
+            if last and asking.request.tools:
+                asking = replace(asking, request=replace(asking.request, tool_choice="none"))
+            try:
+                return asking, await write(asking)
+            except ContextOverflow:
+                if share == SHRINKING[-1]:
+                    raise
+        raise AssertionError("The last share returns or raises.")
+
+    for left in reversed(range(most)):
+        asking, reply = await call_model(last=not left)
+        is_last = not (reply.tool_calls and left)
+        yield Round(asking=asking, reply=reply, is_last=is_last)
+        if is_last:
+            return
+        tail.append(reply.message)
+        # What may end the work comes last, so that an item which is saved beside it is there for the guest.
+        for call in sorted(reply.tool_calls, key=lambda call: toolbox.may_end(call.name)):
+            result = await toolbox.call(call)
+            if result.ends:
+                return
+            tail.append(ChatMessage(role="tool", content=result.said, tool_call_id=call.id, name=call.name))

@@ -1,0 +1,293 @@
+"""What admins and staff are told by commands. `wording` in the settings overrides any line."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdminLines:
+    """The replies, labels and refusals of `/walkon-admin`."""
+
+    # Why an action was refused, and what a setting means
+    no_such_persona: str = "There is no persona {typed}. {hint}"
+    not_a_channel: str = "Use that command in the channel that it is for."
+    cannot_answer_there: str = "I could not answer in {channel}, so nothing has changed.\n\n{faults}"
+    trial_needs_staff: str = (
+        "A trial needs a staff channel for its drafts. Set one with `/walkon-admin setup`."
+    )
+    nobody_to_notify: str = "There is nobody to call yet. Name the staff with `/walkon-admin setup`."
+    paused_everywhere: str = "The bot is paused everywhere. End that with `/walkon-admin resume everywhere`."
+    shared_staff_channel: str = (
+        "That channel is shared with another organisation, which must not see staff notices."
+    )
+    cannot_post_there: str = "I could not post there, so nothing has changed.\n\n{faults}"
+    document_not_added: str = "{typed} was not added: {hint}."
+    document_not_replaced: str = "{typed} was not added: {hint}. The earlier version stays."
+    document_of_the_folder: str = "{typed} is a file of the bot folder, and can only be removed there."
+    no_such_upload: str = "No document {typed} was added for {persona}. {hint}"
+    persona_id_taken: str = "That is taken. Use another id, or `/walkon-admin persona edit {persona}`."
+    bad_persona_id: str = "{typed} cannot be an id. Use up to 52 letters, digits, - and _."
+    empty_persona: str = "That was empty, so nothing has changed."
+    invalid_persona: str = "Nothing has changed:\n\n{faults}"
+    persona_of_the_folder: str = "{typed} is as the bot folder has it, and can only be removed there."
+    persona_has_documents: str = "Remove its documents first: see `/walkon-admin docs list {persona}`."
+    no_such_answer: str = "There is no answer {typed}. `/walkon-admin faq list` shows their numbers."
+    answer_removed: str = "Answer {number} has been removed meanwhile. Use `/walkon-admin faq add`."
+    question_too_long: str = "Keep the question to {most} characters, so that others' can match it."
+    answer_too_long: str = "Keep the answer to {most} characters, or use `/walkon-admin docs add`."
+    cannot_read_there: str = "That stems from a channel that you cannot read."
+    answered_in_private: str = "That was answered in private. Write the answer with `/walkon-admin faq add`."
+    author_forgotten: str = (
+        "Its author has asked to be forgotten. Write the answer with `/walkon-admin faq add`."
+    )
+    nothing_to_mark: str = "That message has been deleted or forgotten, so there is nothing left to mark."
+    no_record: str = (
+        "I have no record of that message in a channel that you can read. It may be older than {days} "
+        "days, still be waiting for its turn, have been erased, or never have reached me: `/walkon-admin "
+        "status` in its channel checks my access."
+    )
+    listening_mention: str = "mentions, replies and follow-ups are answered"
+    listening_all: str = "every new question is answered"
+    listening_scene: str = (
+        "the channel is one shared conversation, and personas answer in place with no mention"
+    )
+    listening_trial: str = "drafts go to the staff channel, where one click posts them"
+    listening_off: str = "nothing is answered"
+    unknown_quiet: str = "with no answer, the bot stays quiet"
+    unknown_offer: str = "with no answer, the bot offers to call a person"
+    unknown_escalate: str = "with no answer, the bot calls a person"
+
+    # Answers
+    answer_unused: str = "not in use: that persona is gone"
+    answers_none: str = (
+        "There are no approved answers yet. Use “Approve as an answer” on a reply, or `/walkon-admin faq "
+        "add`."
+    )
+    answers_newest: str = (
+        "These are the newest {listed}. Add words to search, or use `/walkon-admin faq export`."
+    )
+    answers_matching: str = " with those words"
+    answer_limited: str = "That answer is only {entry}."
+    answer_was: str = "It was **{question}**"
+    answer_gone: str = "Answer {id} is removed. {was}"
+    answers_exported: str = "{answers}, as Markdown."
+    answers_left_out: str = "Left out: {answers} for other roles or channels."
+
+    # Backlog
+    requests_none: str = "Nobody is waiting for a person."
+    requests_title: str = "**{requests}**, the longest wait first"
+    resolve_label: str = "Resolve {number}"
+    request_private: str = "{who}: in private. Please contact them."
+    request_unreadable: str = "{who}: in a channel that you cannot read."
+    request_link: str = " [Open]({link})"
+    gaps_none: str = (
+        "No gaps: nothing has gone unanswered or been voted down in the channels that you can read."
+    )
+    teach_label: str = "Teach {number}"
+    gaps_title: str = "**{gaps}**, the most asked first"
+    gap_votes: str = "{voted_down} voted down"
+    gap_last: str = "last {duration} ago"
+    gap_also: str = " Also: {other}"
+
+    # Catalog
+    help_for_staff_hint: str = "`/walkon-admin help` lists what staff can do."
+    help_admins_title: str = "**For admins**"
+    help_staff_title: str = "**For staff**"
+
+    # Channels
+    bound_but_paused: str = "The bot is paused: see `/walkon-admin resume`."
+    channel_bound: str = "**{name}** answers in {here}. Listening is {mode}."
+    channel_unbound: str = "This channel is back to what walkon.yaml says."
+    paused_workspace: str = (
+        "Paused in every channel and DM of this workspace, until `/walkon-admin resume everywhere`."
+    )
+    paused_channel: str = "Paused in {here}, until `/walkon-admin resume`."
+    resumed_everywhere: str = "Answering again, everywhere."
+
+    # Clicks
+    draft_on_its_way: str = "The draft is on its way."
+    request_resolved: str = "Marked as resolved."
+
+    # Dispatch
+    form_field_required: str = "“{label}” must be filled in."
+    form_back_label: str = "Back to the form"
+
+    # Documents
+    document_owner_label: str = "Whose document it is"
+    document_file_label: str = "The document"
+    document_replaced: str = "Replaced {name}: {passages}."
+    document_added: str = "Added {name}: {passages}."
+    document_in_use: str = "**{name}** now answers from it, for anyone in this workspace."
+    documents_none: str = "There are no documents yet. Add one with `/walkon-admin docs add`."
+    document_from_chat: str = ", added in chat"
+    list_more: str = "and {count} more"
+    document_removed: str = "Removed {name}."
+    search_nothing: str = "Nothing that you can see here in the documents of {name} is like that."
+    search_sure: str = "The first passage answers it"
+    search_unsure: str = "No passage is sure to answer it"
+
+    # Expiry
+    expiry_unreadable: str = (
+        "I can't read {text} as a time. Write it like `2h`, `3 pm`, `15:00 CET`, `tomorrow`, `friday 9am "
+        "Europe/Paris` or `2031-01-31`. Without a zone it is UTC."
+    )
+    expiry_passed: str = "{at} has already passed. Give a later time, or none."
+
+    # Forgetting
+    forget_bad_id: str = "{member} is not an id. Pick the member after typing @, or paste their id."
+    forget_stranger: str = "{member}, who is not a member here"
+    forget_member_warning: str = (
+        "This erases what I have stored in this workspace of {who}. It cannot be undone."
+    )
+    forget_member_label: str = "Erase their data"
+    forget_member_done: str = "The data of {member} is erased."
+
+    # Parsing
+    usage_too_much: str = "That command takes nothing more. Usage: `{usage}`"
+    usage_missing: str = "The {name} is missing. Usage: `{usage}`"
+    usage_bad_value: str = "The {name} cannot be {value}. {fix} Usage: `{usage}`"
+    command_unknown: str = "There is no {command}."
+    command_closest: str = "{unknown} Did you mean `{usage}`?"
+    command_choices: str = "{unknown} There are:\n\n"
+    command_ask_hint: str = " To ask something, use `/walkon ask QUESTION`."
+    command_see_help: str = "{unknown}{asking} See `/{slash} help`."
+
+    # Personas
+    persona_created_in_chat: str = "created in chat"
+    persona_edited_in_chat: str = "edited in chat, over its file"
+    persona_from_folder: str = "from the bot folder"
+    persona_file_label: str = "The edited YAML file"
+    persona_too_long: str = "This persona is too long for a form. Edit this file, and upload it."
+    persona_form_title: str = "Edit a persona"
+    persona_upload_label: str = "Upload"
+    persona_continued_label: str = "YAML, continued"
+    persona_or_file_label: str = "Or a YAML file instead"
+    persona_only_defaults: str = "It has only the defaults."
+    persona_unreadable: str = "{name} could not be read: {error}"
+    nothing_changed: str = "Nothing has changed."
+    persona_next_step: str = (
+        "Give it documents with `/walkon-admin docs add {persona_id}`, or a channel with `bind`."
+    )
+    persona_restore_hint: str = "`/walkon-admin persona restore {persona_id}` brings the last version back."
+    persona_saved: str = "**`{persona_id}` is saved**, for this workspace. {then}"
+    persona_gone: str = "`{id}` is gone."
+    persona_rolled_back: str = "`{id}` is back to its last version."
+    persona_as_filed: str = "`{id}` is as its file has it again."
+    persona_withdrawn: str = "{state} Here is the version that was withdrawn."
+    reload_faults: str = "**{faults}.** Where there was a good version, it stays in use."
+    reloaded: str = "Reloaded the settings, {personas} and their documents."
+    reload_overlaid: str = "Edits from chat still overlay {overlaid}: see `/walkon-admin persona remove`."
+
+    # Reports
+    outcome_written: str = "Written by a model"
+    outcome_quoted: str = "Quoted from a document"
+    outcome_other_answer: str = "Approved or other answer"
+    outcome_suggested: str = "Passages suggested"
+    outcome_unknown: str = "Unknown"
+    outcome_nobodys: str = "Nobody's job"
+    outcome_asked_back: str = "Asked back"
+    outcome_small_talk: str = "Small talk and fixed lines"
+    outcome_blocked: str = "Blocked"
+    outcome_crisis: str = "Crisis reply"
+    stats_replies: str = "**Replies**\n{rows}"
+    vote_no_reason: str = "no reason given"
+    stats_confirmed: str = "Confirmed as helpful: {helpful}"
+    stats_not_helpful: str = "Not helpful: {not_helpful}"
+    stats_calls: str = "Calls for a person: {escalated}"
+    stats_members_said: str = "**What members said**\n{lines}"
+    stats_spent: str = "**Spent on models**\n{costs}"
+    stats_period: str = "**Last {days}:** {messages}"
+    stats_period_before: str = " (the {days} before: {before} and {share})"
+    stats_handed_over: str = ", {handed_off} handed to a colleague"
+    stats_bad_days: str = "Give the days as a number from 1 to {most}, such as `/walkon-admin stats 30`."
+    stats_empty: str = "Nothing has been asked in the last {days}."
+    column_asked: str = "Asked"
+    column_unanswered: str = "Unanswered"
+    column_tokens: str = "Tokens"
+    column_persona: str = "Persona"
+    stats_footnote: str = (
+        "Answered counts what was written, quoted, approved or given by a rule. Days are in UTC."
+    )
+    stats_csv_label: str = "Get as CSV"
+    stats_csv_note: str = "By day and persona, since {since}."
+    audit_none: str = "Nothing has been changed from chat."
+    audit_title: str = "**The latest changes**"
+    audit_csv_label: str = "Get all as CSV"
+    audit_csv_note: str = "{changes}, the newest first."
+
+    # Setup
+    setup_no_channel: str = "no channel"
+    setup_staff: str = "**Staff:** {staffing}"
+    setup_no_budgets: str = "**Budgets:** none"
+    setup_unpriced: str = (
+        "A model has no `price` in walkon.yaml, so its calls do not count toward a cost budget."
+    )
+    setup_hint: str = (
+        "To change one thing: `/walkon-admin setup notify @ROLE`. `none` clears a setting, and `default` "
+        "goes back to walkon.yaml."
+    )
+    setup_form_title: str = "Set up Walkon"
+    setup_change_label: str = "Change"
+    setup_saved: str = "**Saved.**"
+    setup_bad_value: str = "`{name}` cannot be {text}. Write it like {example}, or `none`."
+    setup_never_everyone: str = "I never notify everyone. Name a role, a group or a user."
+    setup_bad_id: str = (
+        "{id} is not an id of a role, a group or a user. Use `/walkon-admin setup notify`, type @ and "
+        "pick one."
+    )
+    setup_several_channels: str = "Several channels are called {text}. Go to the right one, and write `here`."
+    setup_no_such_channel: str = "I can't see a channel {text}. Is the bot in it? {fix}"
+    setup_usage: str = "Give a setting and its value, such as `/walkon-admin setup staff_channel here`."
+    setup_unchanged: str = "**Nothing has changed.**"
+
+    # Status
+    status_here: str = "**Here:** {name}; {listening}"
+    status_model: str = "**Model:** {models}"
+    status_knowledge: str = "**Knowledge:** {knowledge}, {answers}"
+    status_staff: str = "**Staff:** {staffing}; {requests}"
+    status_today: str = "**Today:** {tokens}, cost {cost}; {waiting} in the queue"
+    status_budgets: str = "**Budgets:** {budgets}"
+    status_attention_title: str = "**Needs attention**"
+    status_title: str = "**Status**"
+    status_paused_everywhere: str = "The bot is paused everywhere: `/walkon-admin resume everywhere`."
+    status_paused_here: str = "The bot is paused here: `/walkon-admin resume`."
+    status_unreadable: str = "{documents} could not be read: `/walkon-admin reload` says why."
+    status_no_model: str = "none, so answers are quoted from the documents"
+    status_keywords_only: str = "{text} (searched by keyword only)"
+    status_elsewhere: str = "Elsewhere: {name}, `mention`"
+    status_channels_title: str = "**Channels**"
+
+    # Teaching
+    teach_cut_off: str = " (too long: its end was cut off)"
+    teach_form_title: str = "Approve an answer"
+    teach_persona_label: str = "Who gives it"
+    teach_expiry_label: str = "Expires (3 pm, 2h, tomorrow, a date)"
+    answer_approved: str = (
+        "**Answer {number} is approved.** {persona} now gives it for “{question}” and its paraphrases."
+    )
+    answer_persona_hidden: str = (
+        "That persona is hidden: only its own channels, and those who name it in `handoff` or "
+        "`specialists`, reach it."
+    )
+    answer_sent_privately: str = "Like all its answers, it is sent privately."
+    answer_expires: str = "It expires on {date}, in {remaining}."
+    answer_inherits_limits: str = "Like the documents behind it, it is only {limits}."
+    answer_closes_gaps: str = "It closes {gaps}."
+    answer_masked: str = "Something in it looked secret or personal, and was masked."
+    answer_duplicate: str = "Answer {id} is for much the same question: `/walkon-admin faq remove {id}`."
+
+    # Why
+    why_button_pressed: str = "A button, pressed"
+    why_bad_link: str = "That is not a link to a message. Use “Copy link” in the message's menu."
+    why_nothing_lately: str = (
+        "No message has reached me here lately. `/walkon-admin status` checks my access."
+    )
+    why_from_a_bot: str = "That message is from a bot. I never answer bots, and have no record of writing it."
+    false_alarm_label: str = "False alarm"
+    false_alarm_noted: str = (
+        "Noted. If the filter stopped that message, it will pass in this workspace from now on."
+    )
+    false_alarm_marked: str = "Marked as a false alarm. That message will pass in this workspace from now on."
+    false_alarm_effect: str = (
+        "One like it needs stronger evidence. An unmistakable phrase is stopped whatever has been marked."
+    )
+    false_alarm_unmarked: str = "The mark is gone."
