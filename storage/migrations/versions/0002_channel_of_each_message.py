@@ -6,7 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-_TABLES = ("lines", "specialist_lines", "journal", "buttons", "votes")
+_TABLES = ("lines", "specialist_lines", "tool_journal", "buttons", "votes")
 
 
 def upgrade() -> None:

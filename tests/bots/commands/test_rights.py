@@ -1,11 +1,12 @@
 from dataclasses import replace
+from dataclasses import replace
 
 import pytest
 
 from bots.chat.inbound import Command
 from bots.commands.actions import Rights
 from bots.commands.catalog import BUTTONS, COMMANDS, FORMS, MENU, SHORTCUTS
-from bots.conversation.buttons import new_button
+from bots.conversation.buttons import Payload
 from storage import buttons
 from tests.bots.commands.using import ERROR, HELPER, press, press_id, run, shortcut, submit, text_of
 from tests.harness import ADMIN, helpdesk, member
@@ -13,13 +14,17 @@ from tests.harness import ADMIN, helpdesk, member
 REFUSALS = ("Only admins can do that.", "Only staff can do that.", "That button is for the person who asked.")
 
 
+class Bare(Payload):
+    kind = "bare"
+
+
 async def test_a_member_can_use_nothing_that_is_not_for_members(bot):
     post = await bot.ask(ERROR)
     kinds = [kind for kind, action in (BUTTONS | FORMS).items() if Rights.MEMBER not in action.rights]
     rows = [
-        new_button("W1", "cue", {"cue": kind[4:]}, member="ann")
+        replace(Bare().row("W1", member="ann"), kind="cue", data={"cue": kind[4:]})
         if kind.startswith("cue:")
-        else new_button("W1", kind, member="ann")
+        else replace(Bare().row("W1", member="ann"), kind=kind)
         for kind in kinds
     ]
     async with bot.core.database.write() as connection:
