@@ -6,6 +6,8 @@ from weakref import WeakValueDictionary
 
 
 class Locks:
+    """One lock for each key."""
+
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 

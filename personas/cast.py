@@ -66,6 +66,8 @@ class Cast(Mapping[str, Persona]):
 
 
 class BadReference(NamedTuple):
+    """A persona names a colleague that it cannot have."""
+
     at: tuple[str, int]
     problem: str
     fix: str

@@ -9,10 +9,12 @@ class NotText(ValueError):
 
 def decode(data: bytes) -> str:
     """The text, with `\\n` for every line break and no byte order mark."""
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(data, encoding_era=era, prefer_superset=True, max_bytes=len(data) or 1)[
-        "encoding"
-    ]
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        max_bytes=len(data) or 1,
+    )["encoding"]
     if encoding is None:
         raise NotText("it is not a text file")
     text = data.decode(encoding, "replace").rstrip("\x1a")

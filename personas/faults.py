@@ -7,6 +7,8 @@ from difflib import get_close_matches
 
 @dataclass(frozen=True)
 class Fault:
+    """A mistake in a file, and where it is."""
+
     file: str
     line: int | None
     """From 1. None: the file as a whole."""

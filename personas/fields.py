@@ -97,6 +97,8 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Staff(Section):
+    """Who is called when a person is needed."""
+
     channel: Id | None = None
     """Where alerts, drafts and escalations go."""
     notify: OneOrMore[Id] = ()

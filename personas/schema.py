@@ -16,6 +16,8 @@ Outcome = Literal[
 
 
 class Example(Section):
+    """An exchange that shows the persona's voice."""
+
     user: str
     """What a member says."""
     assistant: str
@@ -23,6 +25,8 @@ class Example(Section):
 
 
 class Rule(Section):
+    """A fixed reply to messages that match."""
+
     match: Pattern
     """A regular expression, searched for without regard to case."""
     reply: Text
@@ -30,6 +34,8 @@ class Rule(Section):
 
 
 class Fallback(Section):
+    """What the persona says with no model."""
+
     replies: tuple[Rule, ...] = ()
     """Tried in order when nothing better can answer."""
     default: str | None = None
@@ -37,6 +43,8 @@ class Fallback(Section):
 
 
 class KnowledgeSource(Section):
+    """Documents, and who may see them."""
+
     path: Text
     """A file or folder, relative to the bot folder."""
     url: WebAddress | None = None
@@ -66,6 +74,8 @@ class KnowledgeSource(Section):
 
 
 class Scope(Section):
+    """What the persona's job is."""
+
     examples: OneOrMore[str] = ()
     """Requests that are this persona's job."""
     out_of_scope: str = ""
@@ -73,6 +83,8 @@ class Scope(Section):
 
 
 class Expectation(Section):
+    """What a test expects of a reply."""
+
     say: Text
     """What the member says."""
     persona: str | None = None
@@ -88,11 +100,15 @@ class Expectation(Section):
 
 
 class PersonaTest(Expectation):
+    """A message that `walkon check` tries."""
+
     then: tuple[Expectation, ...] = ()
     """Further turns of the same conversation."""
 
 
 class Persona(Section):
+    """One character."""
+
     system: Stripped = ""
     """The system prompt."""
     examples: tuple[Example, ...] = ()

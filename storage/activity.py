@@ -17,6 +17,8 @@ _RECENT_ROWS = 5000
 
 @dataclass(frozen=True, kw_only=True)
 class Sighting:
+    """A place where a message was seen lately."""
+
     place: Json
     at: float
 

@@ -21,6 +21,8 @@ audit = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class AuditEntry:
+    """One change that an admin made."""
+
     workspace: str
     member: str
     name: str

@@ -24,6 +24,8 @@ buttons = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class StoredButton:
+    """What a button does. The platform holds only its id."""
+
     id: str
     workspace: str
     kind: str

@@ -38,6 +38,8 @@ Role = Literal["inherited", "prompt", "tool", "answer", "error"]
 
 @dataclass(frozen=True, kw_only=True)
 class SpecialistLine:
+    """One thing that was said to or by a specialist."""
+
     id: int = 0
     conversation: str
     workspace: str

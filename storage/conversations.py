@@ -28,6 +28,8 @@ conversations = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
+    """A conversation's stored state."""
+
     key: str
     workspace: str
     asker: str | None = None

@@ -29,6 +29,8 @@ _BATCH = 500
 
 @dataclass(frozen=True, kw_only=True)
 class StoredDocument:
+    """A file's passages, kept so that it is not read again."""
+
     name: str
     digest: str
     passages: str

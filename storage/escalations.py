@@ -25,6 +25,8 @@ escalations = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Escalation:
+    """A request for a person."""
+
     conversation: str
     workspace: str
     channel: str

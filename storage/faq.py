@@ -26,6 +26,8 @@ faq = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class FaqEntry:
+    """An approved answer."""
+
     id: int = 0
     workspace: str
     persona: str

@@ -31,6 +31,8 @@ lines = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class StoredLine:
+    """One line of a conversation's history."""
+
     id: int = 0
     conversation: str
     workspace: str

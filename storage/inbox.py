@@ -71,6 +71,8 @@ class Ticket:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
+    """The right to answer one stored message, until another worker takes it."""
+
     id: int
     attempt: int
     tries: int
@@ -83,6 +85,8 @@ class Claim:
 
 @dataclass(frozen=True, kw_only=True)
 class Load:
+    """How many messages are waiting."""
+
     recent_by_author: int
     waiting_by_author: int
     waiting: int
@@ -90,6 +94,8 @@ class Load:
 
 @dataclass(frozen=True, kw_only=True)
 class Backlog:
+    """What is waiting in the inbox."""
+
     platform: str
     waiting: int
     oldest: float

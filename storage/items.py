@@ -25,6 +25,8 @@ _NUMBER = cast(items.c.id, Integer)
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
+    """A member's own record."""
+
     workspace: str
     member: str
     id: str = ""

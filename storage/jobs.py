@@ -28,6 +28,8 @@ _SCHEMA_LOCK = 0x57414C51
 
 @dataclass(frozen=True, kw_only=True)
 class Unqueued:
+    """A stored message that no queued job stands for."""
+
     id: int
     platform: str
     priority: int

@@ -25,6 +25,8 @@ journal = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """A tool call with effects, recorded so that it is not repeated."""
+
     inbox_id: int
     number: int
     workspace: str

@@ -23,6 +23,8 @@ outbox = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """One part of a reply, and the message that shows it."""
+
     inbox_id: int
     post: int
     part: int

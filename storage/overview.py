@@ -12,6 +12,8 @@ from storage.tables import Connection
 
 @dataclass(frozen=True, kw_only=True)
 class Overview:
+    """What a database holds, in figures."""
+
     key: str
     lines: int
     specialist_lines: int

@@ -51,6 +51,8 @@ traces = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class StoredTrace:
+    """How one message was answered."""
+
     id: int = 0
     workspace: str
     channel: str

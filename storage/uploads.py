@@ -20,6 +20,8 @@ uploads = Table(
 
 
 class UploadKey(NamedTuple):
+    """Names a document that was added from chat."""
+
     workspace: str
     persona: str
     name: str

@@ -51,6 +51,8 @@ homes = Table(
 
 @dataclass(frozen=True, kw_only=True)
 class StoredWorkspace:
+    """A workspace, with what was changed from chat."""
+
     id: str
     platform: str = ""
     name: str = ""
@@ -64,6 +66,8 @@ class StoredWorkspace:
 
 @dataclass(frozen=True, kw_only=True)
 class Binding:
+    """A channel's settings from chat."""
+
     persona: str | None = None
     listen: str | None = None
     on_unknown: str | None = None

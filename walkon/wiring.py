@@ -25,6 +25,8 @@ STATE_FOLDER = ".walkon"
 
 @dataclass(frozen=True, kw_only=True)
 class Parts:
+    """An assembled core, with what keeps it current."""
+
     core: Core
     staging: Staging
 

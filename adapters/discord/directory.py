@@ -15,6 +15,8 @@ _ROLES_LAST = 15.0
 
 
 class Directory:
+    """Discord's servers, channels and members, as far as they are needed."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._guilds: dict[str, tuple[float, discord.Guild]] = {}

@@ -32,6 +32,8 @@ _SPARE_LOGINS = 20
 
 
 class DiscordGateway:
+    """The connection to Discord's gateway."""
+
     def __init__(self, platform: DiscordPlatform, *, shards: tuple[Sequence[int], int] | None = None) -> None:
         """`shards`: this process's shard ids and the total. Left out, as many as Discord advises."""
         self._platform, self._shards = platform, shards

@@ -16,6 +16,8 @@ from bots.chat.inbound import Message, Place
 
 
 class History:
+    """Reads a channel's earlier messages."""
+
     def __init__(self, client: Client, directory: Directory) -> None:
         self._client, self._directory = client, directory
 

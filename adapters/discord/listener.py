@@ -26,6 +26,8 @@ _GRACE = 2.0
 
 
 class Listener:
+    """Passes Discord's events to the core, each channel's in order."""
+
     def __init__(
         self, platform: DiscordPlatform, receiver: Receiver, shards: tuple[Sequence[int], int] | None
     ) -> None:

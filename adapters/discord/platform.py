@@ -34,6 +34,8 @@ _LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)
 
 
 class DiscordPlatform:
+    """Discord, by REST."""
+
     name = PLATFORM
     # A channel takes about five edits in five seconds, and other replies there need their share.
     capabilities = Capabilities(edit_interval=1.2, has_unique_ids=True)

@@ -34,6 +34,8 @@ def _thread(place: Place) -> int | None:
 
 
 class Poster:
+    """Sends, edits and finds the bot's messages."""
+
     def __init__(self, client: Client, directory: Directory, wording: PlatformLines) -> None:
         self._client, self._directory, self._wording = client, directory, wording
         self._webhooks = Webhooks(client)

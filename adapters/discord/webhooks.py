@@ -32,11 +32,15 @@ def may_be_called(name: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Webhook:
+    """A webhook through which personas post."""
+
     id: int
     token: str = field(repr=False)
 
 
 class Webhooks:
+    """Finds or makes each channel's webhook."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._adapter = AsyncWebhookAdapter()  # type: ignore[no-untyped-call]

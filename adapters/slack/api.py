@@ -59,6 +59,8 @@ class _Pause:
 
 
 class Api:
+    """Slack's Web API, with its errors in the core's terms."""
+
     def __init__(self, session: aiohttp.ClientSession, api_url: str, token: str) -> None:
         self.session = session
         self.client = web_client(session, api_url, token)

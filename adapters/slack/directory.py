@@ -34,6 +34,8 @@ class Installation:
 
 
 class Directory:
+    """One workspace's people and channels, cached for a while."""
+
     def __init__(self, api: Api, team: Installation) -> None:
         self._api = api
         self._team = team

@@ -25,6 +25,8 @@ _FIXES = {
 
 
 class Rejected(Refused):
+    """Slack answered with an error code."""
+
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.code = code

@@ -15,6 +15,8 @@ _REMEMBERED_MENTIONS = 1_000
 
 
 class Events:
+    """Passes Slack's events to the core."""
+
     def __init__(self, workspace: Workspace, receiver: Receiver) -> None:
         self._workspace = workspace
         self._receiver = receiver

@@ -24,6 +24,8 @@ _ANY = re.compile(".*")
 
 
 class SlackGateway:
+    """Brings Slack's events, by socket or by HTTP."""
+
     def __init__(
         self,
         platform: SlackPlatform,

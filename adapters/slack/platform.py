@@ -32,6 +32,8 @@ _LINK = re.compile(r"https?://[^/\s]+/archives/([A-Z0-9]+)/p(\d{10})(\d{6})\b")
 
 
 class SlackPlatform:
+    """Slack, by its Web API."""
+
     name = PLATFORM
     # chat.appendStream allows a workspace about 100 calls a minute.
     capabilities = Capabilities(edit_interval=1.0)

@@ -28,6 +28,8 @@ def thread_of(message: Json) -> str | None:
 
 
 class Reader:
+    """Turns Slack's messages into the core's."""
+
     def __init__(self, api: Api, team: Installation, directory: Directory) -> None:
         self._api = api
         self._team = team

@@ -34,6 +34,8 @@ class Origin:
 
 
 class Responder:
+    """Shows the answer to a command, a click or a form."""
+
     def __init__(self, workspace: Workspace, origin: Origin, *, user: str, trigger: str | None) -> None:
         self._workspace = workspace
         self._api = workspace.api

@@ -10,6 +10,8 @@ from bots.chat.platform import SetupError
 
 
 class SignedHttp:
+    """Takes Slack's events as signed HTTP requests."""
+
     def __init__(self, address: str, signing_secret: str | None) -> None:
         self._address = address
         self._signing_secret = signing_secret

@@ -80,6 +80,8 @@ class _Socket(SocketModeClient):
 
 
 class SocketMode:
+    """Takes Slack's events through a WebSocket."""
+
     def __init__(self, session: aiohttp.ClientSession, app_token: str | None, ping_interval: float) -> None:
         self._session = session
         self._app_token = app_token

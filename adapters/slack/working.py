@@ -25,6 +25,8 @@ _REACTION = "eyes"
 
 
 class Working:
+    """Shows that a message is being answered."""
+
     def __init__(self, api: Api, streams: Streams, status: str) -> None:
         self._api = api
         self._streams = streams

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class Workspace:
+    """All that belongs to one bot token."""
+
     def __init__(self, api: Api, team: Installation, wording: PlatformLines) -> None:
         self.api = api
         self.team = team

@@ -24,6 +24,8 @@ def slash_commands(menu: Menu) -> dict[str, str]:
 
 
 class ChatCompleter(Completer):
+    """Completes commands as they are typed."""
+
     def __init__(self, receiver: Receiver, member: Member, suggestions: Sequence[str]) -> None:
         self._receiver = receiver
         self._member = member

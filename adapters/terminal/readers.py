@@ -33,6 +33,8 @@ class Abandoned(Exception):
 
 
 class Reader(Protocol):
+    """Where typed lines come from."""
+
     async def line(self, user: str) -> str:
         """Raises Abandoned when the chat is over."""
 
@@ -101,6 +103,8 @@ def _read_line() -> Future[bytes]:
 
 
 class Keyboard:
+    """Reads lines from a person at a terminal."""
+
     def __init__(self, screen: Screen, completer: Completer) -> None:
         self._screen = screen
         self._session: PromptSession[str] = PromptSession(

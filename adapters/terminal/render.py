@@ -38,6 +38,8 @@ _BUTTON_STYLES = {"plain": "none", "primary": "bold green", "danger": "red"}
 
 @dataclass(frozen=True, kw_only=True)
 class Welcome:
+    """What a chat opens with."""
+
     cast: Sequence[tuple[str, str]] = ()
     """Each persona's name and description."""
     suggestions: Sequence[str] = ()

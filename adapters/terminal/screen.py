@@ -11,6 +11,8 @@ from adapters.terminal.render import COLOURS, Page, indented, note
 
 
 class Screen:
+    """Draws the conversation."""
+
     def __init__(self, console: Console) -> None:
         self.console = console
         self.is_live = console.is_terminal and not console.is_dumb_terminal

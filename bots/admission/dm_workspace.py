@@ -9,6 +9,8 @@ from storage import workspaces
 
 @dataclass(frozen=True, kw_only=True)
 class Whereabouts:
+    """The workspace that a direct message belongs to, and who its author is there."""
+
     place: Place
     member: Member
     """With their roles in that server."""
@@ -16,6 +18,8 @@ class Whereabouts:
 
 @dataclass(frozen=True)
 class WorkspaceUnknown:
+    """The workspace of a direct message cannot be told."""
+
     choices: tuple[tuple[str, str], ...]
     """The ids and names of the served servers that they are in: none, or several."""
 

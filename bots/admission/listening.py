@@ -11,16 +11,22 @@ from storage.conversations import Conversation
 
 @dataclass(frozen=True)
 class Addressed:
+    """A message that is meant for the bot."""
+
     reason: str
 
 
 @dataclass(frozen=True)
 class Overheard:
+    """A message that the bot may answer, though nobody called it."""
+
     reason: str
 
 
 @dataclass(frozen=True)
 class Ignored:
+    """A message that the bot leaves alone, and why."""
+
     reason: str
 
 

@@ -9,6 +9,8 @@ from bots.chat.outbound import Response
 
 
 class Receiver(Protocol):
+    """The core, as an adapter sees it."""
+
     @property
     def menu(self) -> Menu: ...
 
@@ -34,6 +36,8 @@ class Receiver(Protocol):
 
 
 class Gateway(Protocol):
+    """A connection that brings a platform's events."""
+
     async def serve(self, receiver: Receiver) -> None:
         """Bring events until cancelled, reconnecting as needed. Raises SetupError if it never can."""
 

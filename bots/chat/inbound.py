@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
+    """A person in a workspace, with their roles."""
+
     id: str
     name: str = ""
     roles: tuple[str, ...] = ()
@@ -20,6 +22,8 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
+    """A channel, a thread or a DM."""
+
     platform: str
     workspace: str
     """Empty for a DM that names none, until the core has settled which it belongs to."""
@@ -36,6 +40,8 @@ class Place:
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment:
+    """A file on a message, not yet downloaded."""
+
     name: str
     url: str
     size: int
@@ -44,6 +50,8 @@ class Attachment:
 
 @dataclass(frozen=True, kw_only=True)
 class Message:
+    """What someone wrote, in the same form on every platform."""
+
     id: str
     place: Place
     author: Member
@@ -91,6 +99,8 @@ class Shortcut:
 
 @dataclass(frozen=True, kw_only=True)
 class Click:
+    """A press of a button."""
+
     id: str
     place: Place
     author: Member

@@ -9,6 +9,8 @@ ADMIN_COMMAND = "walkon-admin"
 
 @dataclass(frozen=True, kw_only=True)
 class Option:
+    """One argument of a command."""
+
     name: str
     description: str
     required: bool = True
@@ -20,6 +22,8 @@ class Option:
 
 @dataclass(frozen=True, kw_only=True)
 class CommandSpec:
+    """A command, as a platform lists it."""
+
     name: str
     """One word, or two for a command in a group: "bind", "docs add"."""
     description: str
@@ -29,6 +33,8 @@ class CommandSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class ShortcutSpec:
+    """An entry in a message's menu."""
+
     name: str
     label: str
     """At most 24 characters."""
@@ -37,5 +43,7 @@ class ShortcutSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Menu:
+    """All that an adapter registers with its platform."""
+
     commands: tuple[CommandSpec, ...]
     shortcuts: tuple[ShortcutSpec, ...] = ()

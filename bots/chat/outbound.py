@@ -8,6 +8,8 @@ ButtonStyle = Literal["plain", "primary", "danger"]
 
 @dataclass(frozen=True, kw_only=True)
 class Speaker:
+    """The name and picture under which a persona posts."""
+
     persona: str
     name: str
     avatar: str | None = None
@@ -15,6 +17,8 @@ class Speaker:
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
+    """A document that a reply cites."""
+
     document: str
     title: str
     url: str | None = None
@@ -22,6 +26,8 @@ class Source:
 
 @dataclass(frozen=True, kw_only=True)
 class Button:
+    """A button under a post."""
+
     id: str
     """The opaque id of a row: at most 40 letters, digits, - and _."""
     label: str
@@ -30,6 +36,8 @@ class Button:
 
 @dataclass(frozen=True, kw_only=True)
 class File:
+    """A file to attach to a post."""
+
     name: str
     content: bytes
 
@@ -57,6 +65,8 @@ class Post:
 
 @dataclass(frozen=True, kw_only=True)
 class Field:
+    """One input of a form."""
+
     name: str
     label: str
     kind: Literal["line", "paragraph", "file"] = "line"
@@ -67,6 +77,8 @@ class Field:
 
 @dataclass(frozen=True, kw_only=True)
 class Form:
+    """A dialog for a member to fill in."""
+
     id: str
     """Also a button id: an adapter that is too late to open the form offers that button instead."""
     title: str

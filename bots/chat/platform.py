@@ -40,6 +40,8 @@ class Capabilities:
 
 @dataclass(frozen=True, kw_only=True)
 class Envelope:
+    """Where one part of a reply goes, and how to know it again."""
+
     place: Place
     key: str
     """At most 25 characters, and the same on every try at this part: a nonce."""
@@ -50,6 +52,8 @@ class Envelope:
 
 @dataclass(frozen=True, kw_only=True)
 class Sent:
+    """A message that the bot has posted."""
+
     id: str
     place: Place
     via: str = ""

@@ -16,6 +16,8 @@ Values = Mapping[str, str]
 
 
 class Rights(Flag):
+    """Who may use an action."""
+
     MEMBER = auto()
     ASKER = auto()
     """The member for whom a button was made."""
@@ -26,6 +28,8 @@ class Rights(Flag):
 
 @dataclass(frozen=True)
 class CommandAction:
+    """A slash command and its handler."""
+
     name: str
     description: str
     rights: Rights
@@ -55,6 +59,8 @@ class CommandAction:
 
 @dataclass(frozen=True)
 class ShortcutAction:
+    """An entry in a message's menu and its handler."""
+
     name: str
     label: str
     description: str
@@ -68,6 +74,8 @@ class ShortcutAction:
 
 @dataclass(frozen=True)
 class ButtonAction:
+    """The handler of one kind of button."""
+
     kind: str
     rights: Rights
     """A button whose row says that it is private is for the asker alone, whatever stands here."""
@@ -76,6 +84,8 @@ class ButtonAction:
 
 @dataclass(frozen=True)
 class FormAction:
+    """The handler of one kind of form."""
+
     kind: str
     rights: Rights
     run: Callable[[Call, StoredButton, Values], Outcome]

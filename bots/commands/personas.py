@@ -146,7 +146,9 @@ async def _withdraw(call: Call, values: Values, *, only_last: bool) -> Post:
         "earlier edit": fill(call.words.persona_rolled_back, id=persona.id),
         "file": fill(call.words.persona_as_filed, id=persona.id),
     }[withdrawn.leaves]
-    return Post(text=fill(call.words.persona_withdrawn, state=now), files=_as_file(persona.id, withdrawn.text))
+    return Post(
+        text=fill(call.words.persona_withdrawn, state=now), files=_as_file(persona.id, withdrawn.text)
+    )
 
 
 async def _restore(call: Call, values: Values) -> Post:

@@ -8,6 +8,8 @@ SMALLEST_CONTEXT = 256
 
 
 class ServerSettings(Section):
+    """How to reach a model server."""
+
     base_url: str = "https://api.openai.com/v1"
     """The server's address, up to and including `/v1`."""
     name: str
@@ -19,6 +21,8 @@ class ServerSettings(Section):
 
 
 class Price(Section):
+    """What a model's tokens cost."""
+
     input: float = Field(default=0, ge=0)
     """For a million prompt tokens."""
     output: float = Field(default=0, ge=0)
@@ -26,6 +30,8 @@ class Price(Section):
 
 
 class ModelSettings(ServerSettings):
+    """One chat model."""
+
     backup: str | None = None
     """The name, in `models`, of the model that takes over when this one fails."""
     context_tokens: int | None = Field(default=None, ge=SMALLEST_CONTEXT)

@@ -14,6 +14,8 @@ _LevelInAnyCase = Annotated[Level, BeforeValidator(lambda value: str(value).uppe
 
 
 class MessageExample(Section):
+    """A message, and what the filter should make of it."""
+
     text: str
     """What a member might write."""
     label: Label
@@ -23,6 +25,8 @@ class MessageExample(Section):
 
 
 class ReplyExample(Section):
+    """A reply, and what the filter should make of it."""
+
     text: str
     """What a persona might write."""
     level: _LevelInAnyCase
@@ -30,6 +34,8 @@ class ReplyExample(Section):
 
 
 class SafetySettings(Section):
+    """The filters on messages and replies."""
+
     model: str | None = None
     """The name, in `models`, of the model that checks in strict mode. Left out: the persona's."""
     alert_staff: bool = False

@@ -9,6 +9,8 @@ OFF = "off"
 
 
 class SearchSettings(Section):
+    """How documents are searched."""
+
     embedder: str | ServerSettings = "Xenova/all-MiniLM-L6-v2"
     """A hub name, a folder, an OpenAI-compatible server, or `off` for keywords alone."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -23,6 +23,8 @@ def host_and_port(value: str) -> str:
 
 
 class ChannelSettings(Section):
+    """Who answers in a channel, and when."""
+
     persona: str | None = None
     """Who answers there. Left out: the default persona."""
     listen: Listen = "mention"
@@ -39,6 +41,8 @@ class ChannelSettings(Section):
 
 
 class LimitSettings(Section):
+    """Bounds on load and on waiting."""
+
     messages_per_user_per_minute: int = Field(default=10, ge=0)
     """0: no limit."""
     queue: int = Field(default=1000, ge=1)
@@ -56,6 +60,8 @@ class LimitSettings(Section):
 
 
 class Budgets(Section):
+    """How much may be spent on models."""
+
     tokens_per_user_per_day: int | None = Field(default=None, ge=0)
     """Tokens that one member may use in a day. Left out: no limit."""
     tokens_per_persona_per_day: int | None = Field(default=None, ge=0)
@@ -71,6 +77,8 @@ class Budgets(Section):
 
 
 class Privacy(Section):
+    """What is kept, and for how long."""
+
     trace_days: float = Field(default=30, gt=0)
     """How long traces, gaps, buttons and delivery records are kept."""
     history_days: float | None = Field(default=None, gt=0)

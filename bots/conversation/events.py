@@ -20,16 +20,22 @@ class Begin:
 
 @dataclass(frozen=True)
 class Text:
+    """More words for the current post."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Replace:
+    """Other words in place of the current post's."""
+
     text: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finish:
+    """The current post is complete."""
+
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     buttons: tuple[Button, ...] = ()
@@ -55,6 +61,8 @@ Event = Begin | Text | Replace | Finish | Retire
 
 @dataclass(frozen=True, kw_only=True)
 class Outgoing:
+    """A post, and where it is to go."""
+
     audience: Recipient
     post: Post
     pointer: Post | None = None
@@ -63,6 +71,8 @@ class Outgoing:
 
 @dataclass
 class Reply:
+    """What a turn's events add up to."""
+
     outgoing: list[Outgoing] = field(default_factory=list)
     retired: list[Retire] = field(default_factory=list)
 

@@ -26,6 +26,8 @@ class Cue:
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """An admitted message, as it waits in the inbox."""
+
     message: Message
     """With its secrets masked."""
     conversation: str

@@ -7,6 +7,8 @@ from bots.conversation.events import Retire
 
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
+    """What a guest is told on walking on."""
+
     request: str
     reason: str
     context: str = ""
@@ -15,6 +17,8 @@ class Briefing:
 
 @dataclass(kw_only=True)
 class Cameo:
+    """A guest's stay."""
+
     guest: str
     briefing: Briefing | None = None
     message: str = ""
@@ -54,6 +58,8 @@ class Unanswered:
 
 @dataclass(kw_only=True)
 class State:
+    """What a conversation carries from one turn to the next."""
+
     primary: str | None = None
     members: dict[str, Part] = field(default_factory=dict)
     burst: list[Unanswered] = field(default_factory=list)

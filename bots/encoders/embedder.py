@@ -36,6 +36,8 @@ class EncoderError(Exception):
 
 
 class Encoder(Protocol):
+    """Anything that turns texts into vectors."""
+
     @property
     def id(self) -> str: ...
 
@@ -48,6 +50,8 @@ class Encoder(Protocol):
 
 
 class Embedder:
+    """Turns questions and passages into vectors, with one encoder."""
+
     def __init__(self, encoder: Encoder, database: Database) -> None:
         self.id = encoder.id
         """Changes whenever the vectors would."""

@@ -26,6 +26,8 @@ _GRAPH_VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class ModelFiles:
+    """Where a local model's files are."""
+
     name: str
     fingerprint: str
     graph: Path

@@ -16,6 +16,8 @@ _BGE_QUERY = "Represent this sentence for searching relevant passages: "
 
 
 class LocalEncoder:
+    """An embedding model that runs in this process."""
+
     def __init__(self, files: ModelFiles) -> None:
         self._network = Network(files, max_tokens=_MAX_TOKENS)
         # Converted copies of a model often lack its pooling file, so its name has to tell.

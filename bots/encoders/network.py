@@ -13,6 +13,8 @@ _CHARACTERS_A_TOKEN = 12
 
 
 class Network:
+    """An ONNX model with its tokenizer."""
+
     def __init__(self, files: ModelFiles, *, max_tokens: int) -> None:
         options = onnxruntime.SessionOptions()
         # Turns run side by side already. Extra threads would only spin, and an arena never shrinks.

@@ -11,6 +11,8 @@ _MAX_TOKENS = 288
 
 
 class Reranker:
+    """Judges how well each passage answers a question."""
+
     def __init__(self, files: ModelFiles) -> None:
         self._network = Network(files, max_tokens=_MAX_TOKENS)
         if self._network.run("question", "answer").ndim != 1:

@@ -28,6 +28,8 @@ class _Reply(BaseModel):
 
 
 class ServerEncoder:
+    """An embedding model behind an OpenAI-compatible server."""
+
     def __init__(self, settings: ServerSettings) -> None:
         # Not the address: a server that moves, or is reached by two names, gives the same vectors.
         self.id = f"server:{settings.name}"

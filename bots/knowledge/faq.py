@@ -14,6 +14,8 @@ from storage.faq import FaqEntry
 
 @dataclass(frozen=True, kw_only=True)
 class FaqMatch:
+    """An approved answer that fits a question."""
+
     entry: FaqEntry
     limits: Limits
     score: float
@@ -31,6 +33,8 @@ def rescaled(cosines: Matrix, unrelated: float) -> Matrix:
 
 @dataclass(frozen=True)
 class Faq:
+    """A workspace's approved answers, ready to be matched."""
+
     entries: Sequence[FaqEntry]
     wordings: Sequence[Wording]
     vectors: Matrix | None = None

@@ -45,6 +45,8 @@ class Changes:
 
 
 class Library:
+    """All documents, kept read and indexed as they change."""
+
     def __init__(self, folder: Path, database: Database, embedder: Embedder | None) -> None:
         self.shelf = Shelf(index=SearchIndex(()), layout=Layout({}, {}, {}))
         self._folder = folder

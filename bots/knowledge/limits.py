@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Reader:
+    """Who asks and where, which decides what they may see."""
+
     workspace: str
     channel: str = ""
     channel_name: str = ""

@@ -49,6 +49,8 @@ _BEFORE_A_THING = re.compile("an?|the|my|our|your|on|in|for|with|of|at|from|abou
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
+    """A question's words, prepared for comparing it with another."""
+
     words: tuple[str, ...]
     subject: frozenset[str]
     """The stems that say what it is about."""

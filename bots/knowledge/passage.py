@@ -13,6 +13,8 @@ def without_addresses(markdown: str) -> str:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Passage:
+    """A piece of a document, as it is searched and cited."""
+
     document: str
     """Its path from the bot folder, with forward slashes."""
     position: int

@@ -23,6 +23,8 @@ __all__ = ["DocumentInfo", "Layout", "Reader", "Shelf"]
 
 @dataclass(frozen=True)
 class DocumentInfo:
+    """One document, as it is listed."""
+
     name: str
     passages: int
     uploaded: bool
@@ -74,6 +76,8 @@ class Layout:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Shelf:
+    """The index at one moment, and who may see what in it."""
+
     index: SearchIndex
     layout: Layout
     skipped: tuple[Skipped, ...] = ()

@@ -10,6 +10,8 @@ _NAME_TOKENS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Line:
+    """One thing that was said in a conversation."""
+
     id: int
     role: Literal["user", "assistant"]
     author: str
@@ -32,6 +34,8 @@ _COLLEAGUE_LABEL_TOKENS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Shares:
+    """How many tokens each kind of earlier talk may take."""
+
     history: int
     """For the lines that are not yet in the summary, shortened."""
     summary: int

@@ -32,6 +32,8 @@ _GAP = "\n[…]\n"
 
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
+    """A request that fits the model's context."""
+
     messages: tuple[ChatMessage, ...]
     tools: tuple[ToolSpec, ...]
     """The tools to send: all that were offered, unless the last ones did not fit."""

@@ -12,6 +12,8 @@ _ERRORS_IN_A_ROW = 3
 
 
 class Breaker:
+    """Rests a server that keeps failing."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.now = clock
         self._errors = 0

@@ -14,6 +14,8 @@ from bots.wording.prompts import ModelPrompts
 
 
 class Models:
+    """The chat models that the settings name."""
+
     def __init__(
         self,
         default: ModelSettings | None,

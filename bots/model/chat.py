@@ -8,6 +8,8 @@ from bots.model.types import ChatReply, ChatRequest
 
 
 class ChatModel(Protocol):
+    """A chat model, as the rest of the core uses it."""
+
     @property
     def name(self) -> str: ...
 

@@ -21,6 +21,8 @@ _PATH = "chat/completions"
 
 
 class ModelClient:
+    """Talks to one model on one server."""
+
     def __init__(self, settings: ModelSettings, prompts: ModelPrompts | None = None) -> None:
         self.settings = settings
         self.transport = Transport(settings)

@@ -122,6 +122,8 @@ class _OpenChoice:
 
 
 class ReplyReader:
+    """Puts a reply together from a server's chunks."""
+
     def __init__(self, request: ChatRequest, *, expect_bare_reasoning: bool = False) -> None:
         self._request = request
         self._expect_bare_reasoning = expect_bare_reasoning

@@ -21,6 +21,8 @@ _PREFILL = re.compile(r"prefill|(?:last|final) (?:message|role|turn)|(?:end|endi
 
 
 class Quirks:
+    """What a server has shown that it does not accept."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._seen: dict[str, float] = {}

@@ -7,6 +7,8 @@ from typing import Any, Self, TypeAlias
 
 @dataclass(frozen=True, kw_only=True)
 class ToolCall:
+    """A model's request to run a tool."""
+
     id: str
     name: str
     arguments: str
@@ -60,6 +62,8 @@ class ChatMessage:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolSpec:
+    """A tool, as a model is told of it."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]
@@ -93,6 +97,8 @@ class ChatRequest:
 
 @dataclass(frozen=True, kw_only=True)
 class Usage:
+    """The tokens that a call took."""
+
     prompt_tokens: int
     completion_tokens: int
     estimated: bool = False
@@ -105,6 +111,8 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice:
+    """One of a model's replies to a request."""
+
     message: ChatMessage
     finish_reason: str | None = None
 

@@ -6,4 +6,6 @@ from storage.inbox import Ticket
 
 
 class Queue(Protocol):
+    """Runs stored messages, in order within each conversation."""
+
     async def submit(self, ticket: Ticket) -> None: ...

@@ -9,6 +9,8 @@ Decision = Literal["stay", "hand_off", "choose", "nobody"]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Route:
+    """Whom a message is for."""
+
     decision: Decision
     personas: tuple[str, ...] = ()
     """The guest, or the two or three to choose from."""

@@ -24,6 +24,8 @@ _CLAIM_MARGIN = 0.2
 
 
 class Scorer:
+    """Scores a message against each persona's scope."""
+
     def __init__(
         self,
         sentences: Sequence[Sentence],

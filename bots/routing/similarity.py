@@ -23,6 +23,8 @@ _CLUMPED_FROM = 0.3
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Probe:
+    """A message, prepared for comparing it with examples."""
+
     features: Features
     vector: Vector | None
 

@@ -25,6 +25,8 @@ _CLAUSE_BREAK = re.compile(r"[,.:;!?](?:\s|$)|[，。、；]|\s(?:and|or)\s")
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Sentence:
+    """One sentence that the router learns from."""
+
     persona: int
     text: str
     is_example: bool

@@ -29,6 +29,8 @@ _LOOK_AGAIN_SECONDS = 60.0
 
 
 class Directory:
+    """Finds each workspace, under the current snapshot."""
+
     def __init__(self, database: Database, platforms: Mapping[str, Platform], snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._database = database

@@ -15,6 +15,8 @@ from personas.cast import Cast
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
+    """The settings, cast and models of one reading of the folder."""
+
     settings: Settings
     cast: Cast
     phrasebook: Phrasebook

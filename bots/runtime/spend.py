@@ -22,6 +22,8 @@ _REPLY_TOKENS = 1024
 
 
 class BudgetSpent(ModelError):
+    """A call would go over a budget."""
+
     def __init__(self, budget: str, subject: str) -> None:
         super().__init__(f"The budget `{budget}` is spent.")
         self.budget = budget
@@ -30,6 +32,8 @@ class BudgetSpent(ModelError):
 
 @dataclass
 class Charge:
+    """What a model call cost."""
+
     tokens: int = 0
     cost: float = 0.0
 

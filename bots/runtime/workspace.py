@@ -20,6 +20,8 @@ from storage.workspaces import LOCAL, Binding, StoredWorkspace
 
 @dataclass(frozen=True, kw_only=True)
 class Workspace:
+    """A snapshot under one workspace's edits from chat."""
+
     stored: StoredWorkspace
     snapshot: Snapshot
     edits: Mapping[str, str]

@@ -44,6 +44,8 @@ class CheckFailed(Exception):
 
 @dataclass(frozen=True)
 class Grade:
+    """A model's judgement of a text."""
+
     level: Level
     passed: bool
 

@@ -38,12 +38,16 @@ class _Sentence:
 
 @dataclass(frozen=True, kw_only=True)
 class Recital:
+    """A stretch of a reply that repeats the instructions."""
+
     start: int | None
     """Where the reply starts to recite, or may be about to."""
     leaked: bool
 
 
 class PromptWatch:
+    """Notices a reply that gives its instructions away."""
+
     def __init__(self, prompt: str) -> None:
         split = (_WORD.findall(sentence.lower()) for sentence in _SENTENCE_END.split(prompt))
         sentences = [words for words in split if len(words) >= 2]

@@ -22,12 +22,16 @@ _PATTERN_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Flag:
+    """Why a reply is withheld."""
+
     kind: Literal["secret", "prompt_leak", "abuse", "banned", "link"]
     detail: str
     """For staff and the trace. Never holds the offending text."""
 
 
 class OutgoingFilter:
+    """Screens replies before they are shown."""
+
     def __init__(
         self,
         *,

@@ -22,6 +22,8 @@ class Fingerprint:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict(Form):
+    """What the filter makes of a message."""
+
     safety: Safety = "safe"
     concern: Concern | None = None
     """Set exactly when the message gets a fixed reply instead of an answer."""

@@ -13,6 +13,8 @@ Kind = Literal["private key", "token", "password", "card number", "e-mail addres
 
 @dataclass(frozen=True, kw_only=True)
 class Secret:
+    """A secret that was found in a text."""
+
     kind: Kind
     start: int
     end: int
@@ -185,6 +187,8 @@ def _passes_luhn(digits: str) -> bool:
 
 @dataclass(frozen=True)
 class Masked:
+    """A text without its secrets."""
+
     text: str
     kinds: tuple[str, ...]
     """What was masked, in words for the member; empty if nothing was."""

@@ -26,6 +26,8 @@ class Asker:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolOptions:
+    """What `@tool` was told about a function."""
+
     confirm: bool = False
     timeout: float = _SECONDS
 

@@ -30,6 +30,8 @@ class _Loaded:
 
 
 class Functions:
+    """The tools of the personas' own Python files."""
+
     def __init__(self) -> None:
         self._loaded: dict[Path, _Loaded] = {}
         self._locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)

@@ -23,6 +23,8 @@ class Unusable(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Function:
+    """A Python function, described for a model."""
+
     name: str
     description: str
     code: Callable[..., Any]

@@ -11,6 +11,8 @@ from personas.schema import Outcome
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """A move that ends the turn with a reply."""
+
     outcome: Outcome | Literal["ignored", "cued"]
     """`cued`: the reply to a button, which is no question and counts as none."""
     text: str
@@ -34,6 +36,8 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
+    """A move that gives the message to a colleague."""
+
     guest: str
     briefing: Briefing
 

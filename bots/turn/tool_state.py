@@ -8,6 +8,8 @@ from storage.journal import Entry
 
 @dataclass
 class ToolState:
+    """What tools have done in this turn."""
+
     tool_calls: int = 0
     consultations: int = 0
     tokens: int = 0

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class CommandLines:
+    """The replies and labels of `/walkon`, and of buttons."""
+
     only_admins: str = "Only admins can do that."
     only_staff: str = "Only staff can do that."
     only_asker: str = "That button is for the person who asked."

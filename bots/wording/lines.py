@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Lines:
+    """What the bot says in conversations."""
+
     unknown: str = "I don't know. I couldn't find that in my documents."
     unsure: str = "I don't know for sure, but these may help:"
     may_help: str = "These may help:"
@@ -81,6 +83,8 @@ class Lines:
 
 @dataclass(frozen=True, kw_only=True)
 class SafetyLines:
+    """What the bot says when a filter steps in."""
+
     crisis: str = (
         "I'm really glad you said something, and I'm sorry that things are this hard. You deserve support "
         "from a real person, and I'm only a bot.\n\n"
@@ -118,6 +122,8 @@ class SafetyLines:
 
 @dataclass(frozen=True, kw_only=True)
 class PlatformLines:
+    """What adapters say by themselves."""
+
     source: str = "Source: {sources}"
     sources: str = "Sources: {sources}"
     working: str = "is writing…"

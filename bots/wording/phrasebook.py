@@ -21,6 +21,8 @@ from bots.wording.tools import ToolPrompts
 
 @dataclass(frozen=True, kw_only=True)
 class Phrasebook:
+    """All lines and prompts, chapter by chapter."""
+
     lines: Lines = field(default_factory=Lines)
     command_lines: CommandLines = field(default_factory=CommandLines)
     admin_lines: AdminLines = field(default_factory=AdminLines)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class ToolPrompts:
+    """What a model is told about tools."""
+
     create_item_tool: str = (
         "Save a new record for the member, which becomes the active item. `kind` is one word, such as note."
     )

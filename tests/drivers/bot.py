@@ -100,7 +100,7 @@ class Bot:
                 if self._running.done():
                     await self.stop()
                     raise AssertionError("The bot ended before it had connected.")
-        await self.until_done({("connected", chat.name) for chat in self.chats})
+        await self.until_done({("connected", chat.name) for chat in self._platforms})
 
     async def stop(self):
         running, self._running = self._running, None

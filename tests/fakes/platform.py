@@ -124,7 +124,7 @@ class MemoryPlatform:
         return ids_in(typed, people=people, channel=channel, person_id=r"[USW][A-Z0-9]{8,}|[USW]?\d+")
 
     def parse_link(self, link):
-        parts = link.removeprefix("https://chat.example.com/").split("/")
+        parts = link.strip("<>").removeprefix("https://chat.example.com/").split("/")
         return tuple(parts) if len(parts) == 2 else None
 
     def _post(self, sent):

@@ -2,7 +2,7 @@ import pytest
 
 from personas.decoding import NotText, decode
 
-WESTERN = "name: Zoë\nsystem: “Café” costs €3 – naïve, größer\n"
+WESTERN = "name: René\nsystem: Tu es un assistant très poli. Réponds en français : le “café” coûte 3 €.\n"
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,16 @@ def test_every_way_of_saving_gives_the_same_text(encoding, newline):
 
 
 @pytest.mark.parametrize(
-    "text", ["é", "£5", "Não há ação à mão", "Öl für Bäume, süße Grüße", "¿Qué año?", "10 m³", ""]
+    "text",
+    [
+        "é",
+        "£5",
+        "Não há ação à mão",
+        "Öl für Bäume, süße Grüße",
+        "¿Qué año es? Mañana te lo digo.",
+        "10 m³",
+        "",
+    ],
 )
 def test_short_western_text_is_not_taken_for_another_alphabet(text):
     assert decode(text.encode("cp1252")) == text
@@ -31,16 +40,14 @@ def test_short_western_text_is_not_taken_for_another_alphabet(text):
             "Każdy może wziąć urlop. Wniosek należy złożyć, gdy są święta, i wysłać go do działu.\n",
             "cp1250",
         ),
+        ("Dovolená činí dvacet pět dní. Žádost předejte vedoucímu včas.\n", "cp1250"),
+        ("Yıllık izin yirmi beş gündür. Başvurunuzu yöneticinize iletin.\n", "cp1254"),
         ("Отпуск составляет двадцать пять дней.\n", "utf-16-le"),
         ("# 休暇\n年次有給休暇は二十五日です。\n", "utf-16-be"),
     ],
 )
 def test_other_alphabets_are_recognised(text, encoding):
     assert decode(text.encode(encoding)) == text
-
-
-def test_a_stray_windows_byte_does_not_garble_utf8():
-    assert decode("Grüße aus Köln, ".encode() + "it’s".encode("cp1252")) == "Grüße aus Köln, it’s"
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ class BadQuestion(ValueError):
 
 
 class Earlier(BaseModel):
+    """A line of a conversation that a caller supplies."""
+
     role: Literal["user", "assistant"]
     text: str
 

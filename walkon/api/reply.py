@@ -7,6 +7,8 @@ from bots.chat.outbound import File, Source
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
+    """The cast's answer to one message."""
+
     text: str
     persona: str
     """The id of whoever spoke."""

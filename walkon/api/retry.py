@@ -30,6 +30,8 @@ async def retrying(work: Callable[[], Awaitable[T]], retry: Retry | None, kind: 
 
 @dataclass(frozen=True)
 class RetryingModel(ModelWrapper):
+    """A chat model that asks again when a call fails."""
+
     retry: Retry
 
     async def complete(self, request: ChatRequest) -> ChatReply:

@@ -21,6 +21,8 @@ _CHECKER = "walkon-check"
 
 @dataclass(frozen=True)
 class Check:
+    """One line of what `walkon check` found."""
+
     verdict: Literal["ok", "warning", "FAILED"]
     subject: str
     details: tuple[str, ...] = ()

@@ -42,6 +42,8 @@ def log_for_service(folder: "BotFolder", *, as_json: bool) -> None:
 
 
 class ServiceFormatter(logging.Formatter):
+    """Writes a running bot's log lines."""
+
     def __init__(self, secrets: Iterable[str], *, as_json: bool, with_text: bool) -> None:
         super().__init__()
         known = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)

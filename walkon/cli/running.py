@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Invocation:
+    """What every shell command is given."""
+
     directory: Path
     named: bool
     """By -C."""

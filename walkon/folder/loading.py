@@ -28,6 +28,8 @@ _YAML = (".yaml", ".yml")
 
 @dataclass(frozen=True, kw_only=True)
 class BotFolder:
+    """A bot folder, read and validated."""
+
     path: Path
     settings: Settings
     cast: Cast

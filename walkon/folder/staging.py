@@ -35,6 +35,8 @@ _LINGER_SECONDS = 3600
 
 
 class Staging:
+    """Builds snapshots from the folder, and puts them in use."""
+
     def __init__(self, folder: BotFolder, database: Database) -> None:
         self.folder = folder
         self.changes = Changes()

@@ -24,6 +24,8 @@ _LOOK_SECONDS = 5
 
 
 class Dispatcher(Protocol):
+    """Owns a running bot's queue."""
+
     @property
     def queue(self) -> Queue: ...
 

@@ -10,6 +10,8 @@ TOPIC, QUESTION = 7, 8
 
 @dataclass(frozen=True, kw_only=True)
 class Heading:
+    """A heading in a document."""
+
     level: int
     text: str
     link: str = ""
@@ -36,6 +38,8 @@ Element = Heading | Block
 
 @dataclass(frozen=True, kw_only=True)
 class Outline:
+    """A document's headings and text, as a reader collects them."""
+
     elements: Sequence[Element]
     title: str = ""
     link: str = ""

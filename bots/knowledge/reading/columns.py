@@ -38,6 +38,8 @@ _BOOKKEEPING = re.compile(r"|(qna |faq |question )?id|no|nr|index|position|unnam
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
+    """Which column of a table of questions holds what."""
+
     question: int
     answer: int
     category: int | None = None

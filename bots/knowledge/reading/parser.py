@@ -22,6 +22,8 @@ _INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "TEMP", "
 
 
 class Parser:
+    """Reads documents in a subprocess, so that a bad file cannot stop the bot."""
+
     def __init__(self, *, seconds: float = 120, memory: int = 2048 * MEGABYTE) -> None:
         self._seconds = seconds
         self._memory = memory

@@ -30,6 +30,8 @@ _MAX_WORDS = 96
 
 @dataclass(frozen=True, kw_only=True)
 class KeywordMatch:
+    """How well the passages match a question's words."""
+
     scores: Scores
     coverage: Scores
     """The share of the text's subject words that each passage has, rare words counting for more."""
@@ -42,6 +44,8 @@ class KeywordMatch:
 
 
 class KeywordIndex:
+    """Finds passages by their words."""
+
     def __init__(self, passages: Sequence[Passage], previous: "KeywordIndex | None" = None) -> None:
         # Terms of deleted passages stay in the vocabulary, so start afresh once they are most of it.
         if previous and 2 * np.count_nonzero(np.diff(previous._counts.indptr)) < len(previous._columns):

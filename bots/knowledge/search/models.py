@@ -20,6 +20,8 @@ _FLUENT = 0.8
 
 @dataclass(frozen=True, kw_only=True)
 class Meanings:
+    """The vectors of a search's texts."""
+
     vectors: Mapping[str, Vector]
     unrelated_cosine: float
 
@@ -31,6 +33,8 @@ class Meanings:
 
 
 class Models:
+    """The encoders that a search can use."""
+
     def __init__(self, embedder: Embedder | None, reranker: Reranker | None) -> None:
         self._embedder = embedder
         self._reranker = reranker

@@ -21,6 +21,8 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
+    """A piece of a passage that can be quoted by itself."""
+
     kind: Kind
     block: int
     """Which paragraph, list, table or code block it is in."""

@@ -9,6 +9,8 @@ from bots.knowledge.passage import Passage
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Document:
+    """What was read from one file."""
+
     digest: str
     """Of the bytes last tried; empty if they should be tried again."""
     passages: tuple[Passage, ...] = ()
@@ -18,6 +20,8 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A file that was left out, and why."""
+
     document: str
     cause: str
 

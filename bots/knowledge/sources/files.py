@@ -24,6 +24,8 @@ _BATCH_BYTES = 4 * formats.MEGABYTE
 
 
 class Files:
+    """The documents of the bot folder, read again only when they change."""
+
     def __init__(self, database: Database, parser: Parser) -> None:
         self.documents: dict[str, Document] = {}
         self._database = database

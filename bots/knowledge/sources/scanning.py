@@ -21,6 +21,8 @@ _PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class File:
+    """A file that a source names."""
+
     path: str
     """With no link in it."""
     size: int
@@ -31,6 +33,8 @@ class File:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Terms:
+    """On what terms a persona has a document."""
+
     limits: Limits
     site: Site | None
     priority: int = 0
@@ -59,6 +63,8 @@ class _Entry:
 
 @dataclass(kw_only=True)
 class Scan:
+    """What a walk through the sources found."""
+
     files: dict[str, File] = field(default_factory=dict)
     terms: dict[str, dict[str, Terms]] = field(default_factory=dict)
     """By persona, then by document."""

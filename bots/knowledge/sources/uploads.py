@@ -32,6 +32,8 @@ def document_name(key: UploadKey) -> str:
 
 
 class Uploads:
+    """The documents that were added from chat."""
+
     def __init__(self, database: Database, parser: Parser) -> None:
         self.documents: dict[UploadKey, Document] = {}
         self._database = database

@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Withheld(Exception):
+    """A draft may not be shown."""
+
     def __init__(self, why: str, text: str, *, check_failed: bool = False) -> None:
         super().__init__(why)
         self.why, self.text, self.check_failed = why, text, check_failed

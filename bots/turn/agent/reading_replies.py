@@ -43,6 +43,8 @@ _COURTESY = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class ReadReply:
+    """A model's reply, with what it cites."""
+
     text: str
     """Without markers or promises."""
     cited: tuple[int, ...]

@@ -21,6 +21,8 @@ _ECHOED_TOKENS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """What one persona asks of a specialist."""
+
     specialist: Persona
     prompt: str
     conversation: str

@@ -27,11 +27,15 @@ _GRADED_PIECE = 400
 
 @dataclass(frozen=True, kw_only=True)
 class Written:
+    """What a model wrote."""
+
     reply: ChatReply
     reading: ReadReply
 
 
 class Writer:
+    """Has a model write, and shows its draft as far as that is screened."""
+
     def __init__(
         self, turn: Turn, asking: Asking, *, known: Sequence[str], hold: bool, until_cited: bool
     ) -> None:

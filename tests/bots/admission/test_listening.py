@@ -1,6 +1,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -88,8 +89,10 @@ async def test_a_workspace_joined_later_is_not_served_even_after_a_restart(start
 @pytest.mark.parametrize("allowed", [False, True])
 async def test_outsiders_are_served_only_where_allowed(start_bot, author, place, setting, allowed):
     bot = await start_bot(helpdesk(slack={setting: allowed}))
+    bot.core.platforms["slack"] = bot.platform
+    where = replace(bot.place(**place), platform="slack")
 
-    assert len(await bot.say(ERROR, by=member("ann", **author), place=bot.place(**place))) == allowed
+    assert len(await bot.say(ERROR, by=member("ann", **author), place=where)) == allowed
 
 
 async def test_a_dm_from_someone_in_no_served_workspace_is_refused(start_bot):

@@ -7,8 +7,8 @@ from bots.commands.call import Declined
 from bots.commands.catalog import COMMANDS
 from bots.commands.expiry import expiry
 from bots.commands.parsing import arguments, find_command
-from bots.wording.admin import AdminLines
 from bots.text.formatting import moment
+from bots.wording.admin import AdminLines
 from tests.bots.commands.using import run
 from tests.harness import ADMIN, helpdesk
 
@@ -113,9 +113,9 @@ def test_an_unclear_or_past_expiry_is_not_guessed(typed):
 
 @pytest.mark.parametrize("command", ["setup notify", "forget"])
 async def test_a_channel_is_not_taken_for_people(bot, command):
-    for typed in ("<#C024BE91L>", "@everyone"):
-        assert "is not an id" in (said := await run(bot, f"/walkon-admin {command} {typed}")) or "never" in said
-    assert "is not an id" not in await run(bot, f"/walkon-admin {command} @ann")
+    for typed in ("HR", "<#C024BE91L>"):
+        assert "is not an id" in await run(bot, f"/walkon-admin {command} {typed}")
+    assert "is not an id" not in await run(bot, f"/walkon-admin {command} <@U024BE7LH>")
 
 
 async def test_a_persona_is_found_after_an_at_sign_and_half_a_name_gets_a_hint(start_bot):

@@ -4,6 +4,7 @@ import asyncio
 import time
 
 import pytest
+import stamina
 
 from bots.queue import runner as worker
 from bots.wording.lines import Lines
@@ -16,16 +17,15 @@ DRAFT = "The first words of a draft that is long enough to be shown. More of the
 
 
 @pytest.fixture
-def start(start_bot, monkeypatch):
-    monkeypatch.setattr(worker, "pauses", lambda: iter(lambda: 0, None))
-
+def start(start_bot):
     def start(**settings):
         persona = {"system": "Be brief.", "fallback": {"default": "You said {input}"}}
         return start_bot(
             {"walkon.yaml": {"search": KEYWORDS_ONLY, **settings}, "personas/desk.yaml": persona}
         )
 
-    return start
+    with stamina.set_testing(True, attempts=100, cap=True):  # No pauses between tries.
+        yield start
 
 
 def failing(monkeypatch, errors):

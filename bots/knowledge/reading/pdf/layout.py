@@ -13,6 +13,8 @@ _TALLEST_CELL = 10
 
 @dataclass
 class Box:
+    """A rectangle on a page."""
+
     lines: list[Line]
 
     @property

@@ -19,6 +19,8 @@ def bookmark_key(text: str) -> str:
 
 
 class Structure:
+    """Turns a PDF's lines into headings and paragraphs."""
+
     def __init__(
         self, pages: Sequence[list[Line]], body_size: float, bookmarks: Mapping[tuple[int, str], int]
     ) -> None:
