@@ -124,6 +124,9 @@ class Bot:
         async with asyncio.timeout(_PATIENCE):
             await self.queue.settled()
 
+    def database(self):
+        return Database.opened(self.path / ".walkon" / "walkon.db")
+
     def stored_bytes(self):
         return b"".join(file.read_bytes() for file in (self.path / ".walkon").rglob("*") if file.is_file())
 

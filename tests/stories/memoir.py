@@ -72,7 +72,7 @@ async def give_a_resume(bot, chat):
         content=RESUME,
         updated_at=time.time(),
     )
-    async with bot.core.database.write() as connection:
+    async with bot.database() as database, database.write() as connection:
         assert (await items.add(connection, resume)).id == RESUME_ID
 
 

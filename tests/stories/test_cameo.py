@@ -26,7 +26,7 @@ async def until_the_guest_asks(bot, chat):
 
 
 async def contents(bot, chat):
-    async with bot.core.database.read() as connection:
+    async with bot.database() as database, database.read() as connection:
         return {
             item.kind: item.content for item in await items.of(connection, chat.workspace.id, chat.ana.id)
         }

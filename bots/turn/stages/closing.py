@@ -11,6 +11,7 @@ from bots.knowledge.passage import Passage
 from bots.text.formatting import fill, shorten
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.stages.cameos import leave, stage_directions
+from bots.turn.stages.nudges import intent_in
 from bots.turn.stages.other_passages import in_full, references
 from bots.turn.stages.overhearing import may_be_chatter
 from bots.turn.stages.staff import can_escalate, escalate, report_budget, tell_staff
@@ -31,7 +32,7 @@ async def close(turn: Turn, answer: Answer) -> Answer:
         asks=answer.asks or bool(turn.output.offers),
     )
     turn.trace.outcome = answer.outcome
-    is_own_question = not (turn.verdict.social or turn.borrowed)
+    is_own_question = not (turn.verdict.social or turn.borrowed or intent_in(turn, turn.text))
     is_kept = answer.outcome in ("answered", "fallback", *UNANSWERED) and is_own_question
     turn.output.question = turn.text if is_kept else None
     if answer.outcome not in ("ignored", "cued"):
