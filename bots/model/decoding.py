@@ -12,6 +12,7 @@ from bots.model.errors import ModelError
 from bots.model.tokens import estimate_request, estimate_tokens
 from bots.model.types import ChatMessage, ChatRequest, Choice, ToolCall, Usage
 from bots.model.visible import VisibleText
+from bots.model.written_calls import UNREAD_CALL
 
 
 class _Function(BaseModel):
@@ -103,6 +104,9 @@ class _OpenChoice:
             for call in self._calls
             if call.name and self.finish_reason != "length" and (not cut or _is_json(call.arguments))
         )
+        if self.visible.wrote_call and not calls and self.finish_reason != "length":
+            calls = self.visible.calls()
+            self.finish_reason = self.finish_reason if calls or cut else UNREAD_CALL
         text = self.visible.text or None
         message = ChatMessage(role=self._role, name=self._name, content=text, tool_calls=calls)
         return Choice(message=message, finish_reason=self.finish_reason)
@@ -187,8 +191,7 @@ class ReplyReader:
         )
 
     def _new_choice(self) -> _OpenChoice:
-        prefill = self._request.prefill
-        return _OpenChoice(VisibleText(prefill=prefill, expect_bare_reasoning=self._expect_bare_reasoning))
+        return _OpenChoice(VisibleText(self._request, expect_bare_reasoning=self._expect_bare_reasoning))
 
 
 def _starts_another(call: _OpenCall, piece: _Call) -> bool:

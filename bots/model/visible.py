@@ -1,73 +1,72 @@
 """From a model's raw text to the text for a member, the same however it is cut into pieces."""
 
-import re
+from bots.model.template import TemplateReader
+from bots.model.types import ChatRequest, ToolCall
+from bots.model.written_calls import runnable
 
-_NAMES = ("think", "thinking", "thought")
-_TAGS = tuple(f"<{slash}{name}>" for name in _NAMES for slash in ("", "/"))
-_TAG = re.compile("|".join(_TAGS))
+_MOST_REPEATS = 8
 
 
 class VisibleText:
-    """Leaves out reasoning and leading space, and starts with the prefill exactly once."""
+    """Leaves out the template's markup and leading space, and starts with the prefill exactly once."""
 
-    def __init__(self, *, prefill: str = "", expect_bare_reasoning: bool = False) -> None:
-        self.saw_bare_reasoning = False
-        """A closing tag came with no opening one: the template had opened it."""
-        self._prefill = prefill.lstrip()
+    def __init__(self, request: ChatRequest, *, expect_bare_reasoning: bool = False) -> None:
+        self._request = request
+        self._template = TemplateReader(
+            tools=[tool.name for tool in request.tools],
+            wants_json=request.response_format is not None,
+            expect_bare_reasoning=expect_bare_reasoning,
+        )
+        self._prefill = request.prefill.lstrip()
         self._undecided = expect_bare_reasoning
-        self._thinking = False
-        self._tagged = False
-        self._unread = ""
-        self._previous = ""
-        self._held = ""
+        self._held: list[str] = []
         self._shown: list[str] = []
 
     @property
     def text(self) -> str:
         return "".join(self._shown).strip()
 
+    @property
+    def saw_bare_reasoning(self) -> bool:
+        """A closing tag came with no opening one: the template had opened it."""
+        return self._template.saw_bare_reasoning
+
+    @property
+    def wrote_call(self) -> bool:
+        """A tool call was left in the text, whether or not it can be run."""
+        return bool(self._template.calls)
+
+    def calls(self) -> tuple[ToolCall, ...]:
+        """Those left in the text that can be run."""
+        return runnable(self._template.calls, self._request)
+
     def feed(self, piece: str) -> str:
         """What can be shown now."""
-        raw, self._unread = self._unread + piece, ""
-        shown, start = "", 0
-        for tag in _TAG.finditer(raw):
-            before = raw[tag.start() - 1] if tag.start() else self._previous
-            if before == "`" and not self._thinking:
-                continue  # The answer is about the tag.
-            shown += self._take(raw[start : tag.start()])
-            start = tag.end()
-            closing = tag[0].startswith("</")
-            if closing and not self._tagged:
-                self.saw_bare_reasoning = True
-                shown, self._held, self._shown = "", "", []
-            self._thinking, self._tagged, self._undecided = not closing, True, False
-        end = raw.rfind("<", start)
-        if end < 0 or not any(tag.startswith(raw[end:]) for tag in _TAGS):
-            end = len(raw)
-        self._unread, self._previous = raw[end:], raw[:end][-1:] or self._previous
-        return shown + self._take(raw[start:end])
+        return self._take(piece, last=False)
 
     def finish(self, *, whole: bool) -> str:
         """What was held back. Unless the reply is whole, that may be reasoning which never closed."""
+        shown = self._take("", last=True)
         if self._undecided and not whole:
             return ""
-        rest, self._unread, self._undecided = self._unread, "", False
-        shown = self._take(rest)
         return shown if self._shown else self._open(final=True)
 
-    def _take(self, text: str) -> str:
-        if self._thinking or not text:
-            return ""
+    def _take(self, piece: str, *, last: bool) -> str:
+        knew = self.saw_bare_reasoning
+        text = self._template.feed(piece, last=last)
+        if self.saw_bare_reasoning and not knew:
+            self._held, self._shown = [], []
+        self._undecided &= not self._template.saw_reasoning
         if self._shown:
             self._shown.append(text)
             return text
-        self._held += text
-        return "" if self._undecided else self._open(final=False)
+        self._held.append(text)
+        return "" if self._undecided or not text.strip() else self._open(final=False)
 
     def _open(self, *, final: bool) -> str:
         """The reply's start, once it is clear whether the server or the model repeats the prefill."""
-        seed, rest = self._prefill.rstrip(), self._held
-        while seed:
+        seed, rest = self._prefill.rstrip(), "".join(self._held)
+        for _ in range(_MOST_REPEATS if seed else 0):
             start = rest.lstrip()
             if not final and seed.lower().startswith(start.lower()):
                 return ""
