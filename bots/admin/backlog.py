@@ -1,16 +1,19 @@
 """What waits for staff: requests for a person, and questions with no good answer."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from bots.admin import errors
 from bots.admin.actor import Actor
+from bots.conversation.buttons import Asked
 from bots.encoders.embedder import EncoderError, Vector
 from bots.knowledge.faq import rescaled
 from bots.knowledge.paraphrase import Wording, conflict, likeness
+from bots.text.formatting import count
 from storage import (
     escalations,
     traces,
@@ -56,8 +59,11 @@ async def resolve(actor: Actor, conversation: str) -> bool:
     return resolved
 
 
-async def gaps(actor: Actor, most: int) -> tuple[list[Gap], int]:
-    """The most asked in the channels that the actor can read, and how many there are."""
+async def gaps(actor: Actor, most: int, *, without: Collection[Asked] = ()) -> tuple[list[Gap], int]:
+    """The most asked in the channels that the actor can read, and how many there are.
+
+    A gap that holds one of the questions in `without` is counted, but not returned.
+    """
     actor.require_staff()
     async with actor.core.database.read() as connection:
         asked = await traces.gaps(connection, actor.workspace.id, GAPS_READ)
@@ -70,10 +76,25 @@ async def gaps(actor: Actor, most: int) -> tuple[list[Gap], int]:
     unrelated = await embedder.unrelated_cosine() if embedder and asked and vectors[0] is not None else 0.0
     groups, found = await asyncio.to_thread(_grouped, asked, vectors, unrelated), list[Gap]()
     for group in groups:
+        if any((each.channel, each.message) in without for each in group):
+            continue
         # A private thread is not as open as its channel. Only what is quoted is worth asking about.
         if len(found) < most and (quotable := [each for each in group[:2] if await actor.may_follow(each)]):
             found.append(Gap(asked=group, quotable=quotable))
     return found, len(groups)
+
+
+async def dismiss(actor: Actor, questions: Sequence[Asked], *, undo: bool = False) -> None:
+    """If one of them is asked again and goes unanswered, that is a new gap."""
+    actor.require_staff()
+    for channel in {channel for channel, _ in questions}:
+        if not await actor.can_read(channel):
+            raise errors.CannotReadThere
+    what = f"{'brought back' if undo else 'dismissed'} a gap of {count(len(questions), 'question')}"
+    async with actor.core.database.write() as connection:
+        for channel, message in questions:
+            await traces.set_gap(connection, actor.workspace.id, channel, message, gap=undo)
+        await actor.record(connection, what)
 
 
 async def _seen(actor: Actor, request: Escalation) -> Literal["whole", "private", "elsewhere"]:

@@ -17,6 +17,8 @@ class Setup:
     """Changes to the staff and the budgets. What is left out stays as it is."""
 
     staff: Staff | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    """How those to notify are shown, by id."""
     default_staff: bool = False
     """Go back to walkon.yaml."""
     budgets: Mapping[str, float | None] = field(default_factory=dict)
@@ -78,6 +80,9 @@ async def set_up(actor: Actor, setup: Setup, *, described: str) -> None:
     """All of it is checked before any of it is stored. `described` is for the audit log."""
     actor.require_admin()
     workspace, changes = actor.workspace, dict[str, object]()
+    for name, value in setup.budgets.items():
+        if (most := workspace.ceiling_passed(name, value)) is not None:
+            raise errors.AboveTheCeiling(name, most)
     if setup.budgets or setup.default_budgets:
         before = workspace.stored.overrides.get("budgets") or {}
         kept = {name: value for name, value in before.items() if name not in setup.default_budgets}
@@ -88,6 +93,8 @@ async def set_up(actor: Actor, setup: Setup, *, described: str) -> None:
         if setup.staff.channel and setup.staff.channel != (workspace.staff() or Staff()).channel:
             await _require_fit_for_staff(actor, setup.staff.channel)
         changes["staff"] = setup.staff.model_dump(mode="json")
+        names = {**workspace.stored.overrides.get("staff_names", {}), **setup.names}
+        changes["staff_names"] = {id: name for id, name in names.items() if id in setup.staff.notify}
     async with actor.change(f"set {described}") as connection:
         await workspaces.override(connection, workspace.id, **changes)
 

@@ -74,33 +74,41 @@ class CannotPostThere(AdminError):
 
 
 @dataclass
+class AboveTheCeiling(AdminError):
+    """The operator's budget may only be lowered."""
+
+    budget: str
+    most: float
+
+
+@dataclass
 class DocumentNotAdded(AdminError):
     """The file could not be read."""
 
-    typed: str
-    hint: str
+    document: str
+    cause: str
 
 
 @dataclass
 class DocumentNotReplaced(AdminError):
     """The file could not be read, and its earlier version stays."""
 
-    typed: str
-    hint: str
+    document: str
+    cause: str
 
 
 @dataclass
 class DocumentOfTheFolder(AdminError):
     """Only uploads can be removed."""
 
-    typed: str
+    document: str
 
 
 @dataclass
 class NoSuchUpload(AdminError):
     """The persona has no upload of that name."""
 
-    typed: str
+    document: str
     persona: str
     hint: str
 
@@ -109,7 +117,7 @@ class NoSuchUpload(AdminError):
 class PersonaIdTaken(AdminError):
     """A persona has that id or name already."""
 
-    persona: str
+    persona_id: str
 
 
 @dataclass
@@ -132,16 +140,23 @@ class InvalidPersona(AdminError):
 
 @dataclass
 class PersonaOfTheFolder(AdminError):
-    """It has no edits to withdraw."""
+    """It has no edits to remove."""
 
-    typed: str
+    persona_id: str
+
+
+@dataclass
+class NothingToRestore(AdminError):
+    """The persona has no edit to undo."""
+
+    persona_id: str
 
 
 @dataclass
 class PersonaHasDocuments(AdminError):
     """It would go, and leave its uploads behind."""
 
-    persona: str
+    persona_id: str
 
 
 @dataclass

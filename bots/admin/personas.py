@@ -71,7 +71,7 @@ async def withdraw(actor: Actor, persona: Persona, *, only_last: bool) -> Withdr
     actor.require_admin()
     workspace = actor.workspace
     if persona.id not in workspace.edits:
-        raise errors.PersonaOfTheFolder(persona.id)
+        raise (errors.NothingToRestore if only_last else errors.PersonaOfTheFolder)(persona.id)
     what = "restored the last version of" if only_last else "removed all edits of"
     async with actor.change(f"{what} the persona {persona.id}") as connection:
         await persona_edits.remove(connection, workspace.id, persona.id, only_last=only_last)

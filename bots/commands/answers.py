@@ -22,7 +22,7 @@ def _facts(call: Call, entry: FaqEntry) -> str:
     if entry.expires_at:
         facts.append(f"{'expired' if entry.expired(call.now) else 'until'} {moment(entry.expires_at)}")
     if entry.limits:
-        facts.append(f"only {audience(limits_of(entry))}")
+        facts.append(f"only {audience(call, limits_of(entry))}")
     return ", ".join(facts)
 
 
@@ -43,7 +43,7 @@ async def _list(call: Call, values: Values) -> str:
             lines.append(f"`{entry.id}` {text} ({plain(_facts(call, entry))})")
         elif not words:
             lines.append(f"`{entry.id}` ({plain(_facts(call, entry))})")
-    more = fill(call.words.answers_newest, listed=_LISTED)
+    more = fill(call.words.answers_newest, count=_LISTED)
     title = f"**{count(len(lines), 'approved answer')}**" + (call.words.answers_matching if words else "")
     return paragraphs(title, bullets(lines[:_LISTED]), more if len(lines) > _LISTED else "")
 
@@ -51,7 +51,7 @@ async def _list(call: Call, values: Values) -> str:
 async def _edit(call: Call, values: Values) -> Form:
     entry = answers.entry_of(call, values["number"])
     if not await may_see(call, entry):
-        raise Declined(fill(call.words.answer_limited, entry=audience(limits_of(entry))))
+        raise Declined(fill(call.words.answer_limited, audience=audience(call, limits_of(entry))))
     return answer_form(call, Draft(draft=entry))
 
 
@@ -64,7 +64,7 @@ async def _remove(call: Call, values: Values) -> str:
         if shown
         else ""
     )
-    return fill(call.words.answer_gone, id=entry.id, was=was).strip()
+    return fill(call.words.answer_gone, number=entry.id, old_answer=was).strip()
 
 
 async def _export(call: Call, _: Values) -> Post | str:

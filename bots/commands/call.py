@@ -1,5 +1,6 @@
 """One use of a command, shortcut, button or form, by a member whom we serve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bots.admin import errors
@@ -22,6 +23,7 @@ from storage.erasure import FORM
 from storage.tables import Json
 
 FIELD_LENGTH = 3000
+_PATH_WIDTH = 70
 
 
 class Declined(Exception):
@@ -85,6 +87,22 @@ class Call(Actor):
         return persona.name if persona else persona_id
 
 
+def file_name(path: str) -> str:
+    """A long path loses its first folders, and never its file's name."""
+    *folders, name = " ".join(path.replace("`", "").split()).split("/")
+    while folders and len(folders[-1]) + len(name) < _PATH_WIDTH:
+        name = f"{folders.pop()}/{name}"
+    return f"`{'…/' if folders else ''}{name or ' '}`"
+
+
+# Ids and names of settings are checked elsewhere, and stand inside the lines' own code spans.
+_SHOWN_AS: dict[str, Callable[[str], str]] = {
+    "typed": code,
+    "document": file_name,
+    **dict.fromkeys(("hint", "cause", "persona_id", "budget"), str),
+}
+
+
 def worded(error: Declined | errors.AdminError, phrasebook: Phrasebook) -> str:
     if isinstance(error, Declined):
         return str(error)
@@ -92,9 +110,9 @@ def worded(error: Declined | errors.AdminError, phrasebook: Phrasebook) -> str:
     def shown(name: str, value: object) -> str:
         if isinstance(value, list | tuple):
             return bullets(value)
-        if isinstance(value, int | float):
-            return f"{value:,g}"
-        return code(str(value)) if name == "typed" else str(value) if name == "hint" else plain(str(value))
+        if isinstance(value, int | float) and name != "number":  # An answer's number is typed back.
+            return f"{value:,f}".rstrip("0").rstrip(".")
+        return _SHOWN_AS.get(name, plain)(str(value))
 
     facts = {name: shown(name, value) for name, value in vars(error).items()}
     return fill(phrasebook.phrases()[error.line], **facts).strip()

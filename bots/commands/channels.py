@@ -21,7 +21,7 @@ async def _as_it_stands(call: Call) -> str:
     workspace = await call.core.directory.get(call.workspace.id)
     name, mode = plain(workspace.persona_of(call.place).name), listening(call, workspace.channel(call.place))
     paused = call.words.bound_but_paused if workspace.is_paused(call.place) else ""
-    return paragraphs(fill(call.words.channel_bound, name=name, here=call.here, mode=mode), paused)
+    return paragraphs(fill(call.words.channel_bound, persona=name, channel=call.here, listening=mode), paused)
 
 
 async def _bind(call: Call, values: Values) -> str:
@@ -43,7 +43,7 @@ async def _pause(call: Call, values: Values) -> str:
     await channels.pause(call, everywhere=(everywhere := values["where"] == "everywhere"))
     if everywhere:
         return call.words.paused_workspace
-    return fill(call.words.paused_channel, here=call.here)
+    return fill(call.words.paused_channel, channel=call.here)
 
 
 async def _resume(call: Call, values: Values) -> str:

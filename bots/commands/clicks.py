@@ -1,5 +1,7 @@
 """What the buttons under a reply do."""
 
+import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bots.admin import backlog
@@ -15,9 +17,11 @@ from bots.conversation.buttons import (
     PostDraft,
     Resolve,
     Reveal,
+    Shown,
     ShowPassages,
 )
 from bots.conversation.job import Cue, aside_key, conversation_key
+from bots.knowledge.limits import Limits
 from bots.text.formatting import paragraphs, plain
 from bots.util import codec
 from storage import workspaces
@@ -83,11 +87,41 @@ async def _home(call: Call, row: StoredButton) -> Response | str:
 
 
 async def _reveal(call: Call, row: StoredButton) -> Post:
-    return Reveal.of(row).post
+    waiting = Reveal.of(row)
+    if not _has_roles(call, codec.load(Limits, waiting.limits or {})):
+        raise Declined(call.lines.no_longer_allowed)
+    return waiting.post
 
 
 async def _passage(call: Call, row: StoredButton) -> str:
-    return paragraphs(*(f"**{plain(each.title)}**\n\n{each.text}" for each in ShowPassages.of(row).passages))
+    shown = ShowPassages.of(row)
+    allowed = _has_roles(call, codec.load(Limits, shown.limits or {}))
+    if not allowed or await asyncio.to_thread(_any_closed, call, shown.passages):
+        raise Declined(call.lines.no_longer_allowed)
+    return paragraphs(*(f"**{plain(each.title)}**\n\n{each.text}" for each in shown.passages))
+
+
+def _has_roles(call: Call, limits: Limits) -> bool:
+    """The channels were settled where it was asked: a private reply is read in a DM."""
+    return Limits(roles=limits.roles).allows(call.workspace.reader(call.place, call.member))
+
+
+def _any_closed(call: Call, passages: Sequence[Shown]) -> bool:
+    """By the folder as it is now: a source may have been limited since, and old buttons keep no limits."""
+    shelf = call.workspace.snapshot.library.shelf
+    is_open: dict[str, bool] = {}
+    for persona in call.workspace.cast:
+        for document in shelf.documents(persona, call.workspace.id):
+            terms = shelf.layout.terms.get(persona, {}).get(document.name)
+            allowed = terms is None or _has_roles(call, terms.limits)
+            is_open[document.name] = allowed or is_open.get(document.name, False)
+    if all(is_open.values()):
+        return False
+    holders: dict[str, list[bool]] = {each.title: [] for each in passages}
+    for passage in shelf.index.passages:
+        if passage.title in holders and passage.document in is_open:
+            holders[passage.title].append(is_open[passage.document])
+    return any(found and not any(found) for found in holders.values())
 
 
 async def _resolve(call: Call, row: StoredButton) -> str:

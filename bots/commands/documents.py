@@ -7,10 +7,10 @@ from bots.admin import documents
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Form
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
-from bots.commands.call import Call, persona_ids
+from bots.commands.call import Call, file_name, persona_ids
 from bots.knowledge.passage import Passage, without_addresses
 from bots.runtime.workspace import Workspace
-from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
+from bots.text.formatting import bullets, count, fill, paragraphs, plain
 from personas.schema import Persona
 from storage.buttons import StoredButton
 
@@ -24,19 +24,19 @@ async def _add(call: Call, values: Values) -> Form | str:
     if call.file is None:
         return call.form(
             "document",
-            "Add a document",
+            call.words.document_form_title,
             Field(name="persona", label=call.words.document_owner_label, value=persona.id),
             Field(name="file", label=call.words.document_file_label, kind="file"),
         )
     fetch = partial(call.platform.download, call.file)
     added = await documents.add(call, persona, call.file.name, call.file.size, fetch)
-    name, passages = code(added.name), count(added.passages, "passage")
+    name, passages = file_name(added.name), count(added.passages, "passage")
     done = (
-        fill(call.words.document_replaced, name=name, passages=passages)
+        fill(call.words.document_replaced, document=name, passages=passages)
         if added.replaced
-        else fill(call.words.document_added, name=name, passages=passages)
+        else fill(call.words.document_added, document=name, passages=passages)
     )
-    then = fill(call.words.document_in_use, name=plain(persona.name))
+    then = fill(call.words.document_in_use, persona=plain(persona.name))
     return f"{done} {then}"
 
 
@@ -54,7 +54,7 @@ async def _list(call: Call, values: Values) -> str:
 def _documents_of(call: Call, persona: Persona, most: int) -> str:
     listed = documents.listing(call, persona)
     lines = [
-        f"{code(each.name)} {count(each.passages, 'passage')}"
+        f"{file_name(each.name)} {count(each.passages, 'passage')}"
         + (call.words.document_from_chat if each.uploaded else "")
         for each in listed
     ]
@@ -66,17 +66,17 @@ def _documents_of(call: Call, persona: Persona, most: int) -> str:
 
 async def _remove(call: Call, values: Values) -> str:
     name = await documents.remove(call, call.persona(values["persona"]), values["name"])
-    return fill(call.words.document_removed, name=code(name))
+    return fill(call.words.document_removed, document=file_name(name))
 
 
 async def _search(call: Call, values: Values) -> str:
     persona = call.persona(values["persona"])
     findings = await documents.search(call, persona, call.masked(values["question"]), limit=_HITS)
     if not findings.hits:
-        return fill(call.words.search_nothing, name=plain(persona.name))
+        return fill(call.words.search_nothing, persona=plain(persona.name))
     verdict = call.words.search_sure if findings.answers else call.words.search_unsure
     hits = (
-        f"**{number}. {plain(hit.passage.title)}** {code(hit.passage.document)} {hit.score:.2f}\n"
+        f"**{number}. {plain(hit.passage.title)}** {file_name(hit.passage.document)} {hit.score:.2f}\n"
         f"> {_preview(hit.passage)}"
         for number, hit in enumerate(findings.hits, start=1)
     )

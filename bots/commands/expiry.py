@@ -21,9 +21,9 @@ def expiry(text: str, now: float, lines: AdminLines) -> float | None:
         return None
     at = _parse(_FILLER.sub("", text.strip()), now)
     if at is None:
-        raise Declined(fill(lines.expiry_unreadable, text=code(text)))
+        raise Declined(fill(lines.expiry_unreadable, typed=code(text)))
     if at <= now:
-        raise Declined(fill(lines.expiry_passed, at=moment(at)))
+        raise Declined(fill(lines.expiry_passed, time=moment(at)))
     return at
 
 

@@ -4,69 +4,50 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from bots.conversation.trace import Retrieve, Step, Support, Total
-from bots.text.formatting import bullets, code, count, money, paragraphs, plain
+from bots.text.formatting import bullets, code, count, fill, money, paragraphs, plain
+from bots.wording.admin import AdminLines
 from storage.tables import Json
 from storage.traces import StoredTrace
 
-_OUTCOMES = {
-    "answered": "Answered",
-    "deflected": "Answered by a rule",
-    "fallback": "Given a canned reply",
-    "unknown": "Not in the documents",
-    "out_of_scope": "Nobody's job",
-    "clarify": "Asked back",
-    "blocked": "Blocked",
-    "crisis": "Sent the crisis reply",
-    "cued": "Followed a button",
-    "failed": "Failed",
-    "ignored": "Not answered",
-}
-_DECISIONS = {
-    "stay": "stays",
-    "hand_off": "hands off",
-    "choose": "lets the member choose",
-    "nobody": "nobody's job",
-}
-_REFUSALS = {
-    "rate_limited": "over the member's rate limit",
-    "busy": "the queue was full",
-    "stale": "it had waited too long",
-    "not_served": "the author is not served",
-    "which_workspace": "asked which server it is about",
-}
+_BUILT_IN = AdminLines()
 _SCORES_SHOWN = 5
 
 
-def explain(trace: StoredTrace, *, to_author: bool = False) -> str:
+def explain(
+    trace: StoredTrace, words: AdminLines = _BUILT_IN, *, to_author: bool = False, when: str = ""
+) -> str:
     """Markdown. The caller has settled that the reader may see it. The support line stays private."""
-    headline = f"**{_OUTCOMES.get(trace.outcome, trace.outcome)}**"
+    outcome = f"**{getattr(words, f'why_outcome_{trace.outcome}', trace.outcome)}**"
     if trace.outcome == "ignored" and not trace.steps:
-        return f"{headline}, because {trace.reason}."
-    headline += f" · {code(trace.persona)}" if trace.persona else ""
-    headline += " · in private" if trace.private else ""
+        return _joined(fill(words.why_ignored, outcome=outcome, reason=trace.reason), when)
     left_out = (Total,) if to_author else (Total, Support)
     steps = [step for step in map(Step.load, trace.steps) if step]
-    shown = (step for step in steps if not isinstance(step, left_out))
+    shown = (_step(words, step) for step in steps if not isinstance(step, left_out))
+    persona = code(trace.persona) if trace.persona else ""
     return paragraphs(
-        headline,
+        _joined(outcome, persona, words.why_in_private if trace.private else "", when),
         f"> {plain(trace.question, 200)}" if trace.question else "",
-        bullets([f"**Woke:** {trace.reason}", *map(_step, shown)]),
-        _total(steps),
+        bullets([fill(words.why_woke, reason=trace.reason), *shown]),
+        _total(words, steps),
     )
 
 
-def explain_private(trace: StoredTrace) -> str:
+def explain_private(trace: StoredTrace, words: AdminLines) -> str:
     """The same words for a private persona's answer, a limited document and a cry for help."""
-    return f"**Handled in private.** The bot woke because {trace.reason}. Only its author can see more."
+    return fill(words.why_private, reason=trace.reason)
 
 
-def _step(step: Step) -> str:
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def _step(words: AdminLines, step: Step) -> str:
     """Each teller takes the details that it knows; any others are listed as they are."""
     details = step.stored()
     stage, milliseconds = details.pop("stage"), details.pop("ms", None)
     details.pop("passages", None)
     passages = step.passages if isinstance(step, Retrieve) else ()
-    said = _TELLERS[stage](details) if stage in _TELLERS else []
+    said = _TELLERS[stage](words, details) if stage in _TELLERS else []
     said += [_detail(name, value) for name, value in details.items()]
     line = f"**{stage.capitalize()}:** {'; '.join(filter(None, said)) or 'done'}"
     if milliseconds is not None:
@@ -90,26 +71,35 @@ def _value(value: object) -> str:
     return plain(str(value), 300)
 
 
-def _say(details: Json, name: str, words: Callable[[Any], str]) -> str:
-    return words(details.pop(name)) if name in details else ""
+def _say(details: Json, name: str, worded: Callable[[Any], str]) -> str:
+    return worded(details.pop(name)) if name in details else ""
 
 
-def _recall(details: Json) -> list[str]:
+def _recall(words: AdminLines, details: Json) -> list[str]:
     return [
-        _say(details, "lines", lambda lines: count(lines, "earlier line") if lines else "a new conversation"),
-        _say(details, "read_from_thread", lambda lines: f"{lines} read from the thread"),
+        _say(
+            details,
+            "lines",
+            lambda lines: count(lines, "earlier line") if lines else words.why_new_conversation,
+        ),
+        _say(details, "read_from_thread", lambda lines: fill(words.why_read_from_thread, count=lines)),
     ]
 
 
-def _cast(details: Json) -> list[str]:
+def _cast(words: AdminLines, details: Json) -> list[str]:
     return [
-        _say(details, "speaker", code) + _say(details, "host", lambda host: f", as the guest of {code(host)}")
+        _say(details, "speaker", code)
+        + _say(details, "host", lambda host: fill(words.why_as_guest, host=code(host)))
     ]
 
 
-def _screen_in(details: Json) -> list[str]:
+def _screen_in(words: AdminLines, details: Json) -> list[str]:
     return [
-        _say(details, "refusal", lambda refusal: f"refused: {_REFUSALS.get(refusal, refusal)}"),
+        _say(
+            details,
+            "refusal",
+            lambda refusal: getattr(words, f"why_refused_{refusal}", f"refused: {refusal}"),
+        ),
         _say(details, "safety", plain),
         _say(details, "concern", lambda concern: f"concern: {concern.replace('_', ' ')}"),
         _say(details, "topic", lambda topic: f"topic: {topic.replace('_', ' ')}"),
@@ -117,29 +107,33 @@ def _screen_in(details: Json) -> list[str]:
     ]
 
 
-def _route(details: Json) -> list[str]:
-    decision = _say(details, "decision", lambda decision: _DECISIONS.get(decision, plain(decision)))
+def _route(words: AdminLines, details: Json) -> list[str]:
+    decision = _say(
+        details, "decision", lambda decision: getattr(words, f"why_route_{decision}", plain(decision))
+    )
     to = _say(details, "to", lambda personas: f" ({', '.join(map(code, personas))})")
     best = sorted(details.pop("scores", {}).items(), key=lambda score: -score[1])[:_SCORES_SHOWN]
     scores = ", ".join(f"{code(persona)} {score:.2f}" for persona, score in best)
     return [decision + to, _say(details, "because", lambda reason: _detail("because", reason)), scores]
 
 
-def _handoff(details: Json) -> list[str]:
-    return [_say(details, "to", lambda guest: f"{code(guest)} walks on")]
+def _handoff(words: AdminLines, details: Json) -> list[str]:
+    return [_say(details, "to", lambda guest: fill(words.why_walks_on, guest=code(guest)))]
 
 
-def _retrieve(details: Json) -> list[str]:
+def _retrieve(words: AdminLines, details: Json) -> list[str]:
     return [
-        _say(details, "of", lambda persona: f"the documents of {code(persona)}"),
+        _say(details, "of", lambda persona: fill(words.why_documents_of, persona=code(persona))),
+        _say(details, "answers", lambda answers: words.why_sure if answers else words.why_unsure),
         _say(
-            details, "answers", lambda answers: "sure enough to quote" if answers else "too unsure to quote"
+            details,
+            "again",
+            lambda passages: fill(words.why_passages_again, passages=count(passages, "passage")),
         ),
-        _say(details, "again", lambda passages: f"{count(passages, 'passage')} of the last answer"),
     ]
 
 
-def _respond(details: Json) -> list[str]:
+def _respond(words: AdminLines, details: Json) -> list[str]:
     return [
         _say(details, "model", code),
         _say(details, "tokens", lambda tokens: count(tokens, "token")),
@@ -147,21 +141,21 @@ def _respond(details: Json) -> list[str]:
     ]
 
 
-def _specialist(details: Json) -> list[str]:
+def _specialist(words: AdminLines, details: Json) -> list[str]:
     if "asked" in details:
-        return [f"{code(details.pop('by'))} asks {code(details.pop('asked'))}", *_recall(details)]
-    return [_say(details, "of", code), *_respond(details)]
+        return [f"{code(details.pop('by'))} asks {code(details.pop('asked'))}", *_recall(words, details)]
+    return [_say(details, "of", code), *_respond(words, details)]
 
 
-def _tool(details: Json) -> list[str]:
+def _tool(words: AdminLines, details: Json) -> list[str]:
     return [_say(details, "name", code), _say(details, "failed", lambda _: "failed")]
 
 
-def _screen_out(details: Json) -> list[str]:
+def _screen_out(words: AdminLines, details: Json) -> list[str]:
     return [_say(details, "passed", lambda passed: "passed" if passed else "withheld")]
 
 
-_TELLERS: dict[str, Callable[[Json], list[str]]] = {
+_TELLERS: dict[str, Callable[[AdminLines, Json], list[str]]] = {
     "recall": _recall,
     "cast": _cast,
     "screen in": _screen_in,
@@ -176,7 +170,7 @@ _TELLERS: dict[str, Callable[[Json], list[str]]] = {
 }
 
 
-def _total(steps: Sequence[Step]) -> str:
+def _total(words: AdminLines, steps: Sequence[Step]) -> str:
     total = next((step for step in steps if isinstance(step, Total)), None)
     if total is None:
         return ""
@@ -184,10 +178,10 @@ def _total(steps: Sequence[Step]) -> str:
     if total.calls:
         parts += [count(total.calls, "model call"), count(total.tokens, "token")]
     else:
-        parts.append("no model call")
+        parts.append(words.why_no_model_call)
     if total.cost:
         parts.append(f"cost {money(total.cost)}")
-    return f"**In all:** {' · '.join(parts)}"
+    return fill(words.why_total, totals=_joined(*parts))
 
 
 def _time(milliseconds: float) -> str:

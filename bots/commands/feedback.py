@@ -1,6 +1,8 @@
 """Votes, and what follows a down-vote: why, the other passages, and a person."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from bots.chat.outbound import Button, Post, Response
 from bots.commands.actions import ButtonAction, Rights
@@ -13,6 +15,7 @@ from bots.conversation.buttons import (
 )
 from bots.runtime.spend import today
 from bots.turn.stages import other_passages
+from bots.util import codec
 from storage import buttons, votes
 from storage.buttons import StoredButton
 from storage.votes import Vote
@@ -46,7 +49,9 @@ async def _what_else(call: Call, row: StoredButton) -> list[Post]:
     if not others:
         return [Post(text=call.lines.person_instead, buttons=tuple(person))] if person else []
     label = snapshot.phrasebook.lines.show_passage_button
-    show = call.button(label, other_passages.in_full(others, private=True), about=row)
+    limits = reduce(or_, (shelf.limits(persona, passage) for passage in others))
+    shown = replace(other_passages.in_full(others, private=True), limits=codec.dump(limits) or None)
+    show = call.button(label, shown, about=row)
     text = f"{call.lines.others_instead}\n{other_passages.listed(shelf, persona, others)}"
     return [Post(text=text, buttons=(show, *person))]
 

@@ -34,7 +34,7 @@ async def _forget(call: Call, values: Values) -> Post:
     named = call.platform.ids_in(values["member"])
     member = " ".join(each.id for each in named)
     if [each.kind for each in named] != ["people"]:
-        raise Declined(fill(call.words.forget_bad_id, member=code(member)))
+        raise Declined(fill(call.words.forget_bad_id, typed=code(member)))
     known = await call.platform.member(call.workspace.id, member)
     who = (
         f"**{plain(known.name)}** ({code(member)})"

@@ -44,16 +44,16 @@ def arguments(action: CommandAction, command: Command, rest: str, lines: AdminLi
     for option in options:
         value = values[option.name]
         if option.required and not value:
-            raise Declined(fill(lines.usage_missing, name=option.name, usage=action.usage))
+            raise Declined(fill(lines.usage_missing, option=option.name, usage=action.usage))
         if value and option.choices:
             if value.lower() not in option.choices:
                 fix = suggest(value, option.choices)
                 raise Declined(
                     fill(
                         lines.usage_bad_value,
-                        name=option.name,
-                        value=code(value),
-                        fix=fix,
+                        option=option.name,
+                        typed=code(value),
+                        hint=fix,
                         usage=action.usage,
                     )
                 )
@@ -83,4 +83,4 @@ def _no_such_command(actions: Sequence[CommandAction], line: str, lines: AdminLi
     if group:
         return fill(lines.command_choices, unknown=unknown) + bullets(f"`{action.usage}`" for action in group)
     asking = "" if admin or len(words) == 1 else lines.command_ask_hint
-    return fill(lines.command_see_help, unknown=unknown, asking=asking, slash=slash)
+    return fill(lines.command_see_help, unknown=unknown, ask_hint=asking, slash=slash)

@@ -121,7 +121,7 @@ async def _submitted(call: Call, values: Values) -> str:
     try:
         return decode(await call.platform.download(call.file, _LARGEST_FILE))
     except (PlatformError, NotText) as error:
-        raise Declined(fill(call.words.persona_unreadable, name=code(call.file.name), error=error)) from None
+        raise Declined(fill(call.words.persona_unreadable, file=code(call.file.name), cause=error)) from None
 
 
 async def _save(call: Call, row: StoredButton, values: Values) -> str:
@@ -134,7 +134,7 @@ async def _save(call: Call, row: StoredButton, values: Values) -> str:
     else:
         then = fill(call.words.persona_restore_hint, persona_id=persona_id)
     return paragraphs(
-        fill(call.words.persona_saved, persona_id=persona_id, then=then), bullets(saved.warnings)
+        fill(call.words.persona_saved, persona_id=persona_id, next_step=then), bullets(saved.warnings)
     )
 
 
@@ -142,12 +142,12 @@ async def _withdraw(call: Call, values: Values, *, only_last: bool) -> Post:
     persona = call.persona(values["persona"])
     withdrawn = await editing.withdraw(call, persona, only_last=only_last)
     now = {
-        "nothing": fill(call.words.persona_gone, id=persona.id),
-        "earlier edit": fill(call.words.persona_rolled_back, id=persona.id),
-        "file": fill(call.words.persona_as_filed, id=persona.id),
+        "nothing": fill(call.words.persona_gone, persona_id=persona.id),
+        "earlier edit": fill(call.words.persona_rolled_back, persona_id=persona.id),
+        "file": fill(call.words.persona_as_filed, persona_id=persona.id),
     }[withdrawn.leaves]
     return Post(
-        text=fill(call.words.persona_withdrawn, state=now), files=_as_file(persona.id, withdrawn.text)
+        text=fill(call.words.persona_withdrawn, result=now), files=_as_file(persona.id, withdrawn.text)
     )
 
 
@@ -167,7 +167,7 @@ async def _reload(call: Call, _: Values) -> str:
     return paragraphs(
         found if faults else fill(call.words.reloaded, personas=count(len(cast), "persona")),
         bullets(faults[:_FAULTS_SHOWN]),
-        fill(call.words.reload_overlaid, overlaid=overlaid) if overlaid else "",
+        fill(call.words.reload_overlaid, personas=overlaid) if overlaid else "",
     )
 
 

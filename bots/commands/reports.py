@@ -89,7 +89,7 @@ def _reply_table(call: Call, total: Tally) -> str:
         for name, number in _replies(call, total).items()
         if asked and (number > 0 or name in always)
     ]
-    return fill(call.words.stats_replies, rows=table(rows)) if rows else ""
+    return fill(call.words.stats_replies, table=table(rows)) if rows else ""
 
 
 def _feedback(call: Call, total: Tally) -> str:
@@ -97,15 +97,15 @@ def _feedback(call: Call, total: Tally) -> str:
     reasons[call.words.vote_no_reason] = total["not_helpful"] - sum(reasons.values())
     given = ", ".join(f"{name} {number:,.0f}" for name, number in reasons.items() if number > 0)
     lines = (
-        fill(call.words.stats_confirmed, helpful=f"{total['helpful']:,.0f}"),
-        fill(call.words.stats_not_helpful, not_helpful=f"{total['not_helpful']:,.0f}")
+        fill(call.words.stats_confirmed, count=f"{total['helpful']:,.0f}"),
+        fill(call.words.stats_not_helpful, count=f"{total['not_helpful']:,.0f}")
         + (f" ({given})" if given else ""),
-        fill(call.words.stats_calls, escalated=f"{total['escalated']:,.0f}"),
+        fill(call.words.stats_calls, count=f"{total['escalated']:,.0f}"),
     )
     return fill(call.words.stats_members_said, lines=bullets(lines))
 
 
-def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
+def _breakdown(call: Call, heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
     """Narrow enough for a chat window. The CSV has every figure."""
     rows = [
         (
@@ -124,7 +124,9 @@ def _breakdown(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
         )
         for label, tally in tallies
     ]
-    return table([(heading, "Asked", "Written", "Quoted", "Suggested", "Unknown", "Votes"), *rows])
+    words = call.words
+    kinds = (words.column_written, words.column_quoted, words.column_suggested, words.column_unknown)
+    return table([(heading, words.column_asked, *kinds, words.column_votes), *rows])
 
 
 def _spending(call: Call, tallies: Sequence[tuple[str, Tally]]) -> str:
@@ -133,7 +135,8 @@ def _spending(call: Call, tallies: Sequence[tuple[str, Tally]]) -> str:
         for label, tally in tallies
         if tally["tokens"]
     ]
-    return fill(call.words.stats_spent, costs=table([("Persona", "Tokens", "Cost"), *rows])) if rows else ""
+    heads = (call.words.column_persona, call.words.column_tokens, call.words.column_cost)
+    return fill(call.words.stats_spent, table=table([heads, *rows])) if rows else ""
 
 
 def _trend(values: Sequence[float]) -> str:
@@ -147,17 +150,17 @@ def _headline(call: Call, total: Tally, before: Tally, days: int) -> str:
     asked = _asked(total)
     text = fill(call.words.stats_period, days=count(days, "day"), messages=count(asked, "message"))
     if asked:
-        text += f", {_answered(total) / asked:.0%} answered"
+        text += fill(call.words.stats_answered, share=f"{_answered(total) / asked:.0%}")
     if _asked(before):
         share = _answered(before) / _asked(before)
         text += fill(
             call.words.stats_period_before,
             days=count(days, "day"),
-            before=f"{_asked(before):,}",
+            count=f"{_asked(before):,}",
             share=f"{share:.0%}",
         )
     if total["handed_off"]:
-        text += fill(call.words.stats_handed_over, handed_off=f"{total['handed_off']:,.0f}")
+        text += fill(call.words.stats_handed_over, count=f"{total['handed_off']:,.0f}")
     return text
 
 
@@ -177,14 +180,14 @@ async def _stats(call: Call, values: Values) -> Post | str:
     active = [day for day in days if by_day[day]]
     busiest = sorted(by_persona, key=lambda persona: -_asked(by_persona[persona]))
     personas = [(call.name_of(persona), by_persona[persona]) for persona in busiest]
-    personas += [("All", total)] if len(personas) > 1 else []
+    personas += [(call.words.row_all, total)] if len(personas) > 1 else []
     text = paragraphs(
         _headline(call, total, found.before, len(days)),
         table([(name, _trend(each)) for name, each in trends.items() if any(each)]) if len(days) > 1 else "",
         _reply_table(call, total),
         _feedback(call, total),
-        _breakdown(call.words.column_persona, personas),
-        _breakdown("Day", [(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:]]),
+        _breakdown(call, call.words.column_persona, personas),
+        _breakdown(call, call.words.column_day, [(day[5:], by_day[day]) for day in active[-_DAYS_LISTED:]]),
         _spending(call, personas),
     )
     return Post(

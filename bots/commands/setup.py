@@ -1,11 +1,13 @@
 """The staff channel, whom to notify, and the budgets."""
 
 import re
+from contextlib import suppress
 
 from bots.admin import channels
 from bots.chat.inbound import Place
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Post
+from bots.chat.platform import PlatformError
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, opener
 from bots.config.settings import Budgets
@@ -24,6 +26,7 @@ _FORM_LABELS = {
 }
 _NOTHING = ("", "none", "off")
 _AMOUNT = re.compile(r"[$€£]?(\d{1,3}(?:[, _]\d{3})+|\d{1,12})(\.\d{1,6})? ?([km]?)")
+_MENTION = re.compile(r"<[@!][\w&!^]+(?:\|([^<>]*))?>")
 _SCALES = {"": 1, "k": 1000, "m": 1_000_000}
 
 
@@ -31,7 +34,7 @@ def amount(budget: str, value: float) -> str:
     return money(value) if budget.startswith("cost") else f"{value:,.0f}"
 
 
-def staffing(call: Call, workspace: Workspace, names: dict[str, str]) -> str:
+async def staffing(call: Call, workspace: Workspace, names: dict[str, str]) -> str:
     """`names`: of channels, by id."""
     staff = workspace.staff() or Staff()
     channel = (
@@ -39,7 +42,24 @@ def staffing(call: Call, workspace: Workspace, names: dict[str, str]) -> str:
         if staff.channel
         else call.words.setup_no_channel
     )
-    return f"{channel}, notifying {', '.join(map(code, staff.notify)) or 'nobody'}"
+    notified = ", ".join([await _name_of(call, workspace, id) for id in staff.notify])
+    return fill(call.words.setup_notifying, channel=channel, notified=notified or call.words.setup_nobody)
+
+
+async def _name_of(call: Call, workspace: Workspace, id: str) -> str:
+    with suppress(PlatformError):
+        if member := await call.platform.member(workspace.id, id):
+            return plain(member.name)
+    return str(workspace.stored.overrides.get("staff_names", {}).get(id) or code(id))
+
+
+def _mentioned(call: Call, text: str) -> dict[str, str]:
+    """By id, each mention's label. One with no label is kept whole, for its platform to draw as a name."""
+    return {
+        named.id: plain(found[1]) if found[1] else found[0]
+        for found in _MENTION.finditer(text)
+        for named in call.platform.ids_in(found[0])
+    }
 
 
 async def channel_names(call: Call) -> dict[str, str]:
@@ -58,7 +78,9 @@ def _as_typed(workspace: Workspace) -> dict[str, str]:
 async def _overview(call: Call, title: str) -> Post:
     workspace = await call.core.directory.get(call.workspace.id)
     budgets = workspace.budgets.model_dump(exclude_none=True)
-    lines = [fill(call.words.setup_staff, staffing=staffing(call, workspace, await channel_names(call)))]
+    lines = [
+        fill(call.words.setup_staff, staffing=await staffing(call, workspace, await channel_names(call)))
+    ]
     lines += [f"`{name}`: {amount(name, value)}" for name, value in budgets.items()] or [
         call.words.setup_no_budgets
     ]
@@ -93,6 +115,7 @@ async def _apply(call: Call, typed: Values) -> Post:
         staff = staff.model_copy(update={"channel": await _channel(call, given["staff_channel"])})
     setup = channels.Setup(
         staff=staff if given.keys() - Budgets.model_fields.keys() else None,
+        names=_mentioned(call, given.get("notify", "")),
         default_staff=bool(defaults - Budgets.model_fields.keys()),
         budgets={
             name: _budget(call, name, text) for name, text in given.items() if name in Budgets.model_fields
@@ -119,7 +142,7 @@ def _budget(call: Call, name: str, text: str) -> float | None:
     # "500.000" is half a million to some, and must not become five hundred.
     if value is None or (name.startswith("tokens") and found and found[2] and not found[3]):
         example = "`2.50`" if name.startswith("cost") else "`500000` or `500k`"
-        raise Declined(fill(call.words.setup_bad_value, name=name, text=code(text), example=example))
+        raise Declined(fill(call.words.setup_bad_value, setting=name, typed=code(text), example=example))
     return value if name.startswith("cost") else round(value)
 
 
@@ -130,7 +153,7 @@ def _targets(call: Call, text: str) -> list[str]:
         if target.id == call.workspace.id or target.kind == "everyone":
             raise Declined(call.words.setup_never_everyone)
         if target.kind != "people":
-            raise Declined(fill(call.words.setup_bad_id, id=code(target.id)))
+            raise Declined(fill(call.words.setup_bad_id, typed=code(target.id)))
     return [target.id for target in targets]
 
 
@@ -147,10 +170,10 @@ async def _channel(call: Call, text: str) -> str | None:
         place for place in places if place.channel_name.lower() == wanted.lower().lstrip("#")
     ]
     if len(found) > 1:
-        raise Declined(fill(call.words.setup_several_channels, text=code(text)))
+        raise Declined(fill(call.words.setup_several_channels, typed=code(text)))
     if not found:
         fix = suggest(text, {f"#{place.channel_name}" for place in places}, "")
-        raise Declined(fill(call.words.setup_no_such_channel, text=code(text), fix=fix).strip())
+        raise Declined(fill(call.words.setup_no_such_channel, typed=code(text), hint=fix).strip())
     return found[0].channel
 
 
@@ -159,7 +182,7 @@ async def _setup(call: Call, values: Values) -> Post:
         return await _apply(call, {values["setting"]: values["value"]})
     if values["setting"] or values["value"]:
         raise Declined(call.words.setup_usage)
-    return await _overview(call, "**Set-up**")
+    return await _overview(call, call.words.setup_title)
 
 
 async def _submit(call: Call, _: StoredButton, values: Values) -> Post:

@@ -19,14 +19,14 @@ async def _status(call: Call, _: Values) -> str:
     answers = sum(not entry.expired(call.now) for entry in workspace.faq.entries)
     host, channel = workspace.persona_of(call.place), workspace.channel(call.place)
     facts = [
-        fill(call.words.status_here, name=plain(host.name), listening=listening(call, channel)),
+        fill(call.words.status_here, persona=plain(host.name), listening=listening(call, channel)),
         fill(call.words.status_model, models=_models(call)),
         fill(
             call.words.status_knowledge, knowledge=_knowledge(call), answers=count(answers, "approved answer")
         ),
         fill(
             call.words.status_staff,
-            staffing=staffing(call, workspace, names),
+            staffing=await staffing(call, workspace, names),
             requests=count(status.open_requests, "open request"),
         ),
         fill(
@@ -71,7 +71,7 @@ def _knowledge(call: Call) -> str:
     documents = {each.name for persona in workspace.cast for each in shelf.documents(persona, workspace.id)}
     text = count(len(documents), "document")
     if workspace.snapshot.embedder is None:
-        return fill(call.words.status_keywords_only, text=text)
+        return fill(call.words.status_keywords_only, documents=text)
     passages = len(shelf.index.passages)
     return f"{text} ({100 * shelf.embedded // passages}% embedded)" if shelf.embedded < passages else text
 
@@ -96,7 +96,7 @@ def _channels(call: Call, names: dict[str, str]) -> str:
             lines.append(f"#{plain(name or channel)}: {plain(workspace.persona_of(place).name)}, `{state}`")
     if len(lines) > _CHANNELS_LISTED:
         lines[_CHANNELS_LISTED:] = [fill(call.words.list_more, count=len(lines) - _CHANNELS_LISTED)]
-    elsewhere = fill(call.words.status_elsewhere, name=plain(workspace.cast.default.name))
+    elsewhere = fill(call.words.status_elsewhere, persona=plain(workspace.cast.default.name))
     return paragraphs(call.words.status_channels_title, bullets([*lines, elsewhere])) if lines else ""
 
 

@@ -37,9 +37,10 @@ def answer_form(call: Call, opened: Draft) -> Form:
     )
 
 
-def audience(limits: Limits) -> str:
-    roles = [f"for the role {' or '.join(each)}" for each in limits.roles]
-    return ", ".join([*roles, *(f"in {' or '.join(each)}" for each in limits.channels)])
+def audience(call: Call, limits: Limits) -> str:
+    roles = (fill(call.words.limited_to_roles, roles=" or ".join(each)) for each in limits.roles)
+    channels = (fill(call.words.limited_to_channels, channels=" or ".join(each)) for each in limits.channels)
+    return ", ".join([*roles, *channels])
 
 
 async def _teach(call: Call, target: Message) -> Form:
@@ -79,13 +80,13 @@ async def _approve(call: Call, row: StoredButton, values: Values) -> str:
             )
         )
     if limits:
-        said.append(fill(call.words.answer_inherits_limits, limits=audience(limits)))
+        said.append(fill(call.words.answer_inherits_limits, audience=audience(call, limits)))
     if closed:
         said.append(fill(call.words.answer_closes_gaps, gaps=count(closed, "gap")))
     if (entry.question, entry.answer) != (values["question"].strip(), values["answer"].strip()):
         said.append(call.words.answer_masked)
     if rival := approved.rival:
-        said.append(fill(call.words.answer_duplicate, id=rival.id))
+        said.append(fill(call.words.answer_duplicate, number=rival.id))
     return " ".join(said)
 
 

@@ -15,7 +15,7 @@ from bots.conversation.buttons import (
 )
 from bots.conversation.job import aside_key
 from bots.conversation.trace import ScreenIn, Step
-from bots.text.formatting import duration
+from bots.text.formatting import duration, fill
 from storage.buttons import StoredButton
 from storage.traces import StoredTrace
 
@@ -31,9 +31,11 @@ async def _tell(call: Call, channel: str, message: str) -> Response:
             replace(call.place, channel=first.channel), first.author
         )
         offered = () if asked_aside else (_false_alarm_button(call, first, discreet=True),)
-        return (Post(text=explain_private(first), buttons=offered),)
+        return (Post(text=explain_private(first, call.words), buttons=offered),)
     shown = found if len(found) <= _TURNS_SHOWN else [found[0], *found[1 - _TURNS_SHOWN :]]
-    posts = [Post(text=explain(trace, to_author=is_own), notes=(_when(call, trace),)) for trace in shown]
+    posts = [
+        Post(text=explain(trace, call.words, to_author=is_own, when=_when(call, trace))) for trace in shown
+    ]
     # If it got only the support line, a button would tell others so.
     screened = (step for step in map(Step.load, first.steps) if isinstance(step, ScreenIn))
     was_stopped = any(step.concern or step.safety == "nonsense" for step in screened)
@@ -43,8 +45,8 @@ async def _tell(call: Call, channel: str, message: str) -> Response:
 
 
 def _when(call: Call, trace: StoredTrace) -> str:
-    what = "A message" if trace.identity == trace.message else call.words.why_button_pressed
-    return f"{what} {duration(call.now - trace.at)} ago."
+    line = call.words.why_asked if trace.identity == trace.message else call.words.why_button_pressed
+    return fill(line, duration=duration(call.now - trace.at))
 
 
 async def _why(call: Call, values: Values) -> Response:

@@ -76,6 +76,13 @@ class Budgets(Section):
     """Money, by the models' `price`, that one workspace may use in a day. Left out: no limit."""
 
 
+class BudgetSettings(Budgets):
+    """The operator's budgets, and whether they bind a workspace's admins."""
+
+    ceiling: bool = False
+    """Admins can lower a budget from chat, but neither raise nor lift it."""
+
+
 class Privacy(Section):
     """What is kept, and for how long."""
 
@@ -121,7 +128,7 @@ class Settings(Section):
     """Who is called when a member needs a person."""
     limits: LimitSettings = LimitSettings()
     """How much the bot takes on, and how long it waits."""
-    budgets: Budgets = Budgets()
+    budgets: BudgetSettings = BudgetSettings()
     """Daily caps on the model. Past one, answers are quoted from the documents."""
     crisis_reply: Text | None = None
     """The reply to a cry for help, with resources near your members."""

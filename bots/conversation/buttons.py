@@ -75,6 +75,8 @@ class ShowPassages(Payload):
     kind = "passage"
     passages: tuple[Shown, ...]
     private: bool
+    limits: Json | None = None
+    """Of the reply that offered them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +85,7 @@ class Reveal(Payload):
 
     kind = "reveal"
     post: Post
+    limits: Json | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +113,27 @@ class Resolve(Payload):
 
     kind = "resolve"
     conversation: str
+
+
+Asked = tuple[str, str]
+"""A question's channel and message id."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MoreGaps(Payload):
+    """The next page. It names what was listed, since dismissing or teaching moves the rest up."""
+
+    kind = "gaps_more"
+    listed: tuple[Asked, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DismissGap(Payload):
+    """Takes a gap's questions off the list or, with `undo`, puts them back."""
+
+    kind = "gap_dismiss"
+    questions: tuple[Asked, ...]
+    undo: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

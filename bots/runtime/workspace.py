@@ -49,7 +49,17 @@ class Workspace:
 
     @property
     def budgets(self) -> Budgets:
-        return self.settings.budgets.model_copy(update=self.stored.overrides.get("budgets"))
+        """What was set from chat before there was a ceiling, or before it was lowered, gives way to it."""
+        from_chat = self.stored.overrides.get("budgets") or {}
+        allowed = {
+            name: value for name, value in from_chat.items() if self.ceiling_passed(name, value) is None
+        }
+        return Budgets.model_construct(**self.settings.budgets.model_dump(exclude={"ceiling"}) | allowed)
+
+    def ceiling_passed(self, budget: str, value: float | None) -> float | None:
+        """The operator's budget, if it binds admins and `value` is above it. A value of None is no limit."""
+        most: float | None = getattr(self.settings.budgets, budget) if self.settings.budgets.ceiling else None
+        return most if most is not None and (value is None or value > most) else None
 
     @cached_property
     def false_alarms(self) -> tuple[Precedent, ...]:

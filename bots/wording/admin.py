@@ -20,16 +20,21 @@ class AdminLines:
         "That channel is shared with another organisation, which must not see staff notices."
     )
     cannot_post_there: str = "I could not post there, so nothing has changed.\n\n{faults}"
-    document_not_added: str = "{typed} was not added: {hint}."
-    document_not_replaced: str = "{typed} was not added: {hint}. The earlier version stays."
-    document_of_the_folder: str = "{typed} is a file of the bot folder, and can only be removed there."
-    no_such_upload: str = "No document {typed} was added for {persona}. {hint}"
-    persona_id_taken: str = "That is taken. Use another id, or `/walkon-admin persona edit {persona}`."
+    above_the_ceiling: str = (
+        "Whoever runs the bot has set `{budget}` to {most} in walkon.yaml. It can be lowered from chat, but "
+        "not raised or lifted. Nothing has changed."
+    )
+    document_not_added: str = "{document} was not added: {cause}."
+    document_not_replaced: str = "{document} was not added: {cause}. The earlier version stays."
+    document_of_the_folder: str = "{document} is a file of the bot folder, and can only be removed there."
+    no_such_upload: str = "No document {document} was added for {persona}. {hint}"
+    persona_id_taken: str = "That is taken. Use another id, or `/walkon-admin persona edit {persona_id}`."
     bad_persona_id: str = "{typed} cannot be an id. Use up to 52 letters, digits, - and _."
     empty_persona: str = "That was empty, so nothing has changed."
     invalid_persona: str = "Nothing has changed:\n\n{faults}"
-    persona_of_the_folder: str = "{typed} is as the bot folder has it, and can only be removed there."
-    persona_has_documents: str = "Remove its documents first: see `/walkon-admin docs list {persona}`."
+    persona_of_the_folder: str = "`{persona_id}` is as the bot folder has it, and can only be removed there."
+    nothing_to_restore: str = "`{persona_id}` has not been edited in chat, so there is nothing to undo."
+    persona_has_documents: str = "Remove its documents first: see `/walkon-admin docs list {persona_id}`."
     no_such_answer: str = "There is no answer {typed}. `/walkon-admin faq list` shows their numbers."
     answer_removed: str = "Answer {number} has been removed meanwhile. Use `/walkon-admin faq add`."
     question_too_long: str = "Keep the question to {most} characters, so that others' can match it."
@@ -63,12 +68,12 @@ class AdminLines:
         "add`."
     )
     answers_newest: str = (
-        "These are the newest {listed}. Add words to search, or use `/walkon-admin faq export`."
+        "These are the newest {count}. Add words to search, or use `/walkon-admin faq export`."
     )
     answers_matching: str = " with those words"
-    answer_limited: str = "That answer is only {entry}."
+    answer_limited: str = "That answer is only {audience}."
     answer_was: str = "It was **{question}**"
-    answer_gone: str = "Answer {id} is removed. {was}"
+    answer_gone: str = "Answer {number} is removed. {old_answer}"
     answers_exported: str = "{answers}, as Markdown."
     answers_left_out: str = "Left out: {answers} for other roles or channels."
 
@@ -84,9 +89,14 @@ class AdminLines:
     )
     teach_label: str = "Teach {number}"
     gaps_title: str = "**{gaps}**, the most asked first"
-    gap_votes: str = "{voted_down} voted down"
+    gaps_more_label: str = "Next page"
+    gaps_no_more: str = "There are no more gaps."
+    gap_dismiss_label: str = "Dismiss {number}"
+    gap_dismissed: str = "Dismissed. If it is asked again and goes unanswered, it will be listed again."
+    gap_brought_back: str = "That gap is on the list again."
+    gap_votes: str = "{count} voted down"
     gap_last: str = "last {duration} ago"
-    gap_also: str = " Also: {other}"
+    gap_also: str = " Also: {question}"
 
     # Catalog
     help_for_staff_hint: str = "`/walkon-admin help` lists what staff can do."
@@ -95,12 +105,12 @@ class AdminLines:
 
     # Channels
     bound_but_paused: str = "The bot is paused: see `/walkon-admin resume`."
-    channel_bound: str = "**{name}** answers in {here}. Listening is {mode}."
+    channel_bound: str = "**{persona}** answers in {channel}. Listening is {listening}."
     channel_unbound: str = "This channel is back to what walkon.yaml says."
     paused_workspace: str = (
         "Paused in every channel and DM of this workspace, until `/walkon-admin resume everywhere`."
     )
-    paused_channel: str = "Paused in {here}, until `/walkon-admin resume`."
+    paused_channel: str = "Paused in {channel}, until `/walkon-admin resume`."
     resumed_everywhere: str = "Answering again, everywhere."
 
     # Clicks
@@ -112,28 +122,29 @@ class AdminLines:
     form_back_label: str = "Back to the form"
 
     # Documents
+    document_form_title: str = "Add a document"
     document_owner_label: str = "Whose document it is"
     document_file_label: str = "The document"
-    document_replaced: str = "Replaced {name}: {passages}."
-    document_added: str = "Added {name}: {passages}."
-    document_in_use: str = "**{name}** now answers from it, for anyone in this workspace."
+    document_replaced: str = "Replaced {document}: {passages}."
+    document_added: str = "Added {document}: {passages}."
+    document_in_use: str = "**{persona}** now answers from it, for anyone in this workspace."
     documents_none: str = "There are no documents yet. Add one with `/walkon-admin docs add`."
     document_from_chat: str = ", added in chat"
     list_more: str = "and {count} more"
-    document_removed: str = "Removed {name}."
-    search_nothing: str = "Nothing that you can see here in the documents of {name} is like that."
+    document_removed: str = "Removed {document}."
+    search_nothing: str = "Nothing that you can see here in the documents of {persona} is like that."
     search_sure: str = "The first passage answers it"
     search_unsure: str = "No passage is sure to answer it"
 
     # Expiry
     expiry_unreadable: str = (
-        "I can't read {text} as a time. Write it like `2h`, `3 pm`, `15:00 CET`, `tomorrow`, `friday 9am "
+        "I can't read {typed} as a time. Write it like `2h`, `3 pm`, `15:00 CET`, `tomorrow`, `friday 9am "
         "Europe/Paris` or `2031-01-31`. Without a zone it is UTC."
     )
-    expiry_passed: str = "{at} has already passed. Give a later time, or none."
+    expiry_passed: str = "{time} has already passed. Give a later time, or none."
 
     # Forgetting
-    forget_bad_id: str = "{member} is not an id. Pick the member after typing @, or paste their id."
+    forget_bad_id: str = "{typed} is not an id. Pick the member after typing @, or paste their id."
     forget_stranger: str = "{member}, who is not a member here"
     forget_member_warning: str = (
         "This erases what I have stored in this workspace of {who}. It cannot be undone."
@@ -143,13 +154,13 @@ class AdminLines:
 
     # Parsing
     usage_too_much: str = "That command takes nothing more. Usage: `{usage}`"
-    usage_missing: str = "The {name} is missing. Usage: `{usage}`"
-    usage_bad_value: str = "The {name} cannot be {value}. {fix} Usage: `{usage}`"
+    usage_missing: str = "The {option} is missing. Usage: `{usage}`"
+    usage_bad_value: str = "The {option} cannot be {typed}. {hint} Usage: `{usage}`"
     command_unknown: str = "There is no {command}."
     command_closest: str = "{unknown} Did you mean `{usage}`?"
     command_choices: str = "{unknown} There are:\n\n"
     command_ask_hint: str = " To ask something, use `/walkon ask QUESTION`."
-    command_see_help: str = "{unknown}{asking} See `/{slash} help`."
+    command_see_help: str = "{unknown}{ask_hint} See `/{slash} help`."
 
     # Personas
     persona_created_in_chat: str = "created in chat"
@@ -162,20 +173,20 @@ class AdminLines:
     persona_continued_label: str = "YAML, continued"
     persona_or_file_label: str = "Or a YAML file instead"
     persona_only_defaults: str = "It has only the defaults."
-    persona_unreadable: str = "{name} could not be read: {error}"
+    persona_unreadable: str = "{file} could not be read: {cause}"
     nothing_changed: str = "Nothing has changed."
     persona_next_step: str = (
         "Give it documents with `/walkon-admin docs add {persona_id}`, or a channel with `bind`."
     )
     persona_restore_hint: str = "`/walkon-admin persona restore {persona_id}` brings the last version back."
-    persona_saved: str = "**`{persona_id}` is saved**, for this workspace. {then}"
-    persona_gone: str = "`{id}` is gone."
-    persona_rolled_back: str = "`{id}` is back to its last version."
-    persona_as_filed: str = "`{id}` is as its file has it again."
-    persona_withdrawn: str = "{state} Here is the version that was withdrawn."
+    persona_saved: str = "**`{persona_id}` is saved**, for this workspace. {next_step}"
+    persona_gone: str = "`{persona_id}` is gone."
+    persona_rolled_back: str = "`{persona_id}` is back to its last version."
+    persona_as_filed: str = "`{persona_id}` is as its file has it again."
+    persona_withdrawn: str = "{result} Here is the version that was withdrawn."
     reload_faults: str = "**{faults}.** Where there was a good version, it stays in use."
     reloaded: str = "Reloaded the settings, {personas} and their documents."
-    reload_overlaid: str = "Edits from chat still overlay {overlaid}: see `/walkon-admin persona remove`."
+    reload_overlaid: str = "Edits from chat still overlay {personas}: see `/walkon-admin persona remove`."
 
     # Reports
     outcome_written: str = "Written by a model"
@@ -188,22 +199,31 @@ class AdminLines:
     outcome_small_talk: str = "Small talk and fixed lines"
     outcome_blocked: str = "Blocked"
     outcome_crisis: str = "Crisis reply"
-    stats_replies: str = "**Replies**\n{rows}"
+    stats_replies: str = "**Replies**\n{table}"
     vote_no_reason: str = "no reason given"
-    stats_confirmed: str = "Confirmed as helpful: {helpful}"
-    stats_not_helpful: str = "Not helpful: {not_helpful}"
-    stats_calls: str = "Calls for a person: {escalated}"
+    stats_confirmed: str = "Confirmed as helpful: {count}"
+    stats_not_helpful: str = "Not helpful: {count}"
+    stats_calls: str = "Calls for a person: {count}"
     stats_members_said: str = "**What members said**\n{lines}"
-    stats_spent: str = "**Spent on models**\n{costs}"
+    stats_spent: str = "**Spent on models**\n{table}"
     stats_period: str = "**Last {days}:** {messages}"
-    stats_period_before: str = " (the {days} before: {before} and {share})"
-    stats_handed_over: str = ", {handed_off} handed to a colleague"
+    stats_period_before: str = " (the {days} before: {count} and {share})"
+    stats_handed_over: str = ", {count} handed to a colleague"
     stats_bad_days: str = "Give the days as a number from 1 to {most}, such as `/walkon-admin stats 30`."
     stats_empty: str = "Nothing has been asked in the last {days}."
     column_asked: str = "Asked"
     column_unanswered: str = "Unanswered"
     column_tokens: str = "Tokens"
     column_persona: str = "Persona"
+    column_day: str = "Day"
+    column_written: str = "Written"
+    column_quoted: str = "Quoted"
+    column_suggested: str = "Suggested"
+    column_unknown: str = "Unknown"
+    column_votes: str = "Votes"
+    column_cost: str = "Cost"
+    row_all: str = "All"
+    stats_answered: str = ", {share} answered"
     stats_footnote: str = (
         "Answered counts what was written, quoted, approved or given by a rule. Days are in UTC."
     )
@@ -216,6 +236,9 @@ class AdminLines:
 
     # Setup
     setup_no_channel: str = "no channel"
+    setup_title: str = "**Set-up**"
+    setup_notifying: str = "{channel}, notifying {notified}"
+    setup_nobody: str = "nobody"
     setup_staff: str = "**Staff:** {staffing}"
     setup_no_budgets: str = "**Budgets:** none"
     setup_unpriced: str = (
@@ -228,19 +251,21 @@ class AdminLines:
     setup_form_title: str = "Set up Walkon"
     setup_change_label: str = "Change"
     setup_saved: str = "**Saved.**"
-    setup_bad_value: str = "`{name}` cannot be {text}. Write it like {example}, or `none`."
+    setup_bad_value: str = "`{setting}` cannot be {typed}. Write it like {example}, or `none`."
     setup_never_everyone: str = "I never notify everyone. Name a role, a group or a user."
     setup_bad_id: str = (
-        "{id} is not an id of a role, a group or a user. Use `/walkon-admin setup notify`, type @ and "
+        "{typed} is not an id of a role, a group or a user. Use `/walkon-admin setup notify`, type @ and "
         "pick one."
     )
-    setup_several_channels: str = "Several channels are called {text}. Go to the right one, and write `here`."
-    setup_no_such_channel: str = "I can't see a channel {text}. Is the bot in it? {fix}"
+    setup_several_channels: str = (
+        "Several channels are called {typed}. Go to the right one, and write `here`."
+    )
+    setup_no_such_channel: str = "I can't see a channel {typed}. Is the bot in it? {hint}"
     setup_usage: str = "Give a setting and its value, such as `/walkon-admin setup staff_channel here`."
     setup_unchanged: str = "**Nothing has changed.**"
 
     # Status
-    status_here: str = "**Here:** {name}; {listening}"
+    status_here: str = "**Here:** {persona}; {listening}"
     status_model: str = "**Model:** {models}"
     status_knowledge: str = "**Knowledge:** {knowledge}, {answers}"
     status_staff: str = "**Staff:** {staffing}; {requests}"
@@ -252,11 +277,13 @@ class AdminLines:
     status_paused_here: str = "The bot is paused here: `/walkon-admin resume`."
     status_unreadable: str = "{documents} could not be read: `/walkon-admin reload` says why."
     status_no_model: str = "none, so answers are quoted from the documents"
-    status_keywords_only: str = "{text} (searched by keyword only)"
-    status_elsewhere: str = "Elsewhere: {name}, `mention`"
+    status_keywords_only: str = "{documents} (searched by keyword only)"
+    status_elsewhere: str = "Elsewhere: {persona}, `mention`"
     status_channels_title: str = "**Channels**"
 
     # Teaching
+    limited_to_roles: str = "for the role {roles}"
+    limited_to_channels: str = "in {channels}"
     teach_cut_off: str = " (too long: its end was cut off)"
     teach_form_title: str = "Approve an answer"
     teach_persona_label: str = "Who gives it"
@@ -270,13 +297,50 @@ class AdminLines:
     )
     answer_sent_privately: str = "Like all its answers, it is sent privately."
     answer_expires: str = "It expires on {date}, in {remaining}."
-    answer_inherits_limits: str = "Like the documents behind it, it is only {limits}."
+    answer_inherits_limits: str = "Like the documents behind it, it is only {audience}."
     answer_closes_gaps: str = "It closes {gaps}."
     answer_masked: str = "Something in it looked secret or personal, and was masked."
-    answer_duplicate: str = "Answer {id} is for much the same question: `/walkon-admin faq remove {id}`."
+    answer_duplicate: str = (
+        "Answer {number} is for much the same question: `/walkon-admin faq remove {number}`."
+    )
 
     # Why
-    why_button_pressed: str = "A button, pressed"
+    why_outcome_answered: str = "Answered"
+    why_outcome_deflected: str = "Answered by a rule"
+    why_outcome_fallback: str = "Given a canned reply"
+    why_outcome_unknown: str = "Not in the documents"
+    why_outcome_out_of_scope: str = "Nobody's job"
+    why_outcome_clarify: str = "Asked back"
+    why_outcome_blocked: str = "Blocked"
+    why_outcome_crisis: str = "Sent the crisis reply"
+    why_outcome_cued: str = "Followed a button"
+    why_outcome_failed: str = "Failed"
+    why_outcome_ignored: str = "Not answered"
+    why_route_stay: str = "stays"
+    why_route_hand_off: str = "hands off"
+    why_route_choose: str = "lets the member choose"
+    why_route_nobody: str = "nobody's job"
+    why_refused_rate_limited: str = "refused: over the member's rate limit"
+    why_refused_busy: str = "refused: the queue was full"
+    why_refused_stale: str = "refused: it had waited too long"
+    why_refused_not_served: str = "refused: the author is not served"
+    why_refused_which_workspace: str = "refused: asked which server it is about"
+    why_ignored: str = "{outcome}, because {reason}"
+    why_private: str = "**Handled in private.** The bot woke because {reason}. Only its author can see more."
+    why_in_private: str = "in private"
+    why_asked: str = "{duration} ago"
+    why_button_pressed: str = "a button, pressed {duration} ago"
+    why_woke: str = "**Woke:** {reason}"
+    why_new_conversation: str = "a new conversation"
+    why_read_from_thread: str = "{count} read from the thread"
+    why_as_guest: str = ", as the guest of {host}"
+    why_walks_on: str = "{guest} walks on"
+    why_documents_of: str = "the documents of {persona}"
+    why_sure: str = "sure enough to quote"
+    why_unsure: str = "too unsure to quote"
+    why_passages_again: str = "{passages} of the last answer"
+    why_no_model_call: str = "no model call"
+    why_total: str = "**In all:** {totals}"
     why_bad_link: str = "That is not a link to a message. Use “Copy link” in the message's menu."
     why_nothing_lately: str = (
         "No message has reached me here lately. `/walkon-admin status` checks my access."

@@ -11,6 +11,7 @@ class CommandLines:
     only_staff: str = "Only staff can do that."
     only_asker: str = "That button is for the person who asked."
     button_expired: str = "That button no longer works. Please ask again."
+    no_longer_allowed: str = "That is limited to a role that you do not have now."
     button_used: str = "That has already been done."
     command_failed: str = "Something went wrong. Please try again; the cause is in the bot's log."
     not_answering: str = "I'm not answering in this channel at the moment."

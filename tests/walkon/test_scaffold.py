@@ -12,6 +12,7 @@ def test_a_template_is_a_complete_folder_with_no_warnings(tmp_path, template):
     written = create_folder(tmp_path / "bot", template=template)
     folder = load_folder(tmp_path / "bot")
     assert folder.warnings == ()
+    assert folder.settings.budgets.ceiling
     assert folder.cast == load_folder(cast_path(template)).cast
     assert set(written) == {path for path in tmp_path.rglob("*") if path.is_file()}
     assert (tmp_path / "bot/.env").stat().st_mode & 0o777 == 0o600
@@ -29,6 +30,15 @@ def test_documents_stay_where_they_are(tmp_path, docs):
     folder = load_folder(tmp_path / "bot")
     assert [folder.path / source.path for source in folder.cast.default.knowledge] == [page.parent]
     assert folder.warnings == ()
+
+
+def test_the_commented_url_works_once_uncommented(tmp_path):
+    (tmp_path / "docs").mkdir()
+    create_folder(tmp_path / "bot", docs=tmp_path / "docs")
+    file = tmp_path / "bot/personas/helper.yaml"
+    file.write_text(file.read_text().replace("# url:", "url:"))
+    [source] = load_folder(tmp_path / "bot").cast.default.knowledge
+    assert source.url == "https://docs.example.com/{stem}/"
 
 
 def test_the_commented_settings_work_once_uncommented(tmp_path):

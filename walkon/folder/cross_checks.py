@@ -32,6 +32,11 @@ def check_settings(settings: Settings, file: YamlFile, cast: Mapping[str, Person
         except ValueError as error:
             problem, _, fix = str(error).rpartition("\n")
             file.report(("safety", "banned", index), f"`safety.banned` {problem}", fix)
+    budgets = settings.budgets.model_dump(exclude_none=True, exclude_unset=True)
+    if budgets and "ceiling" not in budgets:
+        problem = "Any admin of a served workspace can raise these budgets from chat."
+        fix = "Add `ceiling: true` under `budgets`, or `ceiling: false` to allow it."
+        file.report(("budgets",), problem, fix, warning=True)
     for name in settings.wording:
         if name not in (known := Phrasebook().phrases()):
             problem = f"No built-in line is called `{name}`, so it is ignored."

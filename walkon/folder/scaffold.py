@@ -27,7 +27,9 @@ system: |
 
 # Files or folders, relative to the bot folder. Edits to them apply while the bot runs.
 knowledge:
-  - {path}
+  - path: {path}
+    # If the documents are also on a site, give its address, and answers link to their pages.
+    # url: https://docs.example.com/{stem}/
 
 # Questions for `walkon check` to try:
 # tests:
@@ -38,6 +40,10 @@ _HELPER_SETTINGS = {
     '"#people": hr': '"#general": helper',
     '"#it-help": {persona: it,': '"#help": {persona: helper,',
 }
+
+
+_SAMPLE_BUDGETS = "# budgets:\n"
+_CEILING = "budgets:\n  ceiling: true    # admins can lower a budget from chat, but not raise it\n"
 
 
 class ScaffoldError(Exception):
@@ -57,6 +63,7 @@ def create_folder(target: Path, *, template: str | None = None, docs: Path | Non
         raise ScaffoldError("Use --docs or --template, not both: a template brings its own personas.")
     try:
         files = _over_documents(target, docs.expanduser()) if docs else _copy_of(template or "demo")
+        files["walkon.yaml"] = _with_ceiling(files["walkon.yaml"])
         _refuse_clashes(target, files)
         for name, text in ((".env", _env()), (".gitignore", _IGNORED)):
             if not os.path.lexists(target / name):
@@ -90,6 +97,12 @@ def _over_documents(target: Path, docs: Path) -> dict[str, str]:
         settings = settings.replace(demo, own)
     persona = _HELPER.replace("{path}", json.dumps(path.as_posix(), ensure_ascii=False))
     return {"walkon.yaml": settings, "personas/helper.yaml": persona}
+
+
+def _with_ceiling(settings: str) -> str:
+    if _SAMPLE_BUDGETS in settings:
+        return settings.replace(_SAMPLE_BUDGETS, _CEILING)
+    return f"{settings}\n{_CEILING}"
 
 
 def _refuse_clashes(target: Path, files: dict[str, str]) -> None:

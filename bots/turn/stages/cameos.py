@@ -91,7 +91,8 @@ def stage_directions(turn: Turn, answer: Answer) -> Answer:
             part.guest_buttons.append(Retire(inbox_id=turn.inbox_id or 0, buttons=ids))
     if not stays:
         leave(turn)
-        if not turn.goes_by_dm:
+        # Under a run of one guest's answers, the first has said it.
+        if not turn.goes_by_dm and turn.stage.entrance != "again":
             notes.append(fill(lines.host_is_back, host=turn.host.name))
     return replace(answer, notes=tuple(notes), buttons=(*answer.buttons, *offered))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bots.chat.outbound import Button, Post, Source
 from bots.conversation import trace as steps
-from bots.conversation.buttons import CastVote, Escalate, PostDraft, Reveal
+from bots.conversation.buttons import CastVote, Escalate, PostDraft, Reveal, ShowPassages
 from bots.conversation.events import Begin, Finish, Text
 from bots.knowledge.passage import Passage
 from bots.text.formatting import fill, shorten
@@ -17,6 +17,7 @@ from bots.turn.stages.overhearing import may_be_chatter
 from bots.turn.stages.staff import can_escalate, escalate, report_budget, tell_staff
 from bots.turn.stages.supporting import offer_support
 from bots.turn.turn import Turn, speaker_of
+from bots.util import codec
 
 UNANSWERED = ("unknown", "out_of_scope")
 _DRAFT_QUESTION_WIDTH = 300
@@ -116,6 +117,7 @@ def _say(turn: Turn, answer: Answer) -> None:
         files=tuple(turn.output.files),
         private=turn.private,
     )
+    _limit_passage_buttons(turn)
     speaker = None if turn.job.refusal in ("not_served", "which_workspace") else speaker_of(turn.speaker)
     if turn.goes_by_dm:
         shared = {name: getattr(finish, name) for name in ("sources", "notes", "buttons", "files", "private")}
@@ -130,7 +132,8 @@ def _with_stand_ins(turn: Turn, answer: Answer, finish: Finish, post: Post) -> F
     if answer.outcome == "crisis":
         return replace(finish, otherwise=replace(post, private=False))
     lines, host = turn.phrasebook.lines, speaker_of(turn.host)
-    reveal = turn.button(lines.open_privately_button, Reveal(post=post), style="primary")
+    waiting = Reveal(post=post, limits=turn.audience.stored_limits)
+    reveal = turn.button(lines.open_privately_button, waiting, style="primary")
     return replace(
         finish,
         pointer=None if turn.job.overheard or turn.job.cue else Post(text=lines.sent_privately, speaker=host),
@@ -147,6 +150,14 @@ def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
     lines = turn.phrasebook.lines
     label = lines.closest_passage_button if answer.suggested else lines.show_passage_button
     return [turn.button(label, data)]
+
+
+def _limit_passage_buttons(turn: Turn) -> None:
+    """Whichever stage made them, they keep the reply's limits, which are checked again at each press."""
+    rows = turn.output.buttons
+    for row, shown in ShowPassages.among(rows):
+        limited = replace(shown, limits=turn.audience.stored_limits)
+        rows[rows.index(row)] = replace(row, data=codec.dump(limited))
 
 
 def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:

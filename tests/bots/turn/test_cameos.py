@@ -55,6 +55,7 @@ async def test_a_guest_who_has_just_left_returns_without_ceremony(start_bot):
 
     assert again.persona == "hr"
     assert "Make Hana primary" not in again.labels
+    assert again.notes == ()
 
 
 async def test_a_guest_who_asks_gets_the_answer_even_after_a_restart(start_bot, model):
