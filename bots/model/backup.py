@@ -6,14 +6,14 @@ from contextlib import aclosing
 
 from bots.config.model import Price
 from bots.model.chat import ChatModel
-from bots.model.errors import ContextOverflow, ModelError
+from bots.model.errors import ContextOverflow, Filtered, ModelError
 from bots.model.types import ChatReply, ChatRequest
 
 log = logging.getLogger(__name__)
 
 
 class BackedUpModel:
-    """Asks each model in turn. An overflow is passed up instead: a shorter prompt mends it."""
+    """Asks each model in turn. An overflow is passed up instead, and so is a content filter's verdict."""
 
     def __init__(self, models: Sequence[ChatModel]) -> None:
         self._models = models
@@ -67,6 +67,8 @@ class BackedUpModel:
     def _passed_over(self, model: ChatModel, error: ModelError) -> ModelError:
         if isinstance(error, ContextOverflow):
             self._serving = model
+            raise error
+        if isinstance(error, Filtered):
             raise error
         log.warning("%s did not answer: %s", model.name, error)
         return error

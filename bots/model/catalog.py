@@ -10,6 +10,7 @@ from bots.model.chat import ChatModel
 from bots.model.client import ModelClient
 from bots.model.errors import Rejected
 from bots.model.images import generate_image
+from bots.model.types import StoredResponse
 from bots.wording.prompts import ModelPrompts
 
 
@@ -52,8 +53,17 @@ class Models:
         """Uses that model's `image_model`, else the first one among its backups or the default's."""
         for client in (*self._chain(name), *self._chain(None)):
             if client.settings.image_model:
-                return await generate_image(client.transport, client.settings.image_model, prompt)
+                return await generate_image(client.image_transport, client.settings.image_model, prompt)
         raise Rejected(0, "No image can be made. Set the model's `image_model` in walkon.yaml.")
+
+    async def delete(self, stored: StoredResponse) -> None:
+        """Raises unless the provider no longer has it."""
+        server = stored.source.partition("/")[0]
+        clients = [client for client in self._clients.values() if client.source.startswith(server)]
+        if not clients:
+            raise Rejected(0, "The settings no longer name the server that stored it.")
+        # Another model of that server will do, but it may have another account's key.
+        await max(clients, key=lambda client: client.source == stored.source).delete(stored)
 
     async def close(self) -> None:
         for client in self._clients.values():

@@ -75,6 +75,10 @@ class ContextSize:
         """Whether `learn` has anything to do."""
         return self._settings.context_tokens is None and time.monotonic() >= self._due
 
+    @property
+    def is_a_guess(self) -> bool:
+        return not (self._settings.context_tokens or self._told or self._overflowed_at)
+
     def explained(self) -> tuple[int, str]:
         """The size, and why it is that."""
         tokens, reason = self._expected()

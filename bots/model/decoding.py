@@ -4,15 +4,19 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bots.model.errors import ModelError
 from bots.model.tokens import estimate_request, estimate_tokens
-from bots.model.types import ChatMessage, ChatRequest, Choice, ToolCall, Usage
+from bots.model.types import ChatMessage, ChatRequest, Choice, ToolCall, Usage, reply_limit
 from bots.model.visible import VisibleText
 from bots.model.written_calls import UNREAD_CALL
+
+# A server may ignore the limit. No reply within it comes near these lengths, in characters.
+_LONGEST_TOKEN, _LONGEST_SHORT_REPLY, _LONGEST_UNLIMITED_REPLY = 8, 32_000, 500_000
 
 
 class _Function(BaseModel):
@@ -41,6 +45,7 @@ class _Delta(BaseModel):
     refusal: str | None = None
     reasoning: Any = None
     reasoning_content: Any = None
+    reasoning_details: Any = None
     tool_calls: list[_Call] | None = None
     function_call: _Function | None = None
 
@@ -55,6 +60,7 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
 
 
 class _Chunk(BaseModel):
@@ -72,7 +78,12 @@ class _OpenCall:
 
 
 class _OpenChoice:
-    def __init__(self, visible: VisibleText) -> None:
+    def __init__(self, visible: VisibleText, room: float) -> None:
+        self.room = room
+        """How many more characters are read."""
+        self.has_thought = False
+        self.reasoning: list[str] = []
+        self.details: list[dict[str, Any]] = []
         self.visible = visible
         self.finish_reason: str | None = None
         self.written: list[str] = []
@@ -89,8 +100,11 @@ class _OpenChoice:
         content = delta.content
         if isinstance(content, list):
             content = "".join(part.text or "" for part in content if part.type == "text")
-        text = _storable(content or delta.refusal or "")
-        self.written += [text, str(delta.reasoning or delta.reasoning_content or "")]
+        whole = _storable(content or delta.refusal or "")
+        text = whole[: max(int(self.room), 0)]
+        self.room -= len(whole)
+        self.written += filter(None, [text])
+        self._add_reasoning(delta)
         return self.visible.feed(text)
 
     def close(self, *, cut: bool) -> Choice:
@@ -111,6 +125,16 @@ class _OpenChoice:
         message = ChatMessage(role=self._role, name=self._name, content=text, tool_calls=calls)
         return Choice(message=message, finish_reason=self.finish_reason)
 
+    def _add_reasoning(self, delta: _Delta) -> None:
+        if thought := str(delta.reasoning or delta.reasoning_content or ""):
+            self.has_thought = True
+            self.written.append(thought)
+            self.room -= len(thought) / 4  # It is not posted, so it may be longer.
+        if delta.reasoning_content and isinstance(delta.reasoning_content, str):
+            self.reasoning.append(delta.reasoning_content)
+        if isinstance(delta.reasoning_details, list):
+            self.details += (each for each in delta.reasoning_details if isinstance(each, dict))
+
     def _add_call(self, piece: _Call) -> None:
         function = piece.function or _Function()
         call = next((call for call in reversed(self._calls) if piece.index in (None, call.index)), None)
@@ -123,6 +147,7 @@ class _OpenChoice:
         call.arguments += arguments
         call.extra_content = piece.extra_content or call.extra_content
         self.written.append(arguments)
+        self.room -= len(arguments)
 
 
 class ReplyReader:
@@ -145,6 +170,23 @@ class ReplyReader:
     def saw_bare_reasoning(self) -> bool:
         return self._first.visible.saw_bare_reasoning
 
+    @property
+    def is_overlong(self) -> bool:
+        """The server has gone far past the request's limit, and nothing more should be read."""
+        return any(choice.room < 0 for choice in self._choices.values())
+
+    @property
+    def has_thought(self) -> bool:
+        return self._first.has_thought
+
+    def reasoning(self) -> dict[str, Any]:
+        """The fields that DeepSeek and OpenRouter want back with a tool's result."""
+        fields = {
+            "reasoning_content": "".join(self._first.reasoning),
+            "reasoning_details": _joined(self._first.details),
+        }
+        return {name: value for name, value in fields.items() if value}
+
     def feed(self, body: Mapping[str, Any] | None) -> str:
         """Takes a chunk, a whole reply, or None for the end mark. Returns the first choice's new text."""
         if body is None:
@@ -165,7 +207,9 @@ class ReplyReader:
             delta = piece.delta or piece.message
             text = choice.add(delta) if delta else ""
             shown += text if index == 0 else ""
-            choice.finish_reason = piece.finish_reason or choice.finish_reason
+            choice.finish_reason = (
+                "length" if choice.room < 0 else piece.finish_reason or choice.finish_reason
+            )
         return shown
 
     def finish(self) -> str:
@@ -181,6 +225,8 @@ class ReplyReader:
 
     def usage(self) -> Usage:
         prompt, completion = self._usage.prompt_tokens, self._usage.completion_tokens
+        if prompt and self._usage.total_tokens:  # Gemini counts thinking in the total alone.
+            completion = max(completion or 0, self._usage.total_tokens - prompt)
         if prompt and completion:
             return Usage(prompt_tokens=prompt, completion_tokens=completion)
         written = sum(estimate_tokens("".join(choice.written)) for choice in self._choices.values())
@@ -191,7 +237,24 @@ class ReplyReader:
         )
 
     def _new_choice(self) -> _OpenChoice:
-        return _OpenChoice(VisibleText(self._request, expect_bare_reasoning=self._expect_bare_reasoning))
+        limit = reply_limit(self._request)
+        room = max(_LONGEST_TOKEN * limit, _LONGEST_SHORT_REPLY) if limit else _LONGEST_UNLIMITED_REPLY
+        return _OpenChoice(
+            VisibleText(self._request, expect_bare_reasoning=self._expect_bare_reasoning), room
+        )
+
+
+def _joined(details: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A stream brings a block of reasoning in pieces, and its signature with the last."""
+    blocks = []
+    for (kind, _), run in groupby(details, key=lambda piece: (piece.get("type"), piece.get("index"))):
+        pieces, field = list(run), str(kind).removeprefix("reasoning.")
+        if field in ("text", "summary"):
+            text = "".join(str(piece.get(field) or "") for piece in pieces)
+            given = {key: value for piece in pieces for key, value in piece.items() if value}
+            pieces = [pieces[0] | given | {field: text}]
+        blocks += pieces
+    return blocks
 
 
 def _starts_another(call: _OpenCall, piece: _Call) -> bool:

@@ -1,15 +1,24 @@
-"""A request as the body that one server takes."""
+"""A request as the Chat Completions body that one server takes."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bots.model.messages import tool_names, with_instruction, without_system_role, without_tools
-from bots.model.quirks import MESSAGE_NAMES, PREFILL, SYSTEM_ROLE
+from bots.model.quirks import (
+    ECHO,
+    EFFORT_WITH_TOOLS,
+    MESSAGE_NAMES,
+    PREFILL,
+    SYSTEM_ROLE,
+    TURNS_WITHOUT_REASONING,
+)
 from bots.model.types import ChatMessage, ChatRequest, ToolCall
 from bots.text.formatting import fill
 from bots.wording.prompts import ModelPrompts
+
+PATH = "chat/completions"
 
 _PLAIN_FIELDS = (
     "max_tokens",
@@ -25,9 +34,19 @@ _PLAIN_FIELDS = (
 _TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call")
 
 
-def encode(
-    request: ChatRequest, *, model: str, stream: bool, quirks: frozenset[str], prompts: ModelPrompts
-) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """The model that a request is written for."""
+
+    model: str
+    source: str
+    quirks: frozenset[str]
+    prompts: ModelPrompts
+    stores: bool
+
+
+def encode(request: ChatRequest, target: Target, *, stream: bool) -> dict[str, Any]:
+    quirks = target.quirks
     body = {key: value for key, value in request.options.items() if key not in ("stream", "stream_options")}
     body |= {field: value for field in _PLAIN_FIELDS if (value := getattr(request, field)) is not None}
     if "max_tokens" in body and ("max_tokens" in quirks or "max_completion_tokens" in body):
@@ -42,12 +61,33 @@ def encode(
     if "tools" not in body:  # OpenAI refuses these two on their own.
         refused |= {"tool_choice", "parallel_tool_calls"}
     body = {key: value for key, value in body.items() if key not in refused}
-    messages = _adapted(request, quirks, prompts)
+    if EFFORT_WITH_TOOLS in quirks and ("tools" in body or "functions" in body):
+        body["reasoning_effort"] = "none"
+    messages = [_for(target, message) for message in adapted(request, quirks, target.prompts)]
     encoded = _function_messages(messages) if request.as_functions else list(map(_message, messages))
-    return body | {"model": model, "messages": encoded}
+    for message, fields in zip(messages, encoded, strict=True):
+        if message.role == "assistant" and TURNS_WITHOUT_REASONING in quirks:
+            fields["reasoning_content"] = " "  # History keeps no reasoning, and an empty one is refused.
+        fields |= echo_of(message, target)
+    return body | {"model": target.model, "messages": encoded}
 
 
-def _adapted(request: ChatRequest, quirks: frozenset[str], prompts: ModelPrompts) -> list[ChatMessage]:
+def echo_of(message: ChatMessage, target: Target) -> Mapping[str, Any]:
+    echo = message.echo
+    is_wanted = message.tool_calls and ECHO not in target.quirks
+    return echo.fields if echo and echo.source == target.source and is_wanted else {}
+
+
+def _for(target: Target, message: ChatMessage) -> ChatMessage:
+    """Without the signatures that another server gave."""
+    if message.echo is None or message.echo.source == target.source:
+        return message
+    return replace(
+        message, tool_calls=tuple(replace(call, extra_content=None) for call in message.tool_calls)
+    )
+
+
+def adapted(request: ChatRequest, quirks: frozenset[str], prompts: ModelPrompts) -> list[ChatMessage]:
     messages = list(request.messages)
     if "tools" in quirks:
         messages = without_tools(messages, prompts)
@@ -61,12 +101,14 @@ def _adapted(request: ChatRequest, quirks: frozenset[str], prompts: ModelPrompts
     return without_system_role(messages) if SYSTEM_ROLE in quirks else messages
 
 
-def _specs(request: ChatRequest) -> list[dict[str, Any]]:
+def tool_specs(request: ChatRequest) -> list[dict[str, Any]]:
     return [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools]
 
 
 def _tools(request: ChatRequest) -> dict[str, Any]:
-    fields: dict[str, Any] = {"tools": [{"type": "function", "function": spec} for spec in _specs(request)]}
+    fields: dict[str, Any] = {
+        "tools": [{"type": "function", "function": spec} for spec in tool_specs(request)]
+    }
     if choice := request.tool_choice:
         named = {"type": "function", "function": {"name": choice}}
         fields["tool_choice"] = choice if choice in ("auto", "none", "required") else named
@@ -74,7 +116,7 @@ def _tools(request: ChatRequest) -> dict[str, Any]:
 
 
 def _functions(request: ChatRequest) -> dict[str, Any]:
-    fields: dict[str, Any] = {"functions": _specs(request)}
+    fields: dict[str, Any] = {"functions": tool_specs(request)}
     if (choice := request.tool_choice) and choice != "required":  # The older form cannot say that.
         fields["function_call"] = choice if choice in ("auto", "none") else {"name": choice}
     return fields
@@ -96,12 +138,16 @@ def _call(call: ToolCall) -> dict[str, Any]:
 
 
 def _function(call: ToolCall) -> dict[str, str]:
+    return {"name": call.name, "arguments": sound_arguments(call)}
+
+
+def sound_arguments(call: ToolCall) -> str:
     try:
         json.loads(call.arguments)
     except ValueError:
         # Servers parse earlier calls for their template, and fail on a model's own slip.
-        return {"name": call.name, "arguments": "{}"}
-    return {"name": call.name, "arguments": call.arguments}
+        return "{}"
+    return call.arguments
 
 
 def _function_messages(messages: Sequence[ChatMessage]) -> list[dict[str, Any]]:

@@ -16,6 +16,15 @@ class Rejected(ModelError):
         """The server's own words, without our advice."""
 
 
+class Filtered(Rejected):
+    """The provider's content filter stopped the prompt."""
+
+    def __init__(self, status: int, categories: tuple[str, ...]) -> None:
+        named = f" ({', '.join(categories)})" if categories else ""
+        super().__init__(status, f"The provider's content filter stopped the request{named}.")
+        self.is_self_harm = "self_harm" in categories
+
+
 class ModelUnavailable(ModelError):
     """The server is down, slow, overloaded or broken."""
 
@@ -40,6 +49,16 @@ class ContextOverflow(ModelError):
 
 class EmptyReply(ModelError):
     """The model gave neither text nor a tool call."""
+
+
+class OutOfTokens(EmptyReply):
+    """The model reached its limit before it answered, as one does that thinks first."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The model used up its tokens before it answered. "
+            "Lower `reasoning_effort`, or raise `max_tokens`, in its `options`."
+        )
 
 
 class BadJson(ModelError):

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import json
 import ssl
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavail
 from bots.model.failures import read_failure
 
 ATTEMPTS = 3
+# A stream that is never silent still has to end, after this many times its `timeout`.
+_TIMEOUTS_A_STREAM = 5
 # A member is waiting. A server that asks for more patience is left alone for that long instead.
 _LONGEST_RETRY_WAIT = 5.0
 _CONNECT_TIMEOUT = 5.0
@@ -89,6 +92,11 @@ class Transport:
             finally:
                 await response.aclose()
 
+    async def delete(self, path: str) -> None:
+        async with self._client() as client:
+            request = client.build_request("DELETE", self._url(path), headers=self._headers())
+            await self._read(await self._retrying(lambda: self._send(client, request)))
+
     async def download(self, url: str) -> bytes:
         """A file that the server pointed to. Any other origin is refused: the address is its output."""
         try:
@@ -141,9 +149,12 @@ class Transport:
             headers["api-key"] = self._key
         return headers
 
-    def _request(self, client: httpx.AsyncClient, path: str, body: Mapping[str, Any]) -> httpx.Request:
+    def _url(self, path: str) -> httpx.URL:
         # The query stays: Azure's older addresses end in ?api-version=.
-        url = self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{path.lstrip('/')}")
+        return self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{path.lstrip('/')}")
+
+    def _request(self, client: httpx.AsyncClient, path: str, body: Mapping[str, Any]) -> httpx.Request:
+        url = self._url(path)
         headers = self._headers() | {"content-type": "application/json"}
         return client.build_request("POST", url, content=json.dumps(body, default=_plain), headers=headers)
 
@@ -191,8 +202,13 @@ class Transport:
             return await self._wait(collect())
 
     async def _events(self, response: httpx.Response) -> AsyncGenerator[dict[str, Any] | None, None]:
+        longest, started = _TIMEOUTS_A_STREAM * self._timeout, time.monotonic()
         async with aclosing(httpx_sse.EventSource(response).aiter_sse()) as events:
             while (event := await self._wait(anext(events, None))) is not None:
+                if time.monotonic() - started > longest:
+                    # No outage: it may be the one reply that runs away.
+                    fix = "If it is only slow, raise the model's `timeout`."
+                    raise ModelError(f"The model's reply had not ended after {longest:g} s. {fix}")
                 if (data := event.data.strip()) == "[DONE]":
                     # Only a connection that was read to its end can be used again.
                     with suppress(TimeoutError, httpx.HTTPError):
@@ -230,7 +246,9 @@ class Transport:
             body = body[0]
         if not isinstance(body, dict):
             raise ModelError("The model server's answer is not JSON. Check that `base_url` is its API.")
-        if body.get("error") or body.get("object") == "error":
+        if body.get("type") == "response.failed" and isinstance(failed := body.get("response"), dict):
+            raise read_failure(200, failed, headers={}, key=self._key)
+        if body.get("error") or "error" in (body.get("object"), body.get("type")):
             raise read_failure(200, body, headers={}, key=self._key)
         return body
 

@@ -1,8 +1,10 @@
 """Requests to a chat model and its replies, free of any one server's shapes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
+
+LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,23 @@ Part: TypeAlias = TextPart
 """What a message's content is made of."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Echo:
+    """What a server gave beside its tool calls, such as reasoning, and wants back with their results."""
+
+    source: str
+    """The model and server that gave it. No other is sent it."""
+    fields: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredResponse:
+    """A reply that its provider keeps, with all that led to it."""
+
+    source: str
+    id: str
+
+
 @dataclass(frozen=True, init=False)
 class ChatMessage:
     """One message of a prompt or a reply. A string as its content is one part."""
@@ -37,6 +56,7 @@ class ChatMessage:
     name: str | None
     tool_calls: tuple[ToolCall, ...]
     tool_call_id: str | None
+    echo: Echo | None
 
     def __init__(
         self,
@@ -46,10 +66,11 @@ class ChatMessage:
         name: str | None = None,
         tool_calls: tuple[ToolCall, ...] = (),
         tool_call_id: str | None = None,
+        echo: Echo | None = None,
     ) -> None:
         parts = (TextPart(content),) if content and isinstance(content, str) else tuple(content or ())
         vars(self).update(
-            role=role, content=parts, name=name, tool_calls=tool_calls, tool_call_id=tool_call_id
+            role=role, content=parts, name=name, tool_calls=tool_calls, tool_call_id=tool_call_id, echo=echo
         )
 
     @property
@@ -68,6 +89,16 @@ class ToolSpec:
     description: str
     parameters: Mapping[str, Any]
     """A JSON Schema."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meter:
+    """How a client tells a budget of what only the client knows."""
+
+    reserve: Callable[[int, int], Awaitable[None]]
+    """Takes the prompt and reply tokens that a try may need beyond the request's own. It may raise."""
+    wasted: Callable[[int, float], None]
+    """Takes the tokens and the cost of a try that gave no answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +124,16 @@ class ChatRequest:
     """How the reply's text starts."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Extra request fields, passed on as they are. The fields above win where they are set."""
+    meter: Meter | None = None
+    on_stored: Callable[[StoredResponse], Awaitable[None]] | None = None
+    """Told of each response that the provider keeps, so that it can be deleted. Without it, none is kept."""
+    previous: StoredResponse | None = None
+    """It stands for the messages up to the assistant's last, on the server that has it."""
+
+
+def reply_limit(request: ChatRequest) -> int | None:
+    limits = (request.max_tokens, *map(request.options.get, LIMIT_FIELDS))
+    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +169,8 @@ class ChatReply:
     cost: float = 0.0
     cut: bool = False
     """The stream broke; the text that came is kept."""
+    stored: StoredResponse | None = None
+    """Set if a later request can continue from this reply."""
 
     @property
     def message(self) -> ChatMessage:

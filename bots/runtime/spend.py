@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply, ModelError
 from bots.model.tokens import estimate_request, estimate_tokens
-from bots.model.types import ChatReply, ChatRequest
+from bots.model.types import ChatReply, ChatRequest, Meter, reply_limit
 from bots.model.wrapper import ModelWrapper
 from bots.runtime.workspace import Workspace
 from storage import counters
@@ -36,6 +36,10 @@ class Charge:
 
     tokens: int = 0
     cost: float = 0.0
+
+    def add(self, tokens: int, cost: float) -> None:
+        self.tokens += tokens
+        self.cost += cost
 
 
 def today() -> str:
@@ -72,7 +76,7 @@ class Spend:
 
     @asynccontextmanager
     async def call(self, persona: str, most: Charge) -> AsyncIterator[Charge]:
-        """The caller fills in what the call really took."""
+        """The caller fills in what the call really took, and may `extend` the most that it can take."""
         if self.is_capped:
             await self._reserve(persona, most)
         self.calls += 1
@@ -90,6 +94,11 @@ class Spend:
             else:
                 for key, amount in self._amounts(persona, used).items():
                     self._unwritten[key] += amount
+
+    async def extend(self, persona: str, most: Charge, more: Charge) -> None:
+        if self.is_capped:
+            await self._reserve(persona, more)
+            most.add(more.tokens, more.cost)
 
     async def _refund(self, persona: str, refund: Charge) -> None:
         async with self._database.write() as connection:
@@ -147,24 +156,29 @@ class _Metered(ModelWrapper):
             limit = reply_limit(request)
             request = request if limit else replace(request, max_tokens=_REPLY_TOKENS)
             self._estimate(most, request, (limit or _REPLY_TOKENS) * _choices(request))
+
+        async def reserve(prompt_tokens: int, reply_tokens: int) -> None:
+            more = self._charge(prompt_tokens, reply_tokens * _choices(request))
+            await self.spend.extend(self.persona, most, more)
+
+        wasted = Charge()
         async with self.spend.call(self.persona, most) as used:
             try:
-                yield request, used
+                yield replace(request, meter=Meter(reserve=reserve, wasted=wasted.add)), used
             except (EmptyReply, asyncio.CancelledError):
                 # The server has read the prompt, and bills that.
-                if not used.tokens:
+                if not (used.tokens or wasted.tokens):
                     self._estimate(used, request, 0)
                 raise
+            finally:
+                used.add(wasted.tokens, wasted.cost)
 
     def _estimate(self, charge: Charge, request: ChatRequest, reply_tokens: int) -> None:
-        prompt_tokens = estimate_request(request)
-        charge.tokens = prompt_tokens + reply_tokens
-        charge.cost = (prompt_tokens * self.price.input + reply_tokens * self.price.output) / 1e6
+        estimate = self._charge(estimate_request(request), reply_tokens)
+        charge.add(estimate.tokens, estimate.cost)
 
-
-def reply_limit(request: ChatRequest) -> int | None:
-    limits = (request.max_tokens, *map(request.options.get, ("max_tokens", "max_completion_tokens")))
-    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)
+    def _charge(self, prompt_tokens: int, reply_tokens: int) -> Charge:
+        return Charge(prompt_tokens + reply_tokens, self.price.of(prompt_tokens, reply_tokens))
 
 
 def _choices(request: ChatRequest) -> int:

@@ -17,6 +17,8 @@ Or answer with a function, plain or async, from a request's body to a step. Scri
 | `"text"` | says it, word by word when streaming |
 | `Say("a", 0.5, gate, "b")` | sends these chunks; waits at a number of seconds, a Gate or an Event |
 | `Say("a", Call(...))`, `Call("name", key=value)` | calls tools, with or without text |
+| `Say("a", thinks=900)` | first thinks for that many tokens, and ends with `length` if the limit is lower |
+| `Endless("a", every=0.01)` | streams that piece until the client hangs up |
 | `Say("a", cut=True)` | drops the connection after the pieces |
 | `Fail(401, "message")` | answers one request with an error; the client retries 408, 409, 429 and 5xx |
 | `Outage()` | fails a request and its retries, after which the client leaves it alone for a few seconds |
@@ -25,12 +27,15 @@ Or answer with a function, plain or async, from a request's body to a step. Scri
 `context_tokens`, `refuses` and `api_key` turn requests down as real servers do, using no step.
 `tells` maps the path of a GET to its JSON, or to a Fail, a Raw or a Gate; other paths get a 404.
 Those requests are recorded in `.look_ups`.
+The same steps serve the Responses API, whose requests must fit the `openai` package's types. What it keeps
+is in `.stored`, by id.
 Images come from `.image`, use no step, and are recorded in `.image_requests`.
 """
 
 import asyncio
 import base64
 import inspect
+import itertools
 import json
 import re
 from collections import deque
@@ -41,6 +46,7 @@ from aiohttp import web
 from bots.config.model import ModelSettings
 from bots.model.client import ModelClient
 from bots.model.transport import ATTEMPTS
+from tests.fakes import responses
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -74,13 +80,20 @@ class Call:
 class Say:
     """`usage` is (prompt, completion), False for none, or left out to have them counted."""
 
-    def __init__(self, *pieces, finish_reason=None, cut=False, usage=None):
+    def __init__(self, *pieces, finish_reason=None, cut=False, usage=None, thinks=0):
+        self.thinks = thinks
         self.pieces = pieces
         self.calls = [piece for piece in pieces if isinstance(piece, Call)]
         self.text = "".join(piece for piece in pieces if isinstance(piece, str))
         self.finish_reason = finish_reason or ("tool_calls" if self.calls else "stop")
         self.cut = cut
         self.usage = usage
+
+
+class Endless(Say):
+    def __init__(self, piece, every=0):
+        super().__init__()
+        self.pieces = itertools.cycle([piece, every])
 
 
 @dataclass
@@ -110,22 +123,39 @@ def events(*chunks, done=True):
     return Raw("".join(f"data: {line}\n\n" for line in lines), content_type=SSE)
 
 
+def self_harm(filtered=True):
+    """Azure's content filter, stopping a prompt for self-harm or else for violence."""
+    verdicts = {"self_harm": {"filtered": filtered}, "violence": {"filtered": not filtered}}
+    inner = {"code": "ResponsibleAIPolicyViolation", "content_filter_result": verdicts}
+    return Raw({"error": {"code": "content_filter", "param": "prompt", "innererror": inner}}, status=400)
+
+
 def delta(finish_reason=None, **fields):
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}]}
 
 
 def last_text(body):
     """The last thing that the member said."""
-    return next(turn["content"] for turn in reversed(body["messages"]) if turn["role"] == "user")
+    return next(turn["content"] for turn in reversed(turns(body)) if turn.get("role") == "user")
+
+
+def turns(body):
+    if "messages" in body:
+        return body["messages"]
+    return [{"role": "system", "content": body.get("instructions")}, *body["input"]]
+
+
+def limit_of(body):
+    return body.get("max_tokens") or body.get("max_completion_tokens") or body.get("max_output_tokens")
 
 
 def prompt_text(body):
-    return "\n".join(turn.get("content") or "" for turn in body["messages"])
+    return "\n".join(str(turn.get("content") or turn.get("output") or "") for turn in turns(body))
 
 
 def count_tokens(body):
     tools = json.dumps(body["tools"]) if "tools" in body else ""
-    return len((prompt_text(body) + tools).encode()) // 4 + 4 * len(body["messages"])
+    return len((prompt_text(body) + tools).encode()) // 4 + 4 * len(turns(body))
 
 
 class FakeModel:
@@ -142,6 +172,8 @@ class FakeModel:
         self.image_reply = None
         self.requests = []
         self.image_requests = []
+        self.stored = {}
+        self.delete_reply = None
         self.overflows = 0
         self.connections = set()
         self.last_request = None
@@ -170,6 +202,8 @@ class FakeModel:
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_post("/v1/responses", self._chat)
+        app.router.add_delete("/v1/responses/{id}", self._delete)
         app.router.add_post("/v1/images/generations", self._draw)
         app.router.add_get("/image.png", self._serve_image)
         app.router.add_get("/{path:.*}", self._tell)
@@ -214,7 +248,17 @@ class FakeModel:
             if name in body:
                 error = {"message": "Not supported here.", "param": name, "code": "unsupported_parameter"}
                 return Raw({"error": error}, status=400)
-        room = body.get("max_tokens") or body.get("max_completion_tokens") or 0
+        if request.path.endswith("/responses"):
+            try:
+                responses.check(body, self.stored)
+            except responses.Lost as lost:
+                return Raw(
+                    {"error": {"code": "previous_response_not_found", "message": str(lost)}}, status=400
+                )
+            except Exception as fault:
+                self._faults.append(fault)
+                return Fail(418, "The request is malformed.")
+        room = limit_of(body) or 0
         if self.context_tokens and count_tokens(body) + room > self.context_tokens:
             self.overflows += 1
             return Fail(400, f"This model's maximum context length is {self.context_tokens} tokens.")
@@ -224,7 +268,7 @@ class FakeModel:
         if self._steps:
             return self._steps.popleft()
         try:
-            assert self.answer, f"The model got a surplus request, ending in {body['messages'][-1]}"
+            assert self.answer, f"The model got a surplus request, ending in {turns(body)[-1]}"
             step = self.answer(body)
             return await step if inspect.isawaitable(step) else step
         except Exception as fault:
@@ -241,8 +285,36 @@ class FakeModel:
             return web.Response(body=content, status=step.status, content_type=step.content_type)
         if not isinstance(step, Say):
             step = Say(*re.findall(r"\s*\S+|\s+", step)) if isinstance(step, str) else Say(step)
+        if step.thinks >= (limit_of(body) or float("inf")):
+            step = Say(finish_reason="length", thinks=1, usage=(count_tokens(body), limit_of(body)))
+        if request.path.endswith("/responses"):
+            return await self._respond(step, request, body)
         respond = self._stream if body.get("stream") and self.streams else self._whole
         return await respond(step, request, body)
+
+    async def _respond(self, say, request, body):
+        whole = responses.response(say, body, _usage(say, body), number=len(self.requests))
+        if whole["store"]:
+            before = self.stored.get(body.get("previous_response_id"), [])
+            self.stored[whole["id"]] = [*before, *body["input"], *whole["output"]]
+        if not (body.get("stream") and self.streams):
+            for piece in say.pieces:
+                await _pause(piece)
+            return web.json_response(whole)
+        response = web.StreamResponse(headers={"content-type": SSE})
+        await response.prepare(request)
+        for event in responses.events(say, whole):
+            if isinstance(event, dict):
+                await response.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            else:
+                await _pause(event)
+        return response
+
+    async def _delete(self, request):
+        if self.delete_reply:
+            return await self._perform(self.delete_reply, request, {})
+        was_there = self.stored.pop(request.match_info["id"], None) is not None
+        return await self._perform(Raw({"deleted": True}) if was_there else Fail(404), request, {})
 
     async def _whole(self, say, request, body):
         for piece in say.pieces:
@@ -250,6 +322,8 @@ class FakeModel:
         if say.cut:
             request.transport.close()
         message = {"role": "assistant", "content": say.text or None}
+        if say.thinks:
+            message["reasoning_content"] = "Let me see."
         if say.calls:
             message["tool_calls"] = [self._call(say, call, call.arguments) for call in say.calls]
         choice = {"index": 0, "message": message, "finish_reason": say.finish_reason}
@@ -263,6 +337,8 @@ class FakeModel:
             await response.write(events(*chunks, done=done).body.encode())
 
         await send(delta(role="assistant", content=None))
+        if say.thinks:
+            await send(delta(reasoning_content="Let me "), delta(reasoning_content="see."))
         for piece in say.pieces:
             if isinstance(piece, str):
                 await send(delta(content=piece))
@@ -312,5 +388,5 @@ async def _pause(piece):
 def _usage(say, body):
     if say.usage is False:
         return None
-    prompt, completion = say.usage or (count_tokens(body), len(say.text) // 4 + 1)
+    prompt, completion = say.usage or (count_tokens(body), say.thinks + len(say.text) // 4 + 1)
     return {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}

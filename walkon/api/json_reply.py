@@ -10,8 +10,7 @@ from bots.memory.prompt import compose
 from bots.model.errors import BadJson, ContextOverflow, Rejected
 from bots.model.structured import ask_json
 from bots.model.tokens import estimate_tokens
-from bots.model.types import ChatRequest
-from bots.runtime.spend import reply_limit
+from bots.model.types import ChatRequest, reply_limit
 from bots.tools.tool import as_json
 from bots.turn.agent.prompting import SHRINKING, as_line, mark_up
 from bots.turn.agent.retrieving import passages_to_send, retrieve

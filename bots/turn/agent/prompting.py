@@ -11,8 +11,7 @@ from bots.memory.history import Line
 from bots.memory.prompt import compose
 from bots.model.chat import ChatModel
 from bots.model.tokens import estimate_tokens
-from bots.model.types import ChatMessage, ChatRequest, ToolSpec
-from bots.runtime.spend import reply_limit
+from bots.model.types import ChatMessage, ChatRequest, ToolSpec, reply_limit
 from bots.text.formatting import fill
 from bots.text.logs import condensed
 from bots.turn.agent.item_tools import open_item

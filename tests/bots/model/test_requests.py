@@ -86,7 +86,10 @@ async def test_a_field_named_by_a_validation_error_is_dropped(fake):
     "refusal",
     [
         Fail(400, "library/gemma does not support tools"),
-        Fail(400, "Bad request"),
+        Fail(400, '"auto" tool choice requires --enable-auto-tool-choice'),
+        Fail(400, "Function calling is not enabled for models/gemma-3"),
+        Fail(400, "`tool calling` is not supported with this model"),
+        Fail(400, "Unrecognized request argument supplied: tools"),
         Fail(500, "tools param requires --jinja flag"),
         Fail(404, "No endpoints found that support tool use"),
     ],
