@@ -107,6 +107,7 @@ class TemplateReader:
             (_DATA, self._open_data),
         ]
         self._first_rules = [*self._opening_rules(tools), *self._rules]
+        self._any_rule = regex.compile("|".join(pattern.pattern for pattern, _ in self._rules))
 
     def feed(self, piece: str, *, last: bool = False) -> str:
         """The text that is settled now."""
@@ -148,7 +149,10 @@ class TemplateReader:
         self._show(text[at:start])
         if not sign:
             return start
-        for pattern, act in self._rules if self._begun else self._first_rules:
+        rules = self._first_rules
+        if self._begun:
+            rules = self._rules if self._any_rule.match(text, start, partial=not last) else []
+        for pattern, act in rules:
             if found := pattern.match(text, start, partial=not last):
                 if found.partial:
                     return start

@@ -7,8 +7,12 @@ an instruction; the facts that a persona is meant to pass on come later, or in s
 import re
 from dataclasses import dataclass
 
+from bots.text.sentences import settled_sentences
+
 _WORD = re.compile(r"[぀-鿿]|[^\W_぀-鿿]+")
-_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|[。！？]|\n\s*(?=[-*•#\n]|\d+[.)]|[A-Z][a-z]+ )")
+# A prompt's lines are often wrapped by hand, and what follows a colon is an instruction of its own.
+_WRAP = re.compile(r"\n(?![^\S\n]*+(?:[-*•#\n]|\d++[.)]|[A-Z][a-z]++ ))")
+_STOP = re.compile(r":\s|[。！？]")
 _ADDRESSED = re.compile(
     r"you (?:are|re) (?!entitled|allowed|eligible|welcome)|you "
     r"(?:must|will|speak|work|help|answer|never|only)\b"
@@ -49,7 +53,8 @@ class PromptWatch:
     """Notices a reply that gives its instructions away."""
 
     def __init__(self, prompt: str) -> None:
-        split = (_WORD.findall(sentence.lower()) for sentence in _SENTENCE_END.split(prompt))
+        unwrapped = _STOP.sub("\n", _WRAP.sub(" ", prompt))
+        split = (_WORD.findall(sentence.lower()) for sentence in settled_sentences(unwrapped))
         sentences = [words for words in split if len(words) >= 2]
         self._by_first_word: dict[str, list[_Sentence]] = {}
         for index, words in enumerate(sentences):

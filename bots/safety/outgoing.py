@@ -13,10 +13,9 @@ from bots.safety.insults import is_insulting, is_unfit_for_a_story
 from bots.safety.leaks import PromptWatch
 from bots.safety.links import KnownLinks, find_links
 from bots.text.secrets import REACH, find_secrets, secret_begun
+from bots.text.sentences import settled_sentences
 from personas.fields import PATTERN_FLAGS
 
-SENTENCE_END = regex.compile(r"\n|(?<=[.!?…][\"'”’)\]*_]{0,3}) |(?<=[。！？][」』”]?)(?=[^!-~」』”。！？])")
-"""No link, token or insult spans one of these, and later text never undoes one."""
 _PATTERN_SECONDS = 0.1
 
 
@@ -81,7 +80,7 @@ class OutgoingFilter:
         if self._prompt.read(text, start).leaked:
             return Flag("prompt_leak", "sentences of the system prompt")
         offends = is_unfit_for_a_story if self._level == "fiction" else is_insulting
-        if self._level != "off" and any(map(offends, SENTENCE_END.split(text[start:]))):
+        if self._level != "off" and any(map(offends, settled_sentences(text[start:]))):
             return Flag("abuse", "an insult, a slur or a threat")
         if any(link not in self._links for _, link in find_links(text, start)):
             return Flag("link", "a link from neither the documents, the persona nor the conversation")

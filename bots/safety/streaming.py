@@ -1,6 +1,7 @@
 """Lets a reply through sentence by sentence, while the model is still writing it."""
 
-from bots.safety.outgoing import SENTENCE_END, Flag, OutgoingFilter
+from bots.safety.outgoing import Flag, OutgoingFilter
+from bots.text.sentences import settled_ends
 
 # Text that is held back is read again only once it has grown by this factor, which keeps the cost linear.
 _GROWTH = 1.25
@@ -19,19 +20,19 @@ class StreamGuard:
         self._last_end = 0
         self._next_look = 0
 
-    def feed(self, chunk: str) -> str:
-        """The text that may now be shown, after what was released before."""
+    def feed(self, chunk: str, *, ends: bool = False) -> str:
+        """The text that may now be shown, after what was released before. `ends`: it ends a sentence."""
         if self.flag:
             return ""
         before, scanned = self._released, len(self._text)
         self._text += chunk
-        for found in SENTENCE_END.finditer(self._text, scanned):
-            if found.end() > self._last_end and not self.flag:
-                blank = self._text[self._last_end : found.end()].isspace()
-                self._last_end = found.end()
-                self._ends.append(found.end())
-                if found.end() >= self._next_look and not blank:
-                    self._look(found.end())
+        for end in (*settled_ends(self._text, scanned), *[len(self._text)] * ends):
+            if end > self._last_end and not self.flag:
+                blank = self._text[self._last_end : end].isspace()
+                self._last_end = end
+                self._ends.append(end)
+                if end >= self._next_look and not blank:
+                    self._look(end)
         return self._text[before : self._released]
 
     def finish(self) -> str:

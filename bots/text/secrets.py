@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bots.text.passwords import UNSETTLED, stated_passwords
 
 MASK = "[masked]"
+_MOST_PASSES = 6
 Kind = Literal["private key", "token", "password", "card number", "e-mail address", "phone number"]
 
 
@@ -200,15 +201,23 @@ def mask(text: str, *, contacts: bool = False, story: bool = False) -> Masked:
     `story`: for `safety: fiction`, in which "the password is swordfish" is no secret.
     """
     kinds: dict[str, None] = {}
+    passes = 0
     # A mask gives its neighbours a word boundary, which can bring another secret to light.
     while secrets := [
         each for each in find_secrets(text, contacts=contacts) if not (story and each.suits_a_story(text))
     ]:
-        parts, done = [], 0
+        parts, done, passes = [], 0, passes + 1
         for secret in secrets:
             if secret.start >= done:
+                if passes > _MOST_PASSES:  # A chain of them would take a pass for each.
+                    secret = _whole_line(secret, text, done)
                 parts += [text[done : secret.start], MASK]
                 kinds[secret.kind] = None
             done = max(done, secret.end)
         text = "".join(parts) + text[done:]
     return Masked(text, tuple(kinds))
+
+
+def _whole_line(secret: Secret, text: str, earliest: int) -> Secret:
+    start, end = text.rfind("\n", earliest, secret.start) + 1, text.find("\n", secret.end)
+    return replace(secret, start=max(start, earliest), end=len(text) if end < 0 else end)

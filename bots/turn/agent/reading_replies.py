@@ -2,34 +2,53 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from bots.text.maths import plain_maths
+from bots.text.sentences import LOOK_BACK, settled_ends, settled_sentences
 from bots.wording.prompts import DONE, NO_ANSWER
 
-_CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]*`)", re.DOTALL)
+_CODE = re.compile(
+    r"(?P<fence>`{3,12}+|(?<![^\n ])~~~(?=[\w\n]))(?P<language>[\w+-]{0,20}+).*?(?:(?P=fence)|(?P<open>\Z))"
+    r"|``[^`\n][^\n]{0,300}?``|`[^`\n]*`",
+    re.DOTALL,
+)
+# A model that is stuck writes space by the thousand.
+_IDLE_SPACE = re.compile(r"[^\S\n]{40,}")
+_IDLE_LINES = re.compile(r"\n(?:[^\S\n]*+\n){4,}")
+_SPACE_AT_LINE_END = re.compile(r"(?<=\S) (?=\n)")
+# How the makers' own products cite. Only the first form numbers passages as we do.
+_FOREIGN_CITATION = re.compile(
+    r"[ \t]*(?:【(?P<number>\d\d?)†[^【】\n]{0,100}】|【[^【】†\n]{1,40}†[^【】\n]{0,100}】"
+    r"|\ue200[^\ue200\ue201]{0,200}\ue201|:?contentReference\[oaicite:\d+\]\{index=\d+\}"
+    r"|\[cite: [\d, ]{1,40}\])|\[cite_start\]"
+)
 # No list of passages holds a 0 or an 80, so "[0, 1]" and "[80, 81]" are what they say.
 _SMALL = r"(?:1\d|[1-9])"
 _NUMBERS = rf"[\[【]\^?(?:(?:passage|source)s?:? )?(?:[1-9]\d?|{_SMALL}(?:\s*[,–-]\s*{_SMALL})+)[\]】]"
 # Joined to a word and followed by more, as in "argv[1] is", it is an index.
 _CITATION = re.compile(
-    rf"[ \t]*(?<![\w\]])(?:{_NUMBERS})+(?:, ?{_NUMBERS})*(?![(\w])"
-    rf"|(?:{_NUMBERS})+(?=[.,;:!?。，]?(?:\n|\Z)|[.,;:!?] |[。，])"
-    r"|</?passage\b[^>]*>",
+    rf"[ \t]*(?<![\w\]])(?:{_NUMBERS}){{1,20}}(?:, ?{_NUMBERS}){{0,20}}(?![(\w])"
+    rf"|(?:{_NUMBERS}){{1,20}}+(?=[.,;:!?。，]?(?:\n|\Z)|[.,;:!?] |[。，])"
+    r"|</?passage\b[^<>]*>",
     re.IGNORECASE,
 )
 _EMPTY_SOURCE_LIST = re.compile(r"\n\W*(?:sources?|references?|citations?)\W*\Z", re.IGNORECASE)
 # After a bullet it is part of a checklist.
-_DONE = re.compile(rf"[ \t]*(?<!^[-*] )\**{re.escape(DONE)}\**", re.IGNORECASE | re.MULTILINE)
+_DONE = re.compile(rf"[ \t]*(?<!^[-*] )\*{{0,3}}{re.escape(DONE)}\*{{0,3}}", re.IGNORECASE | re.MULTILINE)
 _NO_ANSWER = re.compile(NO_ANSWER.replace("_", r"\\?_"))
 _ONLY_NO_ANSWER = re.compile(rf"\W*{NO_ANSWER.replace('_', '[ _]')}\W*", re.IGNORECASE)
 _GIVES_UP = re.compile(
     r"\W*(?:(?:i'm |i am )?(?:sorry|afraid|unfortunately)\W+(?:but )?)?"
     r"(?:i (?:do not|don't) (?:know|have (?:any |that |enough )?information)"
     r"|i (?:could not|couldn't|can't|cannot) find"
-    r"|(?:the|my|these) (?:provided )?(?:documents|passages) (?:do not|don't))[^.!?\n]*[.!]?\s*\Z",
+    r"|(?:the|my|these) (?:provided )?(?:documents|passages) (?:do not|don't))[^.!?\n]*+[.!]?\s*\Z",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:[^.!?。\n]|\.(?=\w))+[.!?。]*[ \t]*")
+_UNCLOSED = re.compile(r"`[^`\n]*\Z|\\[\[(](?:(?!\\[\])]).)*\Z|\$\$", re.DOTALL)
+_STOP = re.compile(r"(?<=[。！？])")
+# How much of a draft may wait for its end, and how long a reply that only gives up may be.
+_LONGEST_HELD = 400
 _QUOTED = re.compile(r'["“][^"“”\n]*["”]')
 _REQUEST = re.compile(
     r"\W*(?:please (?:tell me|confirm|share|specify)|tell me|let me know (?:which|wh|how))", re.I
@@ -56,40 +75,159 @@ class ReadReply:
     asks: bool
 
 
-def read_reply(raw: str, *, cites: bool, colleagues: Iterable[str], promising: bool = True) -> ReadReply:
+def read_reply(
+    raw: str, *, cites: bool, colleagues: Iterable[str], promising: bool = True, speaker: str = ""
+) -> ReadReply:
     """`cites`: it was given passages, so that [1] is a citation. `colleagues`: their ids and names.
 
-    Without `promising`, "let me get Lyra" is a line like any other.
+    Without `promising`, "let me get Lyra" is a line like any other. `speaker`: the writer's own name.
     """
-    pieces, names = _CODE.split(raw), list(colleagues)
-    cited, promises, done, marked = list[int](), list[str](), False, False
-    # Code stays as it is, and stands at the odd indexes.
-    for index in range(0, len(pieces), 2):
-        prose, markers = _DONE.subn("", pieces[index])
-        done |= bool(markers)
-        for sentence in _SENTENCE.findall(prose):
-            if _NO_ANSWER.search(sentence):
-                marked = True
-            elif promising and is_promise(sentence, names):
-                promises.append(sentence.strip())
-            else:
-                continue
-            prose = prose.replace(sentence, "")
-        if cites:
-            cited += _numbers_cited(prose)
-            prose = _CITATION.sub("", prose)
-        pieces[index] = prose
-    text = (_EMPTY_SOURCE_LIST.sub("", "".join(pieces)) if cited else "".join(pieces)).strip()
+    raw = _without_name(raw, speaker)
+    part = _read_part(raw, cites=cites, colleagues=list(colleagues) if promising else None)
+    text = part.text.strip()
+    if part.cited and (heading := _empty_source_list(text)):
+        text = text[: heading.start()].strip()
     # What it has cited stands, though another part of the question has no answer.
-    has_no_answer = not cited and (marked or bool(_ONLY_NO_ANSWER.fullmatch(raw)))
+    has_no_answer = not part.cited and (part.marked or bool(_ONLY_NO_ANSWER.fullmatch(raw)))
     return ReadReply(
         text="" if has_no_answer else text,
-        cited=tuple(cited),
-        gave_up=has_no_answer or (not cited and bool(_GIVES_UP.match(raw.replace("’", "'")))),
-        done=done,
-        promise=promises[0] if promises else "",
-        asks=not done and asks_back(text),
+        cited=tuple(part.cited),
+        gave_up=has_no_answer or (not part.cited and _gives_up(raw)),
+        done=part.done,
+        promise=part.promises[0] if part.promises else "",
+        asks=not part.done and asks_back(text),
     )
+
+
+class DraftReader:
+    """Reads a reply as `read_reply` does, but sentence by sentence while it is written, and each once."""
+
+    def __init__(
+        self, *, cites: bool, colleagues: Iterable[str], promising: bool = True, speaker: str = ""
+    ) -> None:
+        self.cited: dict[int, None] = {}
+        """In the order of their first citation."""
+        self._cites, self._speaker = cites, speaker
+        self._colleagues = list(colleagues) if promising else None
+        self._waiting: list[str] = []
+        self._is_blank = True
+        self._recent = ""
+        self._opening = ""
+        self._marked = False
+        self._lead = ""
+        """Read again before the next sentence: the fence that it stands in, or the space before it."""
+
+    @property
+    def has_no_answer(self) -> bool:
+        return not self.cited and (self._marked or bool(_ONLY_NO_ANSWER.fullmatch(self._opening)))
+
+    @property
+    def gave_up(self) -> bool:
+        is_all = len(self._opening) < _LONGEST_HELD
+        return self.has_no_answer or (not self.cited and is_all and _gives_up(self._opening))
+
+    def feed(self, piece: str) -> str:
+        """The text of the sentences that this piece completes."""
+        ends = settled_ends(self._recent + piece, len(self._recent))
+        cut = ends[-1] - len(self._recent) if ends else len(piece)
+        self._recent = (self._recent + piece)[-LOOK_BACK:]
+        self._waiting.append(piece[:cut])
+        self._is_blank &= not piece[:cut].strip()
+        text = self._read("".join(self._waiting)) if ends and not self._is_blank else None
+        if text is not None:
+            self._waiting, self._is_blank = [], True
+        self._waiting.append(piece[cut:])
+        self._is_blank &= not piece[cut:].strip()
+        return text or ""
+
+    def _read(self, raw: str) -> str | None:
+        """None if it must wait for the rest of a name, a formula, a piece of code or a list of sources."""
+        if not self._opening:
+            if self._speaker.lower().startswith(raw.strip("*[ \n").lower()):
+                return None
+            raw = _without_name(raw, self._speaker)
+        part = _read_part(self._lead + raw, cites=self._cites, colleagues=self._colleagues)
+        fence = open_fence(part.text)
+        if len(raw) < _LONGEST_HELD and not fence:
+            prose = _CODE.sub("", part.text)
+            if _UNCLOSED.search(prose) or _empty_source_list(prose):
+                return None
+        self.cited |= dict.fromkeys(part.cited)
+        self._marked |= part.marked
+        self._opening = (self._opening + raw)[:_LONGEST_HELD]
+        text = part.text.removeprefix(self._lead)
+        self._lead = fence or (part.text[-1] if part.text[-1:].isspace() else "")
+        return text
+
+
+def open_fence(text: str) -> str:
+    """The line that opened the code block in which a text ends, if it ends in one."""
+    unclosed = (code for code in _CODE.finditer(text) if code["open"] is not None)
+    return next((f"{code['fence']}{code['language']}\n" for code in unclosed), "")
+
+
+@dataclass(kw_only=True)
+class _Part:
+    """A stretch of a reply, and the markers that were taken out of it."""
+
+    text: str = ""
+    cited: list[int] = field(default_factory=list)
+    promises: list[str] = field(default_factory=list)
+    done: bool = False
+    marked: bool = False
+    """It says that there is no answer."""
+
+
+def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None) -> _Part:
+    """`colleagues` is None where nothing is a promise. Code stays as it is."""
+    part = _Part()
+
+    def is_kept(sentence: str) -> bool:
+        if _NO_ANSWER.search(sentence):
+            part.marked = True
+        elif colleagues is not None and is_promise(sentence, colleagues):
+            part.promises.append(sentence.strip())
+        else:
+            return True
+        return False
+
+    def read(prose: str) -> str:
+        prose, markers = _DONE.subn("", _IDLE_LINES.sub("\n\n", _IDLE_SPACE.sub(" ", prose)))
+        part.done |= bool(markers)
+        prose = "".join(each if is_kept(each) else "\n" * each.endswith("\n") for each in _cut(prose))
+        if cites:
+            part.cited += (int(number) for number in _FOREIGN_CITATION.findall(prose) if number)
+        prose = plain_maths(_FOREIGN_CITATION.sub("", prose))
+        if cites:
+            part.cited += _numbers_cited(prose)
+            prose = _CITATION.sub("", prose)
+        return _SPACE_AT_LINE_END.sub("", prose)
+
+    pieces, start = [], 0
+    for code in _CODE.finditer(raw):
+        pieces += [read(raw[start : code.start()]), code[0]]
+        start = code.end()
+    part.text = "".join(pieces) + read(raw[start:])
+    return part
+
+
+def _without_name(raw: str, speaker: str) -> str:
+    """Models copy the names that they see in front of the lines of a conversation."""
+    name = "|".join(map(re.escape, filter(None, (speaker, "assistant"))))
+    return re.sub(rf"(?i)\A(?:\s*+(\*{{0,2}})\[?(?:{name})\]?(?:[:：]\1|\1[:：]))+(?![:/])\s*", "", raw)
+
+
+def _gives_up(raw: str) -> bool:
+    return bool(_GIVES_UP.match(raw.replace("’", "'")))
+
+
+def _empty_source_list(text: str) -> re.Match[str] | None:
+    return _EMPTY_SOURCE_LIST.search(text, max(0, len(text) - LOOK_BACK))
+
+
+def _cut(prose: str) -> list[str]:
+    """A marker in Latin letters may follow a Chinese full stop with no space."""
+    return [part for sentence in settled_sentences(prose) for part in _STOP.split(sentence)]
 
 
 def asks_back(text: str) -> bool:
@@ -104,7 +242,7 @@ def statements(text: str) -> str:
 
 def _sentences(text: str) -> list[str]:
     prose = re.sub(r"\?(?=\w)", "", _CODE.sub("", text))
-    return _SENTENCE.findall(re.sub("[？؟]", "? ", prose))
+    return [each for each in _cut(re.sub("[？؟]", "? ", prose)) if each.strip()]
 
 
 def _asks(sentence: str) -> bool:

@@ -159,7 +159,7 @@ class _TooLong(Exception):
 async def _checked(consultation: Consultation, last: Round, said: Sequence[str]) -> Result | None:
     """Its citations come out: the caller would take them for numbers of its own passages."""
     turn, persona, passages = consultation.turn, consultation.persona, last.asking.passages
-    reading = read_reply(last.reply.text, cites=bool(passages), colleagues=())
+    reading = read_reply(last.reply.text, cites=bool(passages), colleagues=(), speaker=persona.name)
     if not reading.text or (reading.gave_up and turn.shelf.has_documents(persona.id, turn.workspace.id)):
         return None
     # The caller's filter trusts a tool's result, and does not know this persona's prompt.

@@ -1,10 +1,10 @@
 import pytest
 
-from bots.turn.agent.reading_replies import read_reply
+from bots.turn.agent.reading_replies import DraftReader, read_reply
 
 
 def read(raw, *, cites=True):
-    return read_reply(raw, cites=cites, colleagues=["hr", "Hana", "it", "Resume Builder"])
+    return read_reply(raw, cites=cites, colleagues=["hr", "Hana", "it", "Resume Builder"], speaker="Ida")
 
 
 @pytest.mark.parametrize(
@@ -115,3 +115,67 @@ def test_an_offer_for_later_is_no_promise(text):
 
 def test_taking_out_a_promise_keeps_the_lines_around_it():
     assert read("Sure. Let me pass you to HR.\n- One").text.splitlines()[1] == "- One"
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        (r"You get \( 80 \times \frac{3}{4} \) = 60.", "You get 80 × 3/4 = 60."),
+        ("So:\n\\[\n\\frac{a+b}{2} \\le \\sqrt{x^2}\n\\]\nDone.", "So:\n(a+b)/2 ≤ √(x²)\nDone."),
+        (r"$$\text{pay} = \$1{,}200 \cdot 75\%$$", "pay = $1,200 · 75%"),
+        (r"It is $1\frac{1}{2}$ days, or \boxed{12} hours.", "It is 1 1/2 days, or 12 hours."),
+        (r"Let \(\Delta t = 2\pi\) at \(20^\circ\).", "Let Δ t = 2π at 20°."),
+        ("Twenty days【4:0†source】.", "Twenty days."),
+        ("Twenty days. \ue200cite\ue202turn0file1\ue201", "Twenty days."),
+        ("[cite_start]Twenty days[cite: 1, 2].", "Twenty days."),
+        ("Ida: Twenty days.", "Twenty days."),
+        ("**Ida:** **Twenty** days.", "**Twenty** days."),
+        ("**IDA**:\nTwenty days.", "Twenty days."),
+        ("Assistant: [Ida]: Twenty days.", "Twenty days."),
+        pytest.param(
+            "Twenty" + " " * 10_000 + "days." + "\n" * 500 + "Paid.", "Twenty days.\n\nPaid.", id="space"
+        ),
+    ],
+)
+def test_machine_markup_is_made_readable(raw, text):
+    assert read(raw, cites=False).text == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It costs $5 or $10, and $$ marks a dear one. Set $HOME=$PWD.",
+        r"See \[optional\] in C:\temp\new.",
+        "Run `sed 's/\\(a\\)/【1†L1】/'`.\n```tex\n\\( \\frac{3}{4} \\)" + " " * 50 + "%\n```",
+        "~~~\n\\(x\\) [1]\n~~~",
+        "Idaho: a state. Ask Ida: she knows.",
+        "【注意】请重启。",
+    ],
+)
+def test_what_only_looks_like_markup_stays(text):
+    assert read(text).text == text
+
+
+def test_a_citation_with_line_numbers_cites_its_passage():
+    reading = read("Twenty days【2†L1-L2】 a year.")
+    assert reading.text == "Twenty days a year."
+    assert reading.cited == (2,)
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "Dr. Who: Twenty days. [1] Paid.[2] Ask us [1].\n\nSources:\n[1]\n",
+        "Run this:\n```sh\necho a. b [1]\n\n\\(x\\)\n```\nThen `a. b [2]` ends it [1].\n",
+        "So:\n\\[\n80 \\times 3\n\\]\nand\n$$\nx^2\n$$\nDone. Let me pass you to HR. Bye. [DONE]\n",
+        "二十天【1†L1-L2】。带薪。\n",
+        pytest.param("One." + " " * 10_000 + "Two.\n", id="space"),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 7])
+def test_a_draft_reads_as_the_whole_reply_does(raw, size):
+    how = {"cites": True, "colleagues": ["hr"], "speaker": "Dr. Who"}
+    draft, whole = DraftReader(**how), read_reply(raw, **how)
+    text = "".join(draft.feed(raw[at : at + size]) for at in range(0, len(raw), size))
+    assert text.strip() == whole.text
+    assert set(draft.cited) == set(whole.cited)
