@@ -114,6 +114,7 @@ class _Splitter:
             self._add_block(fence, [fence["open"], mark + "\n"], "\n" + mark)
         for table in _tables(text):
             self._add_block(table, [table["open"]], "")
+        self._blocks.sort(key=lambda block: block.start)
 
     def parts(self) -> Iterator[str]:
         start = 0
@@ -137,7 +138,8 @@ class _Splitter:
             self._blocks.append(_Block(start=start, end=end, opener=opener, closer=closer))
 
     def _block_at(self, position: int) -> _Block | None:
-        return next((block for block in self._blocks if block.start <= position < block.end), None)
+        index = bisect_right(self._blocks, position, key=lambda block: block.start)
+        return self._blocks[index - 1] if index and position < self._blocks[index - 1].end else None
 
     def _part(self, start: int, end: int) -> str:
         first, last = self._block_at(start), self._block_at(end)
