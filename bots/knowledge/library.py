@@ -69,7 +69,7 @@ class Library:
                 await self._uploads.update()
                 self._contents, self._loaded = self._current_contents(), True
             found = await asyncio.to_thread(scan, self._folder, cast)
-            await self._files.update(found.files)
+            await self._files.update(found)
             self._scan = found
             return await self._publish()
 
@@ -131,6 +131,9 @@ class Library:
             index=index,
             layout=layout,
             skipped=skipped,
+            partly_read=tuple(
+                Skipped(name, each.gap) for name, each in sorted(self._files.documents.items()) if each.gap
+            ),
             unsupported=unsupported,
             unused_patterns=tuple(self._scan.unused_patterns),
         )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:https?|mailto|tel):[^\s)]*\)")
+_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:https?|mailto|tel):(?:(?!\]\()[^\s)])*+\)")
 
 
 def without_addresses(markdown: str) -> str:

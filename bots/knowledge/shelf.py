@@ -81,6 +81,8 @@ class Shelf:
     index: SearchIndex
     layout: Layout
     skipped: tuple[Skipped, ...] = ()
+    partly_read: tuple[Skipped, ...] = ()
+    """Documents that are in use, each with what is missing from it."""
     unsupported: tuple[str, ...] = ()
     """Pictures and other files that are no documents, and so no faults."""
     unused_patterns: tuple[UnusedPattern, ...] = ()

@@ -6,6 +6,9 @@ from xml.sax.saxutils import escape
 
 from openpyxl import Workbook
 
+from bots.knowledge.reading.archives import SPACES
+
+_SPACES = " ".join(f'xmlns:{prefix}="{space}"' for prefix, space in SPACES.items())
 _FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
 PAGE_PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
@@ -16,8 +19,26 @@ def line(text, y, x=72, size=11, font="plain"):
     return f"BT /{font} {size} Tf {x} {792 - y} Td ({text}) Tj ET"
 
 
-def pdf(*pages, bookmarks=(), encrypted=False, links=()):
-    """A page is a list of `line`s, a bookmark a title and its page's index, a link (address, y, x, to x)."""
+def field(entries, y, x, width=12):
+    """A form's field on the line at `y`."""
+    return f"<</Type/Annot/Subtype/Widget/Rect[{x} {789 - y} {x + width} {802 - y}]{entries}>>"
+
+
+def hebrew(text, y, right):
+    """A line that ends at `right`, drawn from the left. Capitals from A stand for the Hebrew letters."""
+    return line(text, y, right - 6.6 * len(text), font="hebrew")
+
+
+def pdf(*pages, bookmarks=(), encrypted=False, links=(), fields=(), listed=True, rotate=0, stamps=()):
+    """A page is a list of `line`s, a bookmark a title and its page's index, a link (address, y, x, to x).
+
+    `fields` go on the first page, `listed` in a form or not. `/S0 Do` draws the first of the `stamps`.
+    """
+    first_field = 4 + 2 * len(pages) + len(bookmarks)
+    widgets = " ".join(f"{first_field + at} 0 R" for at in range(len(fields)))
+    form = f"/AcroForm<</Fields[{widgets}]>>" if fields and listed else ""
+    drawn = "".join(f"/S{at} {first_field + len(fields) + at} 0 R" for at in range(len(stamps)))
+    letters = "".join(f"/uni{0x5D0 + at:04X}" for at in range(26))
     notes = "".join(
         f"<</Subtype/Link/Rect[{left} {790 - y} {right} {802 - y}]/A<</S/URI/URI({address})>>>>"
         for address, y, left, right in links
@@ -26,21 +47,33 @@ def pdf(*pages, bookmarks=(), encrypted=False, links=()):
         f"/{name} <</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>"
         for name, font in _FONTS.items()
     )
+    fonts += (
+        f"/hebrew <</Type/Font/Subtype/Type1/BaseFont/Plain/FirstChar 32/LastChar 126/Widths[{'600 ' * 95}]"
+        f"/Encoding<</Differences[65{letters}]>>>>/marks <</Type/Font/Subtype/Type1/BaseFont/ZapfDingbats>>"
+    )
     kids = " ".join(f"{4 + 2 * at} 0 R" for at in range(len(pages)))
     first_mark = 4 + 2 * len(pages)
     objects = [
-        "<</Type/Catalog/Pages 2 0 R/Outlines 3 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R/Outlines 3 0 R{form}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]"
-        f"/Resources<</Font<<{fonts}>>>>>>",
+        f"/Rotate {rotate}/Resources<</Font<<{fonts}>>/XObject<<{drawn}>>>>>>",
         f"<</First {first_mark} 0 R>>" if bookmarks else "<<>>",
     ]
     for page in pages:
         content = "\n".join(page)
-        objects.append(f"<</Type/Page/Parent 2 0 R/Annots[{notes}]/Contents {len(objects) + 2} 0 R>>")
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/Annots[{notes}{widgets}]/Contents {len(objects) + 2} 0 R>>"
+        )
+        widgets = ""
         objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
     for at, (title, page) in enumerate(bookmarks, 1):
         following = f"/Next {first_mark + at} 0 R" if at < len(bookmarks) else ""
         objects.append(f"<</Title({title})/Parent 3 0 R/Dest[{4 + 2 * page} 0 R/Fit]{following}>>")
+    objects += fields
+    objects += (
+        f"<</Subtype/Form/BBox[0 0 612 792]/Length {len(each)}>>\nstream\n{each}\nendstream"
+        for each in stamps
+    )
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, each in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
@@ -62,8 +95,30 @@ def word_table(*rows):
     return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
+def part(tag, content):
+    return f"<{tag} {_SPACES}>{content}</{tag}>"
+
+
+def with_parts(data, owner, parts):
+    """Adds parts, given as {id: (kind, name, content)}, to the Office file's part `owner`."""
+    folder, _, name = owner.rpartition("/")
+    links = "".join(
+        f'<Relationship Id="{key}" Type="{SPACES["r"]}/{kind}" Target="{target}"/>'
+        for key, (kind, target, _) in parts.items()
+    )
+    space = "http://schemas.openxmlformats.org/package/2006/relationships"
+    file = io.BytesIO(data)
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(
+            f"{folder}/_rels/{name}.rels", f'<Relationships xmlns="{space}">{links}</Relationships>'
+        )
+        for _, target, content in parts.values():
+            archive.writestr(f"{folder}/{target}", content)
+    return file.getvalue()
+
+
 def docx(*body, numbering=""):
-    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    space = _SPACES
     styles = "".join(
         f'<w:style w:type="paragraph" w:styleId="{name.replace(" ", "")}"><w:name w:val="{name}"/></w:style>'
         for name in ("Title", "heading 1", "heading 2", "toc 1")

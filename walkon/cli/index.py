@@ -25,6 +25,8 @@ async def _index(invocation: Invocation) -> None:
     )
     for skipped in shelf.skipped:
         click.echo(f"Skipped {skipped.document}: {skipped.cause}")
+    for partial in shelf.partly_read:
+        click.echo(f"Read only part of {partial.document}: {partial.cause}")
     if others := shelf.unsupported:
         more = f" and {len(others) - _NAMED_FILES} more" if len(others) > _NAMED_FILES else ""
         click.echo(f"Skipped, as not in a format that Walkon reads: {', '.join(others[:_NAMED_FILES])}{more}")

@@ -3,10 +3,14 @@
 import re
 from decimal import ROUND_HALF_UP, Decimal
 
+# Excel allows no more.
+_LONGEST_STYLE = 255
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|[0#?][0#?,.]*|.', re.I)
 
 
 def shown_number(value: float, style: str) -> str:
+    if len(style) > _LONGEST_STYLE:
+        return f"{value:.15g}"
     tokens = _TOKEN.findall(re.split(r';(?=(?:[^"]*"[^"]*")*[^"]*$)', style)[0])
     places = [at for at, token in enumerate(tokens) if token[0] in "0#?" or token.lower() == "general"]
     number = Decimal(f"{abs(value):.15g}") * (100 if "%" in tokens else 1)

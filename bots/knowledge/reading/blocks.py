@@ -1,5 +1,6 @@
 """What every format is turned into before it is split."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,8 @@ class Heading:
     level: int
     text: str
     link: str = ""
+    numbered: str = ""
+    """Its anchors on a site, where they cannot be told from its text alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,8 @@ class Outline:
     elements: Sequence[Element]
     title: str = ""
     link: str = ""
+    margins: Sequence[Block] = ()
+    """Page headers and footers, which belong to no section."""
     gap: str = ""
     """What could not be read, as a clause for an admin."""
 
@@ -52,9 +57,7 @@ def paragraph(text: str, page: int | None = None) -> Block:
 
 
 def code(text: str, language: str = "") -> Block:
-    fence = "```"
-    while fence in text:
-        fence += "`"
+    fence = "`" + max(re.findall("``+", text), key=len, default="``")
     lines = tuple(line.rstrip() for line in text.strip("\n").split("\n"))
     return Block(kind="code", parts=lines, opening=f"{fence}{language}\n", closing=f"\n{fence}")
 

@@ -6,7 +6,7 @@ from bots.knowledge.reading.blocks import Element, paragraph
 from bots.knowledge.reading.markdown import markdown_elements
 from bots.knowledge.reading.markup import parse, to_markdown
 
-_HTML = re.compile(r"</(p|a|li|b|i|em|strong|div|span|td|h\d)>|<br\s*/?>", re.I)
+_HTML = re.compile(r"</(p|a|li|b|i|em|strong|div|span|td|h\d)>|<br\s*+/?>", re.I)
 
 
 def read_cell(text: str) -> list[Element]:

@@ -48,7 +48,7 @@ class Columns:
 
 
 def _name(cell: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*?\)", " ", cell)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\([^()]*\)", " ", cell)
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 

@@ -46,7 +46,10 @@ def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
 
 def _as_typed(line: str, separator: str) -> list[str]:
     mark = re.escape(separator)
-    cells = re.findall(rf'(?:^|{mark})(?: *"(.*?)" *(?={mark}|$)|([^{mark}]*))', line)
+    end = rf" *+(?={mark}|$)"
+    # A quotation that is never closed is given up where the next begins.
+    inside = rf'(?:(?!{mark} {{0,9}}+"(?!"|{end})).)*?'
+    cells = re.findall(rf'(?:^|{mark})(?: {{0,9}}+"({inside})"{end}|([^{mark}]*))', line)
     return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 

@@ -2,24 +2,29 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import yaml
+
+from bots.knowledge.reading.templates import INCLUDE, VARIABLE, one_snippet_a_line, outside_code
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*[:=][ \t]*(.*)$", re.M)
 _FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
-_ADMONITION = re.compile(r"""(\s*)(?:!!!|\?\?\?\+?|===(?=\s+"))\s+([\w-]*)[\w -]*(?:"(.*)")?\s*$""")
-_CONTAINER = re.compile(r"(\s*):{3,}\s*\{?(\w*)\}?\s*\[?(.*?)\]?\s*$")
+_ADMONITION = re.compile(r"""(\s*)(?:!!!|\?\?\?\+?|===(?=\s+"))\s++([\w-]*+)[\w -]*+(?:"(.*)")?\s*$""")
+_CONTAINER = re.compile(r"(\s*+):{3,}+\s*+\{?(\w*+)\}?\s*+\[?(.*)")
 _ALERT = re.compile(r"^(\s*>\s*)\[!(\w+)\][+-]?")
 _COMPONENT = re.compile(r"(\s*)<(/?)[A-Z][a-z][\w.]*(\s[^<>]*?)?(/?)>\s*$")
 _ONE_LINE = re.compile(r"\s*<([A-Z][a-z][\w.]*)(\s[^<>]*)?>(.*)</\1>\s*$")
 _CAPTIONS = ("title|label|question|header|summary", "value|path|query|body|name")
 _MODULE = re.compile(r"""import\s+(["'{*]|\w+(,|\s+from\s))|export\s+(const|default|function|let|\{)""")
-_CODE_OR_NOISE = re.compile(
-    r"(`+).*?\1|\{%.*?%\}|\{\{[<%#].*?\}\}|\{/\*.*?\*/\}|(?<=\))\{:?\s*[.\w][^{}]*\}|^\{:[^{}]*\}$|^\[\[?_?TOC_?\]\]?$"
+_IMPORTED_PAGE = re.compile(r"""\sfrom ["']([^"']+\.mdx?)["']""")
+# None may run on past the next of its kind, or a line of unclosed ones would be read again for each.
+_NOISE = re.compile(
+    r"\{%(?:(?!\{%).)*?%\}|\{\{[<%#](?:(?!\{\{).)*?\}\}|\{/\*(?:(?!\{/\*).)*?\*/\}"
+    r"|(?<=\))\{:?\s*+[.\w][^{}]*+\}|^\{:[^{}]*+\}$|^\[\[?_?TOC_?\]\]?$|<!-- -+8<-+ \[[\w:-]+\] -->"
 )
-_WIKI_LINK = re.compile(r"(`+).*?\1|!?\[\[(?:[^\[\]|]*\|)?(\w[^\[\]|]*)\]\]")
+_WIKI_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*+\|)?(\w[^\[\]|]*+)\]\]")
 _FOOTNOTE = re.compile(r"^\[\^([^\]]+)\]:")
 
 
@@ -37,12 +42,16 @@ def front_matter(text: str) -> tuple[dict[str, str], str]:
     return {key.lower(): " ".join(value.split()) for key, value in fields.items()}, text[match.end() :]
 
 
-def plain_markdown(text: str, *, mdx: bool) -> str:
-    return "\n".join(_Converter(mdx).lines(text))
+def plain_markdown(text: str, fields: Mapping[str, str], *, mdx: bool) -> tuple[str, list[str]]:
+    """The page, and the includes and variables that it lacks. `fields` are those of its front matter."""
+    converter = _Converter(mdx, fields)
+    return "\n".join(converter.lines(text)), converter.lost
 
 
 class _Converter:
-    def __init__(self, mdx: bool) -> None:
+    def __init__(self, mdx: bool, fields: Mapping[str, str]) -> None:
+        self.lost: list[str] = []
+        self._fields = fields
         self._mdx = mdx
         self._bodies: list[int] = []
         """The indents of the open admonitions, whose bodies would pass for code."""
@@ -51,18 +60,22 @@ class _Converter:
 
     def lines(self, text: str) -> Iterator[str]:
         fence = ""
-        source = iter(text.split("\n"))
+        source = iter(one_snippet_a_line(text))
         for written in source:
             line = self._dedented(written)
             marks = _FENCE.match(line)
             if fence:
                 if marks and marks[1].startswith(fence) and not line[marks.end() :].strip():
                     fence = ""
+                if INCLUDE.fullmatch(line.strip()):
+                    self.lost.append(line)
                 yield line
             elif marks:
                 fence = marks[1]
                 yield line
-            elif not (self._mdx and self._is_script(line)):
+            elif self._mdx and self._is_script(line):
+                self.lost += _IMPORTED_PAGE.findall(line)
+            else:
                 yield self._convert(_whole_tag(line, source) if self._mdx else line)
 
     def _dedented(self, line: str) -> str:
@@ -92,17 +105,33 @@ class _Converter:
             self._bodies.append(len(match[1]))
             return _label(match[1], match[3] or match[2].capitalize())
         if match := _CONTAINER.match(line):
-            return _label(match[1], match[3] or match[2].capitalize())
+            return _label(match[1], match[3].rstrip().removesuffix("]") or match[2].capitalize())
         if (match := _COMPONENT.match(line)) and (self._mdx or match[2] or match[4] or "=" in line):
             return _label("", _caption(line))
         if self._mdx and (match := _ONE_LINE.match(line)):
             return f"{_label('', _caption(match[2] or ''))}\n{self._convert(match[3].strip())}\n"
         if line.startswith(("    ", "\t")):
+            self.lost += [line] if INCLUDE.fullmatch(line.strip()) else []
             return line
+        line = outside_code(line, self._without_templates)
         line = _ALERT.sub(lambda alert: f"{alert[1]}**{alert[2].capitalize()}:**", line)
-        line = _CODE_OR_NOISE.sub(lambda found: found[0] if found[1] else "", line)
-        line = _WIKI_LINK.sub(lambda found: found[0] if found[1] else found[2], line)
         return _FOOTNOTE.sub(r"\n[^\1] ", line)
+
+    def _without_templates(self, text: str) -> str:
+        text = VARIABLE.sub(self._variable, INCLUDE.sub(self._missing, text))
+        return _WIKI_LINK.sub(r"\1", _NOISE.sub("", text))
+
+    def _missing(self, found: re.Match[str]) -> str:
+        self.lost.append(found[0])
+        # A sentence must not read as whole without it.
+        return "" if found.start() == 0 and not found.string[found.end() :].strip() else "[…]"
+
+    def _variable(self, found: re.Match[str]) -> str:
+        name = (found["name"] or "").lower().removeprefix("page.").removeprefix("meta.")
+        if name in self._fields:
+            return self._fields[name]
+        self.lost.append(found[0])
+        return found[0] if found["name"] else "[…]"
 
 
 def _whole_tag(line: str, rest: Iterator[str]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bots.knowledge.passage import without_addresses
 from bots.knowledge.reading.blocks import QUESTION, TOPIC, Block, Element, Heading, Outline, paragraph
 from bots.knowledge.reading.prose import is_question
+from bots.knowledge.reading.ticks import MARKS
 
 _ASKS = re.compile(r"[*_]*(?:(?:Q|Question|Frage|Вопрос|问)\s?\d*\s?[:：]|Q\d*[.)]\s)[*_]*\s*(?=\S)")
 _ANSWERS = re.compile(r"([*_]*)(?:(?:A|Answer|Antwort|Ответ|答)\s?\d*\s?[:：]|A\d*\.(?=\s))\1\s*")
@@ -60,7 +61,7 @@ def _is_label(line: str) -> bool:
         0 < len(words) <= 80
         and "\n" not in line
         and words[-1] not in ".,;:!?。？"
-        and not re.search(r"://|: |@", words)
+        and not re.search(rf"://|: |@|[{MARKS}]|\[[ xX]\]", words)
         and not _CALLOUT.fullmatch(words)
         and any(map(str.isalpha, words))
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from markdown_it.token import Token
 
 from bots.knowledge.reading.prose import unwrap
+from bots.knowledge.reading.ticks import box
 
 _TAGS = (
     "a|abbr|aside|b|big|br|center|cite|code|del|details|div|em|font|i|iframe|img|ins|kbd|li|mark|ol|p|picture|"
@@ -13,6 +14,7 @@ _TAGS = (
 )
 # Other names in angle brackets are placeholders, such as <host>, and must stay.
 _MARKUP = re.compile(rf"<!--|</?(?i:{_TAGS})[\s/>]|<[A-Z]\w*(\s+\w+=|\s*/>)|</[A-Z]")
+_BOX = re.compile(r"""<input\s(?=[^>]*\btype=["']?(checkbox|radio))""", re.I)
 _HREF = re.compile(r"""<a\s[^>]*href=["']([^"']+)""", re.I)
 
 
@@ -72,6 +74,8 @@ def _written(token: Token) -> str:
         case "code_inline":
             space = " " if "`" in token.content else ""
             return f"{token.markup}{space}{token.content}{space}{token.markup}"
+        case "html_inline" if _BOX.match(token.content):
+            return box(bool(re.search(r"\schecked\b", token.content, re.I)))
         case "html_inline":
             return "" if is_markup(token.content) else token.content
         case "image":

@@ -3,19 +3,26 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from bots.knowledge.reading import inline
-from bots.knowledge.reading.blocks import Block, Element, Heading, Outline, code, paragraph
+from bots.knowledge.reading.anchors import numbered
+from bots.knowledge.reading.blocks import TOPIC, Block, Element, Heading, Outline, code, paragraph
 from bots.knowledge.reading.dialects import front_matter, plain_markdown
+from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.implied import titled, with_implied_headings
 from bots.knowledge.reading.markup import parse, to_markdown
 from bots.knowledge.reading.tables import embedded_table
+from bots.knowledge.reading.templates import unfilled
 
-_ANCHOR = re.compile(r"\s*\{:?\s*(#[\w-]+)[^{}]*\}$")
+_ANCHOR = re.compile(r" ?\{:?\s*+(#[\w-]++)[^{}]*+\}$")
+_DEEPEST = 100
+# What is indented or quoted further than this joins the level above.
+_TOO_DEEP = re.compile(r"^( {40}|\t{20}|(?:> ?){20})[ \t>]++", re.M)
 _BULLET = re.compile(r"^([ \t]*)[•▪◦‣●·][ \t]+", re.M)
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.S)
 _PLACEHOLDER = re.compile(r"<([\w-]+)>(?!.*</)", re.S)
@@ -25,13 +32,30 @@ def read_markdown(text: str, *, mdx: bool = False) -> Outline:
     fields, body = front_matter(text)
     # MDX has no indented code, so that what is inside a component can be indented.
     parser = _parser(html=True).disable(["code"] if mdx else [])
-    elements = with_implied_headings(_parse(parser, plain_markdown(body, mdx=mdx)))
+    plain, lost = plain_markdown(body, fields, mdx=mdx)
+    elements = with_implied_headings(_with_anchors(_parse(parser, plain)))
     addresses = (fields.get(key, "") for key in ("url", "canonical_url", "permalink", "link", "source"))
     if not any(isinstance(each, Block) for each in elements) and fields.get("description"):
         elements.append(paragraph(fields["description"]))
     return Outline(
-        elements=elements, title=fields.get("title", ""), link=next(filter(inline.is_address, addresses), "")
+        elements=elements,
+        title=fields.get("title", ""),
+        link=next(filter(inline.is_address, addresses), ""),
+        gap=unfilled(lost),
     )
+
+
+def _with_anchors(elements: list[Element]) -> list[Element]:
+    stated = {
+        at: each
+        for at, each in enumerate(elements)
+        if isinstance(each, Heading) and each.level < TOPIC and not each.link
+    }
+    for (at, heading), anchors in zip(
+        stated.items(), numbered(each.text for each in stated.values()), strict=True
+    ):
+        elements[at] = replace(heading, numbered=anchors)
+    return elements
 
 
 def read_text(text: str) -> Outline:
@@ -46,11 +70,16 @@ def markdown_elements(text: str, *, html: bool) -> list[Element]:
 
 
 def _parser(*, html: bool) -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": html, "maxNesting": 100}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"html": html, "maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
 
 
 def _parse(parser: MarkdownIt, text: str) -> list[Element]:
-    return list(_elements(SyntaxTreeNode(parser.parse(text)).children))
+    # At its deepest level markdown-it drops the rest of the page, without a word.
+    for attempt in (text, _TOO_DEEP.sub(r"\1", text)):
+        tokens = parser.parse(attempt)
+        if all(token.level < _DEEPEST - 1 for token in tokens):
+            return list(_elements(SyntaxTreeNode(tokens).children))
+    raise Unreadable("it is nested too deeply")
 
 
 def _elements(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Element]:

@@ -8,10 +8,17 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement
 from markdownify import MarkdownConverter
 
+from bots.knowledge.reading.ticks import box
+
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NEVER_TEXT = (
     "title, img, svg, canvas, iframe, object, video, audio, script, style, noscript, template, select"
 )
+# The last is a task in Confluence.
+_FIELDS = "input, select, [role=checkbox], [role=radio], [role=switch], ul.inline-task-list > li"
+_NO_ANSWER = ("hidden", "password", "submit", "button", "reset", "image", "file", "search")
+# Themes open their menus and tabs with boxes that nobody sees.
+_SWITCH = re.compile(r"toggle|__tabbed|tab-set|tab-item|toctree|dropdown", re.I)
 _WIDEST_SPAN = 50
 LONGEST_REPEATED = 80
 """Of a cell that is merged across columns."""
@@ -29,6 +36,7 @@ def remove(root: Tag, selector: str) -> None:
 
 def to_markdown(root: Tag, *, escape: bool = True) -> str:
     """Without `escape`, Markdown that is mixed in with the tags keeps its meaning."""
+    spell_out_fields(root)
     for icon in root.select("td img[alt], td svg[aria-label]"):
         # A tick or a cross is all that such a cell says.
         if (cell := icon.find_parent("td")) and not cell.get_text().strip():
@@ -61,6 +69,32 @@ def to_markdown(root: Tag, *, escape: bool = True) -> str:
         wrap_width=None,
     )
     return str(converter.convert_soup(root))
+
+
+def spell_out_fields(root: Tag) -> None:
+    """Puts each tick and each filled field's value in its place, as text."""
+    fields = root.select(_FIELDS)
+    for field in fields:
+        kind = str(field.get("type", "text")).lower()
+        if field.name == "select":
+            chosen = field.select("option[selected]")
+            if not chosen and not field.has_attr("multiple"):
+                chosen = field.select("option", limit=1)
+            field.replace_with(f" {', '.join(each.get_text().strip() for each in chosen)} ")
+        elif field.name != "input":
+            ticked = field.get("aria-checked") == "true" or "checked" in field.get_attribute_list("class")
+            field.insert(0, f"{box(ticked)} ")
+            field.attrs, field.name = {}, "span" if field.name == "button" else field.name
+        elif field.has_attr("hidden") or _SWITCH.search(
+            f"{field.get('class')} {field.get('name')} {field.get('id')}"
+        ):
+            field.extract()
+        elif kind in ("checkbox", "radio"):
+            field.replace_with(f" {box(field.has_attr('checked'))} ")
+        else:
+            field.replace_with("" if kind in _NO_ANSWER else f" {field.get('value', '')} ")
+    if fields:
+        root.smooth()
 
 
 def _new(name: str, *children: PageElement | str) -> Tag:

@@ -8,6 +8,7 @@ import math
 import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import Callable
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
@@ -31,8 +32,10 @@ class Parser:
         self._idle: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
 
-    async def read(self, name: str, data: bytes) -> tuple[Passage, ...]:
-        """Raises Unreadable."""
+    async def read(
+        self, name: str, data: bytes, on_gap: Callable[[str], None] | None = None
+    ) -> tuple[Passage, ...]:
+        """Raises Unreadable. What could not be read goes to `on_gap`, or else to the log."""
         check(name, len(data))
         async with self._turn:
             if self._idle:
@@ -42,7 +45,9 @@ class Parser:
         if kind == b"unreadable":
             raise Unreadable(body.decode())
         gap, _, packed = body.decode().partition("\n")
-        if gap:
+        if gap and on_gap:
+            on_gap(gap)
+        elif gap:
             log.warning("Read only part of %s: %s", name, gap)
         return await asyncio.to_thread(unpack, name, packed)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 # Editors and mail programs wrap between these columns.
 _NARROWEST, _WIDEST = 55, 130
-_LABEL = re.compile(r"[*_]*[^\W\d][\w ()/-]{0,24}[*_]*:[*_]*\s|[•▪◦‣]|\d+[.)]\s")
+_LABEL = re.compile(r"[*_]*+[^\W\d][\w ()/-]{0,24}[*_]*+:[*_]*+\s|[•▪◦‣☒☑☐✓✔✗✘]|\[[ xX]\] |\d+[.)]\s")
 _ENDS_ITSELF = re.compile(r"[?？][*_]*$|^\*\*[^*]+\*\*$|\S(\t| {3})")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
 

@@ -39,7 +39,7 @@ def read_document(name: str, data: bytes, on_gap: Callable[[str], None] | None =
     if len(passages) > MOST_PASSAGES:
         raise Unreadable(f"it makes more than {MOST_PASSAGES:,} passages; split it into several files")
     if outline.gap and on_gap:
-        on_gap(outline.gap)
+        on_gap(_clean(outline.gap))
     return tuple(
         replace(
             each, text=_clean(each.text), headings=tuple(map(_clean, each.headings)), link=_clean(each.link)

@@ -8,6 +8,7 @@ from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.markdown import markdown_elements
 from bots.knowledge.reading.markup import parse, remove, to_markdown
+from bots.knowledge.reading.templates import unfilled
 
 _SETTINGS = {
     # A document must not pull in other files or addresses, nor may a docutils.conf allow it.
@@ -32,7 +33,9 @@ _NO_CONTENT = re.compile(
 )
 _LAYOUT = ("only", "ifconfig", "container", "rst-class", "cssclass", "grid")
 _DIRECTIVE = re.compile(r"^( *)\.\. +([\w:-]+):: *(.*)((?:\n\1 +:[\w-]+:(?: .*)?$)*)", re.M)
-_ROLE = re.compile(r"(?<![\w`]):([\w:-]+):`[~!]?([^`]+?)(?:\s*<[^<>`]+>)?`")
+_ROLE = re.compile(r"(?<![\w`]):([\w:-]{1,60}):`[~!]?([^`]++)`")
+_TARGET = re.compile(r"(?<=.)<[^<>]++>$", re.S)
+_INCLUDE = re.compile(r"^ *+(\.\. ++(?:literal)?include::.*)", re.M)
 
 
 def read_restructured(text: str) -> Outline:
@@ -45,7 +48,8 @@ def read_restructured(text: str) -> Outline:
         label.name = "p"
     for title in page.select(".admonition-title"):
         title.string = title.get_text().rstrip(":!") + ":"
-    return Outline(elements=with_implied_headings(markdown_elements(to_markdown(page), html=False)))
+    elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
+    return Outline(elements=elements, gap=unfilled(_INCLUDE.findall(text)))
 
 
 def _directive(match: re.Match[str]) -> str:
@@ -68,7 +72,8 @@ def _directive(match: re.Match[str]) -> str:
 
 
 def _role(match: re.Match[str]) -> str:
+    words = _TARGET.sub("", match[2]).rstrip()
     if match[1] in ("pep", "rfc"):
-        return f"{match[1].upper()} {match[2]}"
+        return f"{match[1].upper()} {words}"
     is_prose = match[1] in ("ref", "doc", "term", "abbr", "guilabel", "menuselection", "emphasis", "strong")
-    return match[2] if is_prose else f"``{match[2]}``"
+    return words if is_prose else f"``{words}``"

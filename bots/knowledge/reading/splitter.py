@@ -39,11 +39,13 @@ class _Piece:
 def split(name: str, outline: Outline) -> tuple[Passage, ...]:
     title, elements = _title(name, outline)
     passages: list[Passage] = []
-    for section in _sections(elements):
+    for section in _sections([*outline.margins, *elements]):
         headings = tuple(text[:_LONGEST_HEADING] for text in (title, *(each.text for each in section.path)))
         link = section.path[-1].link if section.path else ""
         if outline.link and (not link or link.startswith("#")):
             link = outline.link.partition("#")[0] + link
+        elif section.path and not link:
+            link = section.path[-1].numbered
         for run in _pack([piece for block in section.blocks for piece in _pieces(block)]):
             text = "\n\n".join(piece.text for piece in run)
             if not any(map(str.isalnum, text)):

@@ -8,10 +8,10 @@ from bots.knowledge.reading.blocks import Heading, Outline
 from bots.knowledge.reading.exports import tidy_export
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.markdown import markdown_elements
-from bots.knowledge.reading.markup import parse, remove, to_markdown
+from bots.knowledge.reading.markup import parse, remove, spell_out_fields, to_markdown
 
 _CONTROLS = (
-    "nav, dialog, input, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    "nav, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
     "[role=complementary], [role=dialog], [role=menu], .headerlink, .hash-link, .sr-only, .visually-hidden, "
     # MediaWiki's edit links, footnotes and boxes of related pages.
     ".mw-editsection, .mw-jump-link, sup.reference, ol.references, .navbox, .noprint, .printfooter, .catlinks"
@@ -49,6 +49,7 @@ def _content(page: Tag) -> Tag:
 
 def _remove_chrome(content: Tag) -> None:
     remove(content, _CONTROLS)
+    spell_out_fields(content)
     size = len(content.get_text())
     for tag in content.find_all(True):
         if tag.name == "button":

@@ -1,18 +1,24 @@
 """Word documents."""
 
+import email
+import email.policy
 from collections import Counter
+from dataclasses import replace
+from html import escape
 from typing import Any
 
 import mammoth
 from bs4 import Tag
 from mammoth import documents, transforms
 
-from bots.knowledge.reading.archives import checked_archive
+from bots.knowledge.reading.archives import Package
 from bots.knowledge.reading.blocks import Outline
+from bots.knowledge.reading.drawings import margin_notes
 from bots.knowledge.reading.implied import titled, with_implied_headings
 from bots.knowledge.reading.markdown import markdown_elements
 from bots.knowledge.reading.markup import parse, remove, to_markdown
-from bots.knowledge.reading.word_xml import STEP, mended
+from bots.knowledge.reading.word_xml import INSERT, STEP, WordFile
+from personas.decoding import NotText, decode
 
 _STYLES = """
 p[style-name='Title'] => p.title:fresh
@@ -27,8 +33,20 @@ p[style-name='List Number'] => ol > li:fresh
 
 
 def read_word(data: bytes) -> Outline:
+    package = Package(data)
+    page, margins = _page(package)
+    title = page.select_one("p.title")
+    name = " ".join(title.extract().get_text().split()) if title else ""
+    elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
+    outline = Outline(elements=elements, title=name) if name else titled(elements)
+    return replace(outline, margins=margin_notes(margins), gap=package.gap)
+
+
+def _page(package: Package) -> tuple[Tag, list[str]]:
+    """The document as HTML, and the lines of its headers and footers."""
+    file = WordFile(package, lambda part: _embedded(package, part))
     html = mammoth.convert_to_html(
-        mended(checked_archive(data)),
+        file.mended(),
         style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=lambda _image: [],
@@ -39,10 +57,39 @@ def read_word(data: bytes) -> Outline:
     _number_steps(page)
     # The arrows back from footnotes, and bookmarks, which are no anchors on any site.
     remove(page, "a[href^='#footnote-ref'], a[href^='#endnote-ref'], a[id]:not([href]):empty")
-    title = page.select_one("p.title")
-    name = " ".join(title.extract().get_text().split()) if title else ""
-    elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
-    return Outline(elements=elements, title=name) if name else titled(elements)
+
+    def inserted(text: str) -> Tag:
+        return parse(INSERT.sub(lambda place: file.inserts[int(place[1])], text))
+
+    for place in page.find_all(string=INSERT):
+        if place.parent and (body := inserted(escape(str(place))).body):
+            body.name = place.parent.name = "div"
+            place.replace_with(body)
+    margins = file.margins()
+    return page, [inserted(escape(line)).get_text(" ") if INSERT.search(line) else line for line in margins]
+
+
+def _embedded(package: Package, part: str) -> str:
+    """The HTML of a web page, a text or another Word file that was merged in."""
+    data = package.read(part)
+    if data.startswith(b"PK"):
+        inner = Package(data)
+        page, _ = _page(inner)
+        package.unread |= inner.unread
+        return str(page)
+    if part.lower().endswith((".mht", ".mhtml")):
+        body = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
+        content = body.get_payload(decode=True) if body else None
+        data = content if isinstance(content, bytes) else b""
+    try:
+        text = "" if data.startswith(b"{\\rtf") else decode(data)
+    except NotText:
+        text = ""
+    if not text:
+        package.unread.add("an embedded file")
+    if part.lower().endswith(".txt"):
+        return "".join(f"<p>{escape(line)}</p>" for line in text.split("\n"))
+    return text
 
 
 def _number_steps(page: Tag) -> None:

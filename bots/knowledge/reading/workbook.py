@@ -1,5 +1,6 @@
 """Excel workbooks, with each value as the sheet shows it."""
 
+import io
 import re
 from collections import defaultdict
 from datetime import datetime, time, timedelta
@@ -8,30 +9,42 @@ from typing import Any
 from openpyxl import load_workbook
 
 from bots.knowledge.reading.amounts import shown_number
-from bots.knowledge.reading.archives import checked_archive
+from bots.knowledge.reading.archives import Package
 from bots.knowledge.reading.blocks import Element, Heading, Outline
 from bots.knowledge.reading.cells import read_cell
+from bots.knowledge.reading.drawings import margin_notes
 from bots.knowledge.reading.inline import is_address
 from bots.knowledge.reading.markup import LONGEST_REPEATED
+from bots.knowledge.reading.sheet_objects import controls, drawn, margins, sheet_parts
 from bots.knowledge.reading.tables import sheet
+from bots.knowledge.reading.ticks import as_drawn
 
 _Grid = dict[int, dict[int, str]]
 
 
 def read_workbook(data: bytes) -> Outline:
-    workbook = load_workbook(checked_archive(data), data_only=True, keep_links=False)
-    shown = (each for each in workbook.worksheets if each.sheet_state == "visible")
-    sheets = [(each.title, found) for each in shown if (found := _elements(each))]
-    if len(sheets) == 1:
-        return Outline(elements=sheets[0][1])
+    package = Package(data)
+    workbook = load_workbook(io.BytesIO(data), data_only=True, keep_links=False)
+    worksheets = {each.title: each for each in workbook.worksheets}
+    parts = sheet_parts(package)
+    sheets = {}
+    for name, part in parts.items():
+        # A sheet that is only a chart has no cells.
+        cells = _elements(package, part, worksheets[name]) if name in worksheets else []
+        if found := [*cells, *drawn(package, part)]:
+            sheets[name] = found
     elements: list[Element] = []
-    for name, found in sheets:
-        elements += [Heading(level=2, text=name), *found]
-    return Outline(elements=elements)
+    for name, found in sheets.items():
+        elements += [Heading(level=2, text=name), *found] if len(sheets) > 1 else found
+    notes = margin_notes(line for part in parts.values() for line in margins(package, part))
+    return Outline(elements=elements, margins=notes, gap=package.gap)
 
 
-def _elements(worksheet: Any) -> list[Element]:
+def _elements(package: Package, part: str, worksheet: Any) -> list[Element]:
     grid = _grid(worksheet)
+    for row, column, shown in controls(package, part, worksheet):
+        cells = grid.setdefault(row, {})
+        cells[column] = f"{shown} {cells.get(column, '')}".strip()
     columns = sorted({column for cells in grid.values() for column in cells})
     _repeat_merged(worksheet, grid, columns)
     tables = (
@@ -110,6 +123,8 @@ def _shown(cell: Any) -> str:
         return shown_number(value, cell.number_format)
     # Excel's spelling of a carriage return.
     text = str(value).replace("_x000D_", "").replace("\r\n", "\n")
+    if len(text.strip()) == 1:
+        text = as_drawn(text, cell.font.name or "")
     address = (cell.hyperlink and cell.hyperlink.target) or ""
     return (
         f"[{text}]({address})" if is_address(address) and text not in address and "\n" not in text else text

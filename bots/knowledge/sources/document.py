@@ -16,6 +16,8 @@ class Document:
     passages: tuple[Passage, ...] = ()
     """Of the last version that could be read."""
     fault: str = ""
+    gap: str = ""
+    """What is missing from the passages, as a clause for an admin."""
 
 
 @dataclass(frozen=True, slots=True)

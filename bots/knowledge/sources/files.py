@@ -1,26 +1,42 @@
 """Keeps the passages of the bot folder's files in step with the disk."""
 
+import ast
 import asyncio
+import functools
 import hashlib
+import logging
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.sources.document import Document, pack, unpack
-from bots.knowledge.sources.scanning import File
+from bots.knowledge.sources.including import with_includes
+from bots.knowledge.sources.scanning import File, Scan
 from personas import decoding
 from storage import documents
 from storage.database import Database
+
+log = logging.getLogger(__name__)
 
 # FAT keeps times to 2 s, so a file that young can change again and still look the same.
 _SETTLED_NS = 3_000_000_000
 _BATCH_FILES = 64
 _BATCH_BYTES = 4 * formats.MEGABYTE
+# Starts a stored fault that is only a gap.
+_PARTLY = "partly read: "
+
+
+@dataclass(frozen=True)
+class _Opened:
+    digest: str
+    content: bytes | Unreadable
+    stands_alone: bool = False
+    """Whether it can change only when its own file does."""
 
 
 class Files:
@@ -41,12 +57,13 @@ class Files:
         self.documents = await asyncio.to_thread(lambda: {each.name: _restored(each) for each in stored})
         self._tried = {name: document.digest for name, document in self.documents.items()}
 
-    async def update(self, files: Mapping[str, File]) -> None:
+    async def update(self, scan: Scan) -> None:
         """Saves batch by batch, so that an interrupted run resumes."""
+        files = scan.files
         for batch in _batches(
             {name: file for name, file in files.items() if self._settled.get(name) != file}
         ):
-            await self._update(batch)
+            await self._update(batch, scan)
         if gone := self.documents.keys() - files.keys():
             async with self._database.write() as connection:
                 await documents.remove(connection, gone)
@@ -55,50 +72,68 @@ class Files:
                 self._settled.pop(name, None)
                 self._tried.pop(name, None)
 
-    async def _update(self, batch: Mapping[str, File]) -> None:
+    async def _update(self, batch: Mapping[str, File], scan: Scan) -> None:
         now = time.time_ns()
         contents = await asyncio.to_thread(
-            lambda: {name: self._open(name, file) for name, file in batch.items()}
+            lambda: {name: self._open(name, file, scan) for name, file in batch.items()}
         )
         read = {
-            name: await self._read(name, digest, content)
-            for name, (digest, content) in contents.items()
-            if self._tried.get(name) != digest
+            name: await self._read(name, each.digest, each.content)
+            for name, each in contents.items()
+            if self._tried.get(name) != each.digest
         }
         if read:
             rows = await asyncio.to_thread(lambda: [_stored(name, each) for name, each in read.items()])
             async with self._database.write() as connection:
                 await documents.save(connection, rows)
         self.documents |= read
-        for name, (digest, content) in contents.items():
-            self._tried[name], file = digest, batch[name]
-            if isinstance(content, bytes) and now - file.changed > _SETTLED_NS < abs(now - file.modified):
+        for name, each in contents.items():
+            self._tried[name], file = each.digest, batch[name]
+            if each.stands_alone and now - file.changed > _SETTLED_NS < abs(now - file.modified):
                 self._settled[name] = file
             else:
                 self._settled.pop(name, None)
 
-    def _open(self, name: str, file: File) -> tuple[str, bytes | Unreadable]:
+    def _open(self, name: str, file: File, scan: Scan) -> _Opened:
         try:
             formats.check(name, file.size)
-            with open(file.path, "rb", opener=_no_link) as stream:
-                data = stream.read(min(os.fstat(stream.fileno()).st_size, formats.LARGEST_FILE + 1))
+            data = _bytes(file.path, formats.LARGEST_FILE)
+            whole = with_includes(file.path, data, lambda path: _included(scan, file.path, path))
         except Unreadable as error:
-            return error.cause, error
+            return _Opened(error.cause, error)
         except OSError as error:
             cause = f"it cannot be opened ({error.strerror})"
-            return cause, Unreadable(cause)
-        return hashlib.blake2b(data, digest_size=16, key=self._reader).hexdigest(), data
+            return _Opened(cause, Unreadable(cause))
+        digest = hashlib.blake2b(whole or data, digest_size=16, key=self._reader).hexdigest()
+        return _Opened(digest, whole or data, stands_alone=whole is None)
 
     async def _read(self, name: str, digest: str, content: bytes | Unreadable) -> Document:
         last = self.documents.get(name, Document(digest=""))
         if isinstance(content, Unreadable):
             return replace(last, digest=digest, fault=content.cause)
+        gaps: list[str] = []
         try:
-            passages = await self._parser.read(name, content)
+            passages = await self._parser.read(name, content, gaps.append)
         except Unreadable as error:
             return replace(last, digest="" if isinstance(error, ParserStopped) else digest, fault=error.cause)
         # An admin who empties a file means to withdraw what it said.
-        return Document(digest=digest, passages=passages, fault="" if passages else formats.NO_TEXT)
+        if not passages:
+            return Document(digest=digest, fault="; ".join([formats.NO_TEXT, *gaps]))
+        if gaps:
+            log.warning("Read only part of %s: %s", name, "; ".join(gaps))
+        return Document(digest=digest, passages=passages, gap="; ".join(gaps))
+
+
+def _bytes(path: str, limit: int) -> bytes:
+    with open(path, "rb", opener=_no_link) as stream:
+        return stream.read(min(os.fstat(stream.fileno()).st_size, limit + 1))
+
+
+def _included(scan: Scan, page: str, path: str) -> bytes | None:
+    try:
+        return _bytes(path, formats.LARGEST_TEXT) if scan.may_include(page, path) else None
+    except OSError:
+        return None
 
 
 def _no_link(path: str, flags: int) -> int:
@@ -109,7 +144,21 @@ def _no_link(path: str, flags: int) -> int:
 def _reader_version() -> bytes:
     """Part of each digest, so that an upgrade which reads files better reads them again."""
     modules = [*sorted(Path(formats.__file__).parent.rglob("*.py")), Path(decoding.__file__)]
-    return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).digest()
+    return hashlib.sha256("".join(_code(module.read_bytes()) for module in modules).encode()).digest()
+
+
+@functools.cache
+def _code(source: bytes) -> str:
+    """A module without its comments, docstrings and layout, which change nothing that is read."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            node.body = [
+                each
+                for each in node.body
+                if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+            ]
+    return ast.dump(tree)
 
 
 def _batches(files: Mapping[str, File]) -> list[dict[str, File]]:
@@ -125,10 +174,12 @@ def _batches(files: Mapping[str, File]) -> list[dict[str, File]]:
 
 
 def _stored(name: str, document: Document) -> documents.StoredDocument:
+    fault = document.fault or (document.gap and _PARTLY + document.gap)
     return documents.StoredDocument(
-        name=name, digest=document.digest, passages=pack(document.passages), fault=document.fault
+        name=name, digest=document.digest, passages=pack(document.passages), fault=fault
     )
 
 
 def _restored(stored: documents.StoredDocument) -> Document:
-    return Document(digest=stored.digest, passages=unpack(stored.name, stored.passages), fault=stored.fault)
+    fault, _, gap = stored.fault.partition(_PARTLY)
+    return Document(digest=stored.digest, passages=unpack(stored.name, stored.passages), fault=fault, gap=gap)

@@ -1,13 +1,25 @@
 """The public address of a passage."""
 
-import re
+import os
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from bots.knowledge.passage import Passage
+from bots.knowledge.reading.anchors import github_slug, mkdocs_slug
 
 _HEADINGS_ARE_ANCHORS = (".md", ".markdown", ".mdx", ".rst")
+_MKDOCS = ("mkdocs.yml", "mkdocs.yaml")
+_OTHER_GENERATORS = (
+    "docusaurus.config.js",
+    "docusaurus.config.ts",
+    "book.toml",
+    "hugo.toml",
+    "hugo.yaml",
+    "_config.yml",
+    "astro.config.mjs",
+    ".vitepress",
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -17,6 +29,17 @@ class Site:
     url: str
     path: str
     """From the source's folder; empty if the source is the file itself."""
+    mkdocs: bool = False
+    """Whether its anchors are made as MkDocs makes them."""
+
+
+def is_mkdocs(source: Path, url: str) -> bool:
+    """By the generator's settings in or just above the source, or else by MkDocs's form of address."""
+    for folder in (source, *source.parents[:3]):
+        for name in (*_MKDOCS, *_OTHER_GENERATORS):
+            if os.path.exists(folder / name):  # noqa: PTH110 (Path.exists raises where access is denied)
+                return name in _MKDOCS
+    return "{stem}/" in url
 
 
 def address(passage: Passage, site: Site | None) -> str | None:
@@ -25,7 +48,7 @@ def address(passage: Passage, site: Site | None) -> str | None:
     if site is None:
         return None
     page = _page(site, PurePosixPath(site.path or PurePosixPath(passage.document).name))
-    return page if "#" in page else page + _fragment(passage)
+    return page if "#" in page else page + _fragment(passage, site)
 
 
 def _page(site: Site, path: PurePosixPath) -> str:
@@ -42,12 +65,13 @@ def _page(site: Site, path: PurePosixPath) -> str:
     return f"{base.rstrip('/')}/{quote(site.path)}{mark}{query}"
 
 
-def _fragment(passage: Passage) -> str:
+def _fragment(passage: Passage, site: Site) -> str:
     if passage.page:
         return f"#page={passage.page}"
     if passage.link:
-        return "#" + quote(passage.link[1:])
+        anchors = passage.link[1:].split(" ")
+        return "#" + quote(anchors[-1 if site.mkdocs else 0])
     if len(passage.headings) > 1 and passage.document.lower().endswith(_HEADINGS_ARE_ANCHORS):
-        # As GitHub, mdBook and Docusaurus make them.
-        return "#" + quote(re.sub(r"[^\w\- ]", "", passage.headings[-1].lower()).replace(" ", "-"))
+        slug = (mkdocs_slug if site.mkdocs else github_slug)(passage.headings[-1])
+        return "#" + quote(slug) if slug else ""
     return ""

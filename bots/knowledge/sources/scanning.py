@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -10,7 +10,7 @@ from bots.knowledge.limits import Limits
 from bots.knowledge.reading.formats import format_of, is_convertible, unsupported_cause
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.excluding import Exclusions, covers
-from bots.knowledge.sources.links import Site
+from bots.knowledge.sources.links import Site, is_mkdocs
 from personas.schema import KnowledgeSource, Persona
 
 # Left behind by Office, editors and archivers.
@@ -71,6 +71,18 @@ class Scan:
     skipped: dict[str, Skipped] = field(default_factory=dict)
     unsupported: set[str] = field(default_factory=set)
     unused_patterns: list[UnusedPattern] = field(default_factory=list)
+    limits: dict[str, dict[str, Limits]] = field(default_factory=dict)
+    """By the path of any file in a source, then by persona."""
+
+    def may_include(self, page: str, path: str) -> bool:
+        """Only if all who may read the page may read the other file too, through each persona."""
+        others = self.limits.get(path, {})
+        return all(
+            persona in others
+            and set(others[persona].roles) <= set(own.roles)
+            and set(others[persona].channels) <= set(own.channels)
+            for persona, own in self.limits[page].items()
+        )
 
 
 def source_path(folder: Path, source: KnowledgeSource) -> Path:
@@ -92,7 +104,7 @@ def _is_hidden(name: str) -> bool:
     return (name.startswith(_LITTER_STARTS) and name != "..") or name in _LITTER or name.endswith("~")
 
 
-def _terms(path: str, sources: list[tuple[str, KnowledgeSource]]) -> Terms:
+def _terms(path: str, sources: list[tuple[str, KnowledgeSource]], mkdocs: Collection[str]) -> Terms:
     limits, site, priority = Limits(), None, 0
     for root, source in sources:
         if covers(root, path):
@@ -104,7 +116,9 @@ def _terms(path: str, sources: list[tuple[str, KnowledgeSource]]) -> Terms:
                 limits |= Limits(channels=(tuple(source.channels),))
             if source.url:
                 site = Site(
-                    url=source.url, path=_printable(path[len(root) :].replace(os.sep, "/").lstrip("/"))
+                    url=source.url,
+                    path=_printable(path[len(root) :].replace(os.sep, "/").lstrip("/")),
+                    mkdocs=root in mkdocs,
                 )
     return Terms(limits=limits, site=site, priority=priority)
 
@@ -131,14 +145,18 @@ class _Scanner:
         )
         terms = self.found.terms[persona_id] = {}
         exclusions = Exclusions(sources)
+        mkdocs = {root for root, source in sources if source.url and is_mkdocs(Path(root), source.url)}
         for root, source in sources:
             for entry in self._list(Path(root), _written(source)):
                 if exclusions.excludes(entry.path, is_folder=entry.may_be_folder):
                     continue
+                its_terms = _terms(entry.path, sources, mkdocs)
+                if entry.file or not entry.cause:
+                    self.found.limits.setdefault(entry.path, {})[persona_id] = its_terms.limits
                 if entry.file:
                     name = self._names.setdefault(entry.path, entry.name)
                     self.found.files[name] = entry.file
-                    terms[name] = _terms(entry.path, sources)
+                    terms[name] = its_terms
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
                 else:

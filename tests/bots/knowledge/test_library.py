@@ -49,9 +49,9 @@ def parsed(monkeypatch):
     """The names of the files parsed, here and not in a worker, which has tests of its own."""
     names = []
 
-    async def read(_parser, name, data):
+    async def read(_parser, name, data, on_gap=None):
         names.append(name)
-        return read_document(name, data)
+        return read_document(name, data, on_gap)
 
     monkeypatch.setattr(Parser, "read", read)
     return names

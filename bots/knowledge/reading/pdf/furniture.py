@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from bots.knowledge.reading.pdf.lines import Line
+from bots.knowledge.reading.pdf.words import Line
 
 _MARGIN = 0.12
+_LONGEST = 300
 _PAGE_NUMBER = re.compile(r"[-– ]*(page |seite )?(\d{1,4}|[ivx]{1,5})( ?(/|of|von) ?\d+)?[-– ]*", re.I)
-_LEADER = re.compile(r"(\. ?){5,}\s*(\d+|[ivx]+)$")
+_LEADER = re.compile(r"(\. ?){5}\s*+(\d++|[ivx]++)$")
 
 
 def without_furniture(
@@ -52,7 +53,7 @@ def _in_margins(lines: Sequence[Line], height: float, body_size: float) -> list[
 def _keys(line: Line, page: int) -> list[tuple[int, str]]:
     """Equal on two pages if the text is, but for a number that counts up with the pages."""
     text = line.text
-    numbers = re.finditer(r"\d{1,4}", text) if not text.endswith(".") else ()
+    numbers = re.finditer(r"\d{1,4}", text) if len(text) < _LONGEST and not text.endswith(".") else ()
     counted = (f"{text[: each.start()]}<{int(each[0]) - page}>{text[each.end() :]}" for each in numbers)
     return [(round(line.y), key) for key in (text, *counted)]
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from bots.knowledge.reading.pdf.lines import MARKER, Line
+from bots.knowledge.reading.pdf.lines import MARKER
+from bots.knowledge.reading.pdf.words import Line
 
 # Anything taller is a column of the page.
 _TALLEST_CELL = 10

@@ -12,9 +12,10 @@ from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import MOST_PAGES
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.pdf.furniture import without_furniture
-from bots.knowledge.reading.pdf.lines import Line, page_lines
+from bots.knowledge.reading.pdf.lines import page_lines
 from bots.knowledge.reading.pdf.links import Links, page_links, with_links
 from bots.knowledge.reading.pdf.structure import Structure, bookmark_key
+from bots.knowledge.reading.pdf.words import Line
 
 # A scanner's stamp or a page number may be real text on a page that is otherwise a picture.
 _LONGEST_STAMP = 60
@@ -29,10 +30,13 @@ def read_pdf(data: bytes) -> Outline:
     with closing(_open(data)) as document:
         if len(document) > MOST_PAGES:
             raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it into several files")
+        is_dynamic = document.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL
+        document.init_forms()
         for page in document:
             with closing(page):
-                pages.append([line for line in page_lines(page) if line.text])
-                heights.append(page.get_height())
+                lines, height = page_lines(document, page)
+                pages.append(lines)
+                heights.append(height)
                 links.append(page_links(document, page))
                 if _is_scanned(page, pages[-1]):
                     scanned.append(len(pages))
@@ -50,7 +54,8 @@ def read_pdf(data: bytes) -> Outline:
     has_headings = any(isinstance(element, Heading) for element in elements)
     title = " ".join(line.text for line in cover)
     elements = with_implied_headings(elements, bare_lines=not has_headings)
-    return Outline(elements=with_links(elements, links), title=title, gap=_gap(scanned))
+    gap = "it is an XFA form, whose fields are not read; print it to PDF" if is_dynamic else _gap(scanned)
+    return Outline(elements=with_links(elements, links), title=title, gap=gap)
 
 
 def _is_scanned(page: Any, lines: list[Line]) -> bool:

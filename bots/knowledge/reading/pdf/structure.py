@@ -7,11 +7,12 @@ from itertools import groupby
 
 from bots.knowledge.reading.blocks import Block, Element, Heading, code, paragraph, table
 from bots.knowledge.reading.pdf.layout import Box, line_spacing, rows, starts_item
-from bots.knowledge.reading.pdf.lines import HYPHEN, Line
+from bots.knowledge.reading.pdf.words import HYPHEN, Line
 from bots.knowledge.reading.prose import is_question, unwrap
+from bots.knowledge.reading.ticks import is_mark
 
 _LONGEST_HEADING = 200
-_BROKEN_WORD = re.compile(rf"(\w+){HYPHEN}\s*(\w+)")
+_BROKEN_WORD = re.compile(rf"\b(\w++){HYPHEN}\s*(\w+)")
 
 
 def bookmark_key(text: str) -> str:
@@ -78,12 +79,15 @@ class Structure:
             )
             return replace(code("\n".join(lines).replace(HYPHEN, "-")), page=page)
         if starts_item(text):
-            item = re.sub(r"^\S ", "- ", " ".join(text.split()))
+            item = " ".join(text.split())
+            item = f"- {item}" if is_mark(item[0]) else re.sub(r"^\S ", "- ", item)
             return Block(kind="list", parts=(item,), page=page)
         return paragraph(text, page)
 
     def _level(self, box: Box, text: str, page: int) -> int | None:
         if len(text) > _LONGEST_HEADING or len(box.lines) > 3 or sum(map(str.isalpha, text)) < 2:
+            return None
+        if is_mark(text[0]):
             return None
         size = box.lines[0].size
         if (depth := self._bookmarks.get((page, bookmark_key(text)))) is not None:
