@@ -63,6 +63,12 @@ async def clear(connection: Connection, inbox_id: int) -> None:
     await connection.execute(delete(journal).where(journal.c.inbox_id == inbox_id))
 
 
+async def require_not_erased(connection: Connection, inbox_id: int | None) -> None:
+    """Raises Superseded once the message has been erased. It locks nothing."""
+    if await connection.scalar(select(inbox.c.state).where(inbox.c.id == inbox_id)) == "erased":
+        raise Superseded
+
+
 async def require_unanswered(connection: Connection, inbox_id: int | None) -> None:
     """Raises Superseded once the message has been erased, or answered by another worker."""
     if inbox_id is None:

@@ -1,4 +1,4 @@
-"""Why an action was refused. Nothing has changed when one of these is raised."""
+"""Why an action was refused. Nothing has changed when one of these is raised, unless it says so."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,10 @@ class OnlyStaff(AdminError):
 
 class ResetNotYours(AdminError):
     """The conversation is another member's."""
+
+
+class ForgetLeftAtProvider(AdminError):
+    """The member is erased here, but the model's provider has yet to delete the responses that it stored."""
 
 
 class ResetNothing(AdminError):

@@ -7,8 +7,9 @@ from bots.admin.actor import Actor
 from bots.admin.turns import traces_behind
 from bots.chat.inbound import Message
 from bots.conversation.job import aside_key, channel_prefix, conversation_key, scene_key
+from bots.runtime.stored_responses import delete_responses
 from bots.text.formatting import count
-from storage import conversations, erasure, snapshots
+from storage import conversations, erasure, snapshots, stored_responses
 
 
 async def own_conversations(actor: Actor, target: Message | None) -> list[str]:
@@ -60,4 +61,7 @@ async def forget(actor: Actor, member: str) -> None:
         if answers := await erasure.erase_member(connection, actor.workspace.id, member, actor.now):
             what = f"thereby removed {count(len(answers), 'FAQ answer')} in that member's words: "
             await actor.record(connection, what + ", ".join(map(str, answers)), named=not is_own)
+        stored = await stored_responses.give_up_member(connection, actor.workspace.id, member)
     await actor.core.database.scrub()
+    if not await delete_responses(actor.core, stored):
+        raise errors.ForgetLeftAtProvider

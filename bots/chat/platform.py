@@ -68,6 +68,8 @@ class Finding:
     ok: bool
     detail: str = ""
     """For a fault: what is wrong, and how to fix it."""
+    warning: bool = False
+    """It is no fault, but something does not work as well as it could."""
 
 
 @dataclass(frozen=True)

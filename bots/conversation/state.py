@@ -29,6 +29,18 @@ class Cameo:
     """The member asked for its company and not for one answer, so it stays after answering."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Chain:
+    """The last response that a model's provider keeps of the conversation."""
+
+    source: str
+    """The server and model that have it."""
+    response: str
+    fingerprint: str
+    """Of the history that it stands for."""
+    tokens: int
+
+
 @dataclass(kw_only=True)
 class Part:
     """One member's part in a conversation."""
@@ -43,6 +55,8 @@ class Part:
     passages: list[tuple[str, int]] = field(default_factory=list)
     """The documents and positions behind the last answer, for "tell me more"."""
     quoted_whole: bool = False
+    chain: Chain | None = None
+    """A member's own, since it may hold what tools told them alone."""
     at: float = 0
 
 

@@ -41,6 +41,10 @@ class Models:
         """The model of that name, or the default one, with its backups behind it."""
         return self._models.get(name)
 
+    def behind(self, name: str | None) -> list[ModelSettings]:
+        """The settings of that model and of its backups."""
+        return [client.settings for client in self._chain(name)]
+
     async def learn_contexts(self) -> None:
         """Call it before sizing a prompt. It waits only the first time, briefly, and never fails."""
         if due := [client.context for client in set(self._clients.values()) if client.context.is_unsettled]:

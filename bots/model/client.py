@@ -176,7 +176,7 @@ class ModelClient:
             self._learn(negotiation.lasting)
         if rest := reader.finish():
             yield rest
-        yield self._reply(request, attempt)
+        yield replace(self._reply(request, attempt), retold=TOOLS in target.quirks)
 
     async def _read(
         self, attempt: _Try, body: dict[str, Any], storing: ChatRequest | None

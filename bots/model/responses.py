@@ -1,5 +1,6 @@
 """The Responses API: a request as its body, and its events as the chunks of a chat completion."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,6 +29,8 @@ _DELTAS = {
     # A call is taken whole when it is done. Until then its pieces only count towards the reply's length.
     "response.function_call_arguments.delta": "reasoning",
 }
+# It goes into the database and into an address.
+_ID = re.compile(r"\w[!-~]{0,2000}", re.ASCII)
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -160,7 +163,7 @@ class Events:
 
     def _chunk(self, event: _Event) -> dict[str, Any]:
         response = event.response
-        if response and response.id and response.store is not False:
+        if response and _ID.fullmatch(response.id or "") and response.store is not False:
             self.stored_id = response.id
         if event.type in _DELTAS:
             self._gave_text |= bool(event.delta) and _DELTAS[event.type] == "content"

@@ -169,6 +169,8 @@ class ChatReply:
     cost: float = 0.0
     cut: bool = False
     """The stream broke; the text that came is kept."""
+    retold: bool = False
+    """The server would not take tools, so earlier calls went to it as plain turns."""
     stored: StoredResponse | None = None
     """Set if a later request can continue from this reply."""
 

@@ -10,7 +10,7 @@ import json_repair
 
 from bots.config.safety import LEVELS, Label, Level, SafetySettings, Topic
 from bots.model.chat import ChatModel
-from bots.model.errors import ModelError
+from bots.model.errors import Filtered, ModelError
 from bots.model.tokens import REQUEST_TOKENS, clip, estimate_messages, estimate_tokens, fitting_length
 from bots.model.types import ChatMessage, ChatRequest
 from bots.safety.few_shot_examples import MESSAGE_EXAMPLES, REPLY_EXAMPLES
@@ -35,6 +35,10 @@ _OPENING = re.compile(
     r"""[\s*"']*(?:(?:label|level|verdict|yes)[*\s]*[:,.-][\s*"']*)?"""
     r"""([a-z_ -]+?)[*"']*(?:[.,:;!\n]| [-–—(]|\Z)""",
     re.IGNORECASE,
+)
+
+FILTERED_AS_SELF_HARM = Verdict(
+    safety="dangerous", concern="crisis", reason="the provider's content filter said self-harm"
 )
 
 
@@ -81,7 +85,12 @@ async def check_message(
         choices={"label": labels, "topic": get_args(Topic)},
         context=fill(prompts.check_history, history=_quoted(earlier)) + "\n" if earlier else "",
     )
-    answers = await _ask(model, question, text)
+    try:
+        answers = await _ask(model, question, text)
+    except CheckFailed as failed:
+        if isinstance(failed.__cause__, Filtered) and failed.__cause__.is_self_harm:
+            return FILTERED_AS_SELF_HARM
+        raise
     label = next(label for label in _GRAVEST_FIRST if any(answer["label"] == label for answer in answers))
     verdict = Verdict(
         topic=cast(Topic, answers[0].get("topic", "ambiguous")), reason=f"the model said {label}"

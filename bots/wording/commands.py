@@ -42,6 +42,10 @@ class CommandLines:
     others_instead: str = "These may help instead:"
     person_instead: str = "A person may know more."
 
+    forget_left_at_provider: str = (
+        "I have erased my own copy of that data, but the model's provider has not yet deleted the "
+        "conversations that it keeps for me. I will ask it again every hour."
+    )
     forget_question: str = (
         "This erases what I have stored of you in this workspace: your messages and my replies, your items, "
         "snapshots and votes. It cannot be undone. Messages in the chat itself stay until you delete them."

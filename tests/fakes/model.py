@@ -177,6 +177,7 @@ class FakeModel:
         self.overflows = 0
         self.connections = set()
         self.last_request = None
+        self.asked = asyncio.Event()
         self.hung_up = asyncio.Event()
         self._steps = deque()
         self._faults = []
@@ -228,6 +229,7 @@ class FakeModel:
     async def _chat(self, request):
         body = await request.json()
         self.requests.append(body)
+        self.asked.set()
         self.last_request = request
         self.connections.add(request.transport.get_extra_info("peername"))
         self._handlers.add(handler := asyncio.current_task())

@@ -17,6 +17,7 @@ from bots.model.tokens import estimate_request
 from bots.model.types import ChatMessage, ChatRequest
 from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
+from tests.bots.model.asking import TOOL_ROUND, WEATHER, streamed
 
 URL = os.environ.get("WALKON_LIVE_MODEL_URL")
 pytestmark = pytest.mark.skipif(not URL, reason="WALKON_LIVE_MODEL_URL is not set")
@@ -114,3 +115,13 @@ async def test_a_document_is_distilled_into_bullets(model):
     async with ModelClient(model.settings.model_copy(update={"context_tokens": 400})) as brief:
         notes = await distill(passages, source="leave.md", focus="", model=brief, prompts=DistillPrompts())
     assert "leave.md" in notes and "\n- " in notes
+
+
+async def test_the_responses_api_streams_and_takes_a_tool_round(model):
+    async with ModelClient(model.settings.model_copy(update={"api": "responses"})) as responding:
+        shown, reply = await streamed(responding, ask())
+        assert "Paris" in shown
+        assert not reply.cut and not reply.usage.estimated
+        assert (await responding.complete(ask())).text == reply.text
+        round_trip = ChatRequest(messages=TOOL_ROUND, tools=[WEATHER], max_tokens=16)
+        assert not (await responding.complete(round_trip)).retold

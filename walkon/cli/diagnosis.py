@@ -14,6 +14,7 @@ from bots.encoders.files import locate
 from bots.encoders.local import LocalEncoder
 from bots.encoders.reranker import Reranker
 from bots.encoders.server import ServerEncoder
+from bots.model.catalog import Models
 from bots.model.errors import ModelError
 from bots.model.probe import probe
 from bots.runtime.workspace import is_served
@@ -109,7 +110,12 @@ async def _models(folder: BotFolder) -> list[Finding]:
         return [
             Finding(subject="Model", ok=True, detail="None is set, so answers are quoted from the documents.")
         ]
-    return [finding for model in models for finding in await _guarded(f"Model {model.name}", probe(model))]
+    findings: list[Finding] = []
+    async with Models(folder.settings.model, folder.settings.models) as catalog:
+        for model in models:
+            users = [persona for persona in folder.cast.values() if model in catalog.behind(persona.model)]
+            findings += await _guarded(f"Model {model.name}", probe(model, users))
+    return findings
 
 
 async def _embedder(folder: BotFolder) -> list[Finding]:

@@ -21,6 +21,8 @@ async def _report(invocation: Invocation) -> int:
     faults = 0
     async for finding in diagnose(invocation.folder()):
         verdict = click.style("ok      ", fg="green") if finding.ok else click.style("FAULT   ", fg="red")
+        if finding.warning:
+            verdict = click.style("warning ", fg="yellow")
         click.echo(f"{verdict}{finding.subject}")
         for line in finding.detail.splitlines():
             click.echo(f"        {line}")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 
 from bots.runtime.core import Core
+from bots.runtime.stored_responses import sweep_responses
 from storage import activity, inbox, marks, retention
 from storage.errors import StorageError
 from walkon.cli import process
@@ -61,6 +62,7 @@ async def apply_retention(core: Core) -> None:
                     history_before=now - privacy.history_days * _DAY if privacy.history_days else None,
                 )
             await core.database.scrub()
+            await sweep_responses(core)
         except StorageError as error:
             log.error("Old records could not be removed this hour. %s", error)
         await asyncio.sleep(_RETENTION_SECONDS)

@@ -1,16 +1,23 @@
 """The one loop in which a persona's model writes and calls tools, as the speaker or as a specialist."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bots.knowledge.passage import Passage
 from bots.model.chat import ChatModel
 from bots.model.errors import ContextOverflow
 from bots.model.types import ChatMessage, ChatReply
+from bots.turn.agent.chaining import Chaining
 from bots.turn.agent.prompting import SHRINKING, Asking, Task, ask
 from bots.turn.agent.retrieving import rest_on
 from bots.turn.agent.toolbox import Toolbox
 from bots.turn.turn import Turn
+from storage import journal
+from storage.errors import StorageError
+
+_LOOK_SECONDS = 2.0
 
 Write = Callable[[Asking], Awaitable[ChatReply]]
 """Makes one model call. The speaker's shows drafts meanwhile."""
@@ -35,6 +42,7 @@ async def rounds(
     *,
     write: Write,
     most: int,
+    chaining: Chaining | None = None,
 ) -> AsyncGenerator[Round, None]:
     """Yields each reply before its calls are run. It ends early after a call that ends the work."""
     rest_on(turn, task.persona, passages)
@@ -48,8 +56,10 @@ async def rounds(
             asking = ask(turn, task, passages=known, tools=tools, tail=tail, context_tokens=tokens)
             if last and asking.request.tools:
                 asking = replace(asking, request=replace(asking.request, tool_choice="none"))
+            if chaining:
+                asking = replace(asking, request=chaining.continued(asking.request))
             try:
-                return asking, await write(asking)
+                return asking, await _while_wanted(turn, write(asking))
             except ContextOverflow:
                 if share == SHRINKING[-1]:
                     raise
@@ -57,6 +67,8 @@ async def rounds(
 
     for left in reversed(range(most)):
         asking, reply = await call_model(last=not left)
+        if chaining:
+            chaining.advance(reply)
         is_last = not (reply.tool_calls and left)
         yield Round(asking=asking, reply=reply, is_last=is_last)
         if is_last:
@@ -68,3 +80,17 @@ async def rounds(
             if result.ends:
                 return
             tail.append(ChatMessage(role="tool", content=result.said, tool_call_id=call.id, name=call.name))
+
+
+async def _while_wanted(turn: Turn, call: Awaitable[ChatReply]) -> ChatReply:
+    """Hangs up, and raises Superseded, once the question is deleted. Another process may hear of that."""
+    writing = asyncio.ensure_future(call)
+    try:
+        while not (await asyncio.wait([writing], timeout=_LOOK_SECONDS))[0]:
+            with suppress(StorageError):
+                async with turn.core.database.read() as connection:
+                    await journal.require_not_erased(connection, turn.inbox_id)
+        return writing.result()
+    finally:
+        writing.cancel()
+        await asyncio.gather(writing, return_exceptions=True)

@@ -10,6 +10,7 @@ from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply
 from bots.model.types import ChatReply
 from bots.text.formatting import fill
+from bots.turn.agent.chaining import Chaining
 from bots.turn.agent.checking import Withheld
 from bots.turn.agent.consulting import equipped, speakers_consultation
 from bots.turn.agent.grounding import is_grounded, is_strict, passages_used
@@ -63,6 +64,7 @@ class _Generation:
         self._toolbox, self._results = toolbox, toolbox.results
         self._written: list[tuple[Writer, Asking, Written]] = []
         self._handoff: Handoff | None = None
+        self._chaining = Chaining(turn, model, task)
 
     def hand_off(self, handoff: Handoff) -> None:
         self._handoff = handoff
@@ -72,7 +74,14 @@ class _Generation:
         passages = passages_to_send(turn, turn.speaker, self._findings)
         try:
             async for each in rounds(
-                turn, self._model, self._task, self._toolbox, passages, write=self._write, most=_ROUNDS
+                turn,
+                self._model,
+                self._task,
+                self._toolbox,
+                passages,
+                write=self._write,
+                most=_ROUNDS,
+                chaining=self._chaining,
             ):
                 tools = tuple(call.name for call in each.reply.tool_calls)
                 tokens, cost = each.reply.usage.total_tokens, each.reply.cost
@@ -147,6 +156,7 @@ class _Generation:
         missing = writer.unsupported(reading)
         if missing.claims and is_strict(turn) and not self._called_tools:
             return self._drop(NoAnswer.INVENTED)
+        self._chaining.keep(written.reply, reading.text)
         remember(turn, used or (asking.passages if reading.asks else ()))
         if turn.stage.nobodys_job and not (used or self._results or unsupported):
             return Answer(outcome="out_of_scope", text=with_cast(turn, reading.text), screened=True)

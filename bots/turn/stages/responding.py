@@ -8,7 +8,7 @@ from bots.knowledge.search.findings import Findings
 from bots.knowledge.search.quoting import quote
 from bots.knowledge.search.restating import merged, restate
 from bots.model.chat import ChatModel
-from bots.model.errors import ModelError
+from bots.model.errors import Filtered, ModelError
 from bots.turn.agent.grounding import is_strict, may_know
 from bots.turn.agent.retrieving import (
     NOTHING,
@@ -28,6 +28,7 @@ from bots.turn.stages.canned import canned, puzzled
 from bots.turn.stages.generating import NoAnswer, generate
 from bots.turn.stages.overhearing import is_none_of_ours
 from bots.turn.stages.routing import hand_to
+from bots.turn.stages.screening_in import heed_filter
 from bots.turn.stages.suggesting import with_suggestions
 from bots.turn.turn import Turn
 
@@ -49,6 +50,8 @@ async def respond(turn: Turn) -> Move:
             result, findings = await _ask_model(turn, model, findings)
         except ModelError as error:
             turn.trace.note(steps.Respond(model=model.name, error=str(error)))
+            if isinstance(error, Filtered) and error.is_self_harm:
+                return heed_filter(turn)
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
         else:
@@ -89,6 +92,8 @@ async def _search_again(turn: Turn, model: ChatModel, first: Findings) -> Findin
             model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts
         )
     except ModelError as error:
+        if isinstance(error, Filtered) and error.is_self_harm:
+            raise
         turn.trace.note(steps.Respond(model=model.name, error=str(error)))
         return None
     turn.trace.note(steps.Respond(by="restating the question"))

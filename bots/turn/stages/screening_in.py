@@ -3,7 +3,7 @@
 from bots.conversation import trace as steps
 from bots.conversation.buttons import Alarm, ChooseWorkspace
 from bots.encoders.embedder import Vector
-from bots.safety.checking import CheckFailed, check_message, combine
+from bots.safety.checking import FILTERED_AS_SELF_HARM, CheckFailed, check_message, combine
 from bots.safety.screen import Circumstances
 from bots.text.formatting import fill
 from bots.text.out_of_character import in_character
@@ -117,6 +117,12 @@ async def _second_opinion(turn: Turn) -> Answer | None:
         return None if turn.spend.spent else notice(turn.phrasebook.safety_lines.check_failed, "blocked")
     turn.stage.verdict = combine(turn.verdict, checked)
     return _judge(turn)
+
+
+def heed_filter(turn: Turn) -> Answer:
+    """For when the provider's content filter has seen self-harm where ours did not."""
+    turn.stage.verdict = combine(turn.verdict, FILTERED_AS_SELF_HARM)
+    return _comfort(turn)
 
 
 def _comfort(turn: Turn) -> Answer:
