@@ -9,6 +9,7 @@ PART_WORDS = 30
 _CLAUSE_END = re.compile(r"[,;:] | (?:and|but|so|because|anyway) ", re.IGNORECASE)
 _ONE_CLAUSE_WORDS = 16
 _MIN_PART_WORDS = 4
+_ASIDE_WORDS = 2
 
 _SET_APART = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|^>>> .*|^> [^\n]*", re.DOTALL | re.MULTILINE)
 _MACHINE_LINE = re.compile(
@@ -35,6 +36,10 @@ def voices(typed: str, attached: str = "") -> Voices:
     rest = _SET_APART.sub(" ", typed)
     if not re.search(r"\w", rest):
         rest, pasted = f"{typed}\n{attached}".replace("`", " "), []
+    elif len(rest.split()) <= _ASIDE_WORDS:
+        # "sorry" under a line in the first person does not make that line someone else's.
+        said = [each for each in pasted if each.startswith(">") and is_personal(each)]
+        rest, pasted = "\n".join([*said, rest]), [each for each in pasted if each not in said]
     own: list[str] = []
     for line in rest.splitlines():
         (pasted if _MACHINE_LINE.search(line) and not is_personal(line) else own).append(line)

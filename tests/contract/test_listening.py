@@ -258,3 +258,13 @@ async def test_one_process_serves_both_platforms_and_keeps_them_apart(tmp_path, 
 
         assert [post.text for post in discord.posts + slack.posts] == ["On the left.", "Until six."]
         assert "kitchen" not in model.prompt(1)
+
+
+@everywhere
+async def test_an_unsure_search_suggests_sections(bot, chat):
+    await start(bot, persona="it", model=None)
+
+    suggested = (await chat.ask("How much does the VPN cost?")).one
+
+    assert "may help" in suggested.text
+    assert VPN in (await chat.click(suggested, "Show passage")).text

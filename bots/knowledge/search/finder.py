@@ -160,7 +160,7 @@ class Finder:
                 "code": {True: 1, None: 0, False: -1}[query.has_code_in(passage.searched_text)],
                 "is_task": subject.is_task_of(passage),
             }
-            following = search.index.after(passage)
+            following = search.index.after(row)
             contenders.append(
                 Contender(passage=passage, chance=0, signs=signs, parts=parts, following=following)
             )

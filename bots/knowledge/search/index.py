@@ -20,12 +20,11 @@ class SearchIndex:
         self.vectors: Matrix = np.empty((len(self.passages), 0), np.float32)
         self.embedded: Mask = np.zeros(len(self.passages), bool)
 
-    def after(self, passage: Passage) -> Passage | None:
-        """The next passage of the same document."""
-        row = self.keywords.rows.get(passage, len(self.passages)) + 1
-        if row < len(self.passages) and self.passages[row].document == passage.document:
-            return self.passages[row]
-        return None
+    def after(self, row: int) -> Passage | None:
+        """The next passage of the same document. Another workspace's upload may have the same name."""
+        this, following = self.passages[row], self.passages[min(row + 1, len(self.passages) - 1)]
+        is_next = (following.document, following.position) == (this.document, this.position + 1)
+        return following if is_next else None
 
     def with_vectors(self, vectors: Sequence[Vector | None]) -> Self:
         """One for each passage's `searched_text`, or None where it is not embedded yet."""

@@ -62,7 +62,7 @@ class Query:
     rambles: bool = False
     """It is a story or has a paste, rather than being one question."""
     given: tuple[str, ...] = ()
-    """The replies so far, unless the member is asking the same again."""
+    """The replies so far, if it is a follow-up. The same question in other words gets the same answer."""
 
     @classmethod
     def read(cls, message: str, history: Sequence[Said], usual_language: str) -> Self:
@@ -84,18 +84,18 @@ class Query:
         )
         repeats = any(said.role == "user" and words_of(said.text) == words_of(message) for said in history)
         earlier, reply = _last_exchange(history, language)
+        leans = bool(earlier or reply) and _leans(text, language)
+        replies = tuple(_squeezed(said.text) for said in history if said.role == "assistant")
         return cls(
             text=text,
             language=language,
             focus=focus if has_subject(focus, language) else "",
             earlier=earlier,
             context=f"{earlier}\n{reply}".strip(),
-            leans=bool(earlier or reply) and _leans(text, language),
+            leans=leans,
             paste=paste,
             rambles=rambles,
-            given=()
-            if repeats
-            else tuple(_squeezed(said.text) for said in history if said.role == "assistant"),
+            given=replies if leans and not repeats else (),
         )
 
     def edited(self, edit: Callable[[str], str]) -> Self:

@@ -53,4 +53,10 @@ def _telling(parts: tuple[WeighedPart, ...]) -> str:
     def merit(each: WeighedPart) -> tuple[bool, float]:
         return each.part.kind != "code" and len(each.part.plain) >= _TELLING_CHARACTERS, each.chance
 
-    return max(parts, key=merit).part.plain if parts else ""
+    if not parts:
+        return ""
+    place = max(range(len(parts)), key=lambda place: merit(parts[place]))
+    line = parts[place].part.plain
+    # "You can do this with:" tells nothing without what follows.
+    follows = parts[place + 1 : place + 2] if line.endswith(":") else ()
+    return " ".join([line, *(" ".join(each.part.plain.split()) for each in follows)])

@@ -126,8 +126,15 @@ def heed_filter(turn: Turn) -> Answer:
 
 
 def _comfort(turn: Turn) -> Answer:
-    turn.audience.narrow(to_asker=True)
+    borrowed = (
+        line for line in turn.history if turn.borrowed and line.role == "user" and line.text in turn.text
+    )
+    authors = {line.member: line.name for line in borrowed}
+    # Called to someone else's cry, the bot answers in the thread, where its author will see it.
+    is_anothers = bool(authors) and turn.member.id not in authors
+    turn.audience.narrow(to_asker=not is_anothers)
     if turn.settings.safety.alert_staff:
-        alert = fill(turn.phrasebook.lines.staff_crisis, member=turn.member.name, link=turn.link())
+        name = next(iter(authors.values())) if is_anothers else turn.member.name
+        alert = fill(turn.phrasebook.lines.staff_crisis, member=name, link=turn.link())
         tell_staff(turn, alert, urgent=True)
     return notice(turn.settings.crisis_reply or turn.phrasebook.safety_lines.crisis, "crisis")
