@@ -21,7 +21,12 @@ def on_the_server(files):
 def calls(bot):
     traces = []
     bot.core.observers.append(traces.append)
-    return lambda: [step for trace in traces for step in trace.steps if "model" in step or "level" in step]
+
+    def made():
+        steps = (step.stored() for trace in traces for step in trace.steps)
+        return [step for step in steps if "model" in step or "level" in step]
+
+    return made
 
 
 async def test_a_reply_is_streamed_sentence_by_sentence(start_bot):

@@ -13,7 +13,7 @@ from bots.knowledge.search.ranking import Ranking
 _BEST_FEW = 5
 _CLEAR_LEAD = 0.6
 # Among ten passages, and what is added for ten times as many: one of many is nearly always on the subject.
-_BARS = {"talk": (0.45, 0.0), "question": (0.37, 0.04), "conversation": (0.42, 0.12)}
+_BARS = {"talk": (0.48, 0.0), "question": (0.37, 0.04), "conversation": (0.42, 0.12)}
 # Words alone are seldom sure, and a bar that is never reached would leave only suggestions.
 _KEYWORDS_ALLOWANCE = 0.07
 _RELATED_COSINE = 0.15
