@@ -10,6 +10,9 @@ x-walkon: &walkon
   restart: unless-stopped
   init: true
   stop_grace_period: 75s
+  # In a container, localhost is the container. A model server on this machine is at host.docker.internal.
+  extra_hosts:
+    - host.docker.internal:host-gateway
   environment:
     DATABASE_URL: postgresql://walkon:${POSTGRES_PASSWORD:?Choose one of letters and digits}@postgres/walkon
   volumes:

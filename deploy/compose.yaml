@@ -12,6 +12,9 @@ services:
     init: true
     # Running turns get 60 s to finish.
     stop_grace_period: 75s
+    # In a container, localhost is the container. A model server on this machine is at host.docker.internal.
+    extra_hosts:
+      - host.docker.internal:host-gateway
     volumes:
       - ${BOT:?Set BOT to the absolute path of the bot folder}:/bot
       - state:/bot/.walkon

@@ -42,6 +42,8 @@ _HELPER_SETTINGS = {
 }
 
 
+_OLLAMA = "# Ollama on this machine"
+_IN_DOCKER = "; from Docker, host.docker.internal"
 _SAMPLE_BUDGETS = "# budgets:\n"
 _CEILING = "budgets:\n  ceiling: true    # admins can lower a budget from chat, but not raise it\n"
 
@@ -63,7 +65,7 @@ def create_folder(target: Path, *, template: str | None = None, docs: Path | Non
         raise ScaffoldError("Use --docs or --template, not both: a template brings its own personas.")
     try:
         files = _over_documents(target, docs.expanduser()) if docs else _copy_of(template or "demo")
-        files["walkon.yaml"] = _with_ceiling(files["walkon.yaml"])
+        files["walkon.yaml"] = _with_ceiling(files["walkon.yaml"]).replace(_OLLAMA, _OLLAMA + _IN_DOCKER)
         _refuse_clashes(target, files)
         for name, text in ((".env", _env()), (".gitignore", _IGNORED)):
             if not os.path.lexists(target / name):
