@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import stamina
+
 from bots.encoders.embedder import EncoderError
 
 log = logging.getLogger(__name__)
@@ -20,8 +22,27 @@ _POOLING = "1_Pooling/config.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _SAFETENSORS = "model.safetensors"
 _PROBE_SECONDS = 8
+_TRIES = 3
 # Raise this when graph.py builds something else, so that old graphs and their vectors are not reused.
 _GRAPH_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Version:
+    """Which commit of a hub repository to use, and which of its weights, the first choice first."""
+
+    revision: str | None = None
+    weights: tuple[str, ...] = (*_WEIGHTS, _SAFETENSORS)
+
+
+_ANY = _Version()
+# The shipped weights were fitted on these. The reranker's own ONNX file is fp32, and scores differently.
+_MEASURED = {
+    "cross-encoder/ms-marco-MiniLM-L6-v2": _Version(
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a", (_SAFETENSORS,)
+    ),
+    "Xenova/all-MiniLM-L6-v2": _Version("751bff37182d3f1213fa05d7196b954e230abad9", (_WEIGHTS[0],)),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +59,10 @@ class ModelFiles:
 
 def locate(name: str, bot_folder: Path) -> ModelFiles:
     """Blocks while it downloads or converts, which happens once for each model."""
-    folder = bot_folder / Path(name).expanduser()
+    folder, version = bot_folder / Path(name).expanduser(), _ANY
     if not folder.is_dir():
-        folder = _cached(name) or _download(name)
-    weights = _weights(folder)
+        folder, version = _from_hub(name)
+    weights = _weights(folder, version)
     if weights is None:
         raise EncoderError(f"{folder} needs {_CONFIG}, {_TOKENIZER}, and model.onnx or {_SAFETENSORS}")
     fingerprint = _fingerprint(weights)
@@ -55,52 +76,82 @@ def locate(name: str, bot_folder: Path) -> ModelFiles:
     )
 
 
-def _weights(folder: Path) -> Path | None:
+def _weights(folder: Path, version: _Version) -> Path | None:
     if not all((folder / name).is_file() for name in (_CONFIG, _TOKENIZER)):
         return None
-    return next((folder / name for name in (*_WEIGHTS, _SAFETENSORS) if (folder / name).is_file()), None)
+    return next((folder / name for name in version.weights if (folder / name).is_file()), None)
 
 
-def _cached(name: str) -> Path | None:
+def _from_hub(name: str) -> tuple[Path, _Version]:
+    version = _MEASURED.get(name, _ANY)
+    try:
+        return _cached(name, version) or _download(name, version), version
+    except EncoderError as error:
+        # An installation with no network keeps the copy that it has been using.
+        if version is _ANY or not (other := _cached(name, _ANY)):
+            raise
+        log.warning("Using a cached copy of %s that is not the measured one: %s.", name, error)
+        return other, _ANY
+
+
+def _cached(name: str, version: _Version) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(name, _CONFIG)
+        config = try_to_load_from_cache(name, _CONFIG, revision=version.revision)
     except ValueError as error:
         raise EncoderError("it is neither a folder nor a hub name such as owner/model") from error
-    return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent) else None
+    return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent, version) else None
 
 
-def _download(name: str) -> Path:
+def _download(name: str, version: _Version) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
+
+    answered = False
 
     def fetch(file: str) -> bool:
         try:
-            hf_hub_download(name, file)
-        except LocalEntryNotFoundError as error:
-            # A mirror's plain 404 is reported like a lost connection.
-            if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+            hf_hub_download(name, file, revision=version.revision)
+        except EntryNotFoundError as error:
+            # A lost connection is reported as one of these too, but not as a 404.
+            if _status(error) == 404 or not isinstance(error, FileNotFoundError):
                 return False
             raise
-        except EntryNotFoundError:
-            return False
         return True
 
+    def may_pass(error: BaseException) -> bool:
+        """With no network at all, the start is not held up."""
+        status = _status(error)
+        return answered if status is None else status == 429 or status >= 500
+
     try:
-        # A download retries for a long time. This single request fails at once where there is no network.
-        get_hf_file_metadata(hf_hub_url(name, _CONFIG), timeout=_PROBE_SECONDS)
-        log.info("Downloading %s. This happens once.", name)
-        folder = Path(hf_hub_download(name, _CONFIG)).parent
-        fetch(_TOKENIZER)
-        fetch(_POOLING)
-        # The weights come last, so a folder that has them is complete.
-        any(fetch(file) for file in (*_WEIGHTS, _SAFETENSORS))
-    except HfHubHTTPError as error:
-        raise EncoderError(f"the hub answered {error.response.status_code}; check the name") from error
+        for attempt in stamina.retry_context(on=may_pass, attempts=_TRIES, timeout=None, wait_initial=1):
+            with attempt:
+                # A download retries for a long time. This one request fails at once with no network.
+                probe = hf_hub_url(name, _CONFIG, revision=version.revision)
+                get_hf_file_metadata(probe, timeout=_PROBE_SECONDS)
+                answered = True
+                log.info("Downloading %s. This happens once.", name)
+                folder = Path(hf_hub_download(name, _CONFIG, revision=version.revision)).parent
+                fetch(_TOKENIZER)
+                fetch(_POOLING)
+                # The weights come last, so a folder that has them is complete.
+                any(fetch(file) for file in version.weights)
     except Exception as error:  # Which errors a lost connection raises depends on the hub client's version.
+        if status := _status(error):
+            advice = "try again later" if may_pass(error) else "check the name"
+            raise EncoderError(f"the hub answered {status}; {advice}") from error
         raise EncoderError(f"it could not be downloaded ({type(error).__name__})") from error
     return folder
+
+
+def _status(error: BaseException) -> int | None:
+    """What the hub answered, if it did. Its client wraps some answers in another error."""
+    from huggingface_hub.errors import HfHubHTTPError
+
+    answers = (each for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError))
+    return next((int(each.response.status_code) for each in answers), None)
 
 
 def _fingerprint(weights: Path) -> str:

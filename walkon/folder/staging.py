@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from adapters.registry import installed
 from bots.config.model import ModelSettings
+from bots.config.search import OFF
 from bots.config.settings import Settings
 from bots.encoders.embedder import Embedder
 from bots.encoders.loading import load_embedder, load_reranker
@@ -46,6 +47,7 @@ class Staging:
         self._snapshot: Snapshot | None = None
         self._routed_on = (-1, -1)
         self._loads = 0
+        self._lacks_reranker = False
         self._lock = asyncio.Lock()
         self._open: dict[_Part, float] = {}
         """Each with the time at which it was last part of the snapshot."""
@@ -111,17 +113,21 @@ class Staging:
     async def _stage(self, folder: BotFolder) -> Snapshot:
         """Keeps each part of the last snapshot whose settings have not changed."""
         old, settings = self._snapshot, folder.settings
-        if old and old.settings.search.embedder == settings.search.embedder:
-            embedder, library, screen = old.embedder, old.library, old.screen
+        search = settings.search
+        # A model that could not be had is tried again.
+        kept = old.embedder if old and old.settings.search.embedder == search.embedder else None
+        embedder = kept or await load_embedder(search, self._database, folder.path)
+        if old and old.embedder is embedder:
+            library, screen = old.library, old.screen
         else:
-            embedder = await load_embedder(settings.search, self._database, folder.path)
             library, screen = Library(folder.path, self._database, embedder), await Screen.build(embedder)
-        same_search = old and old.settings.search == settings.search
-        finder = (
-            old.finder
-            if old and same_search
-            else Finder(embedder, await load_reranker(settings.search, folder.path))
-        )
+        same_search = old and old.settings.search == search and old.embedder is embedder
+        if old and same_search and not self._lacks_reranker:
+            finder = old.finder
+        else:
+            reranker = await load_reranker(search, folder.path)
+            finder = Finder(embedder, reranker)
+            self._lacks_reranker = reranker is None and search.reranker != OFF
         phrasebook = Phrasebook().reworded(settings.wording)
         if old and _models_of(old.settings, old.phrasebook) == _models_of(settings, phrasebook):
             models = old.models
@@ -139,7 +145,7 @@ class Staging:
             self._routed_on = _extent(library)
             router = await train_router(folder.cast, library, embedder)
         self.folder, self._loads = folder, self._loads + 1
-        if old and router is old.router and old.settings == settings:
+        if old and router is old.router and finder is old.finder and old.settings == settings:
             return old
         return self._set(
             Snapshot(
