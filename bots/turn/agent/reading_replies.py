@@ -47,8 +47,9 @@ _GIVES_UP = re.compile(
 )
 _UNCLOSED = re.compile(r"`[^`\n]*\Z|\\[\[(](?:(?!\\[\])]).)*\Z|\$\$", re.DOTALL)
 _STOP = re.compile(r"(?<=[。！？])")
-# How much of a draft may wait for its end, and how long a reply that only gives up may be.
-_LONGEST_HELD = 400
+# How many sentences or lines of a draft may wait for the end of what they began.
+_MOST_WAITS = 6
+_LONGEST_GIVING_UP = 400
 _QUOTED = re.compile(r'["“][^"“”\n]*["”]')
 _REQUEST = re.compile(
     r"\W*(?:please (?:tell me|confirm|share|specify)|tell me|let me know (?:which|wh|how))", re.I
@@ -110,7 +111,7 @@ class DraftReader:
         self._cites, self._speaker = cites, speaker
         self._colleagues = list(colleagues) if promising else None
         self._waiting: list[str] = []
-        self._is_blank = True
+        self._is_blank, self._waits = True, 0
         self._recent = ""
         self._opening = ""
         self._marked = False
@@ -123,7 +124,7 @@ class DraftReader:
 
     @property
     def gave_up(self) -> bool:
-        is_all = len(self._opening) < _LONGEST_HELD
+        is_all = len(self._opening) < _LONGEST_GIVING_UP
         return self.has_no_answer or (not self.cited and is_all and _gives_up(self._opening))
 
     def feed(self, piece: str) -> str:
@@ -148,13 +149,15 @@ class DraftReader:
             raw = _without_name(raw, self._speaker)
         part = _read_part(self._lead + raw, cites=self._cites, colleagues=self._colleagues)
         fence = open_fence(part.text)
-        if len(raw) < _LONGEST_HELD and not fence:
+        if self._waits < _MOST_WAITS and not fence:
             prose = _CODE.sub("", part.text)
             if _UNCLOSED.search(prose) or _empty_source_list(prose):
+                self._waits += 1
                 return None
+        self._waits = 0
         self.cited |= dict.fromkeys(part.cited)
         self._marked |= part.marked
-        self._opening = (self._opening + raw)[:_LONGEST_HELD]
+        self._opening = (self._opening + raw)[:_LONGEST_GIVING_UP]
         text = part.text.removeprefix(self._lead)
         self._lead = fence or (part.text[-1] if part.text[-1:].isspace() else "")
         return text
