@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select, union
+from sqlalchemy import delete, func, select, union
 
 from storage.inbox import inbox
 from storage.outbox import outbox
@@ -53,6 +53,25 @@ async def considered(connection: Connection, channel: str, messages: Sequence[st
     tables = (inbox, traces)
     queries = (select(t.c.message).where(t.c.message.in_(messages), t.c.channel == channel) for t in tables)
     return set(await connection.scalars(union(*queries)))
+
+
+async def reopen(connection: Connection, channel: str, message: str) -> bool:
+    """Lets a message be stored again if its turn said nothing. False if it was, or will be, answered."""
+    which = (inbox.c.channel == channel, inbox.c.message == message, inbox.c.identity == message)
+    await connection.execute(delete(inbox).where(*which, inbox.c.state == "ignored"))
+    return await connection.scalar(select(inbox.c.id).where(*which)) is None
+
+
+async def count_by(
+    connection: Connection, workspace: str, author: str, *, since: float = 0, conversation: str | None = None
+) -> int:
+    """An author's messages that were stored for a turn."""
+    query = select(func.count()).where(
+        inbox.c.workspace == workspace, inbox.c.author == author, inbox.c.received_at > since
+    )
+    if conversation:
+        query = query.where(inbox.c.conversation == conversation)
+    return await connection.scalar(query) or 0
 
 
 async def uploads_stamp(connection: Connection) -> tuple[object, ...]:

@@ -22,6 +22,20 @@ class History:
         self._client, self._directory = client, directory
 
     async def read_thread(self, message: Message, limit: int) -> list[Message]:
+        earlier = await self._thread(message, limit)
+        if not message.reply_to or any(other.id == message.reply_to for other in earlier):
+            return earlier
+        place = message.place
+        async with translated(f"read message {message.reply_to}"):
+            channel = self._client.get_partial_messageable(target(place))
+            try:
+                found = await channel.fetch_message(snowflake(message.reply_to))
+            except discord.NotFound:
+                return earlier
+            # It is older than the latest, and younger than the opening post.
+            return [*earlier[:1], *await self._translate([found], place), *earlier[1:]]
+
+    async def _thread(self, message: Message, limit: int) -> list[Message]:
         place = message.place
         if not place.thread or place.thread == message.id or limit < 1:
             return []

@@ -4,6 +4,7 @@ import re
 
 import discord
 
+from adapters.discord import cards
 from adapters.discord.client import Client
 from adapters.discord.rendering import SUBTEXT
 from bots.chat.inbound import Attachment, Member, Message, Place
@@ -64,13 +65,19 @@ def to_message(
     pinged = {user.id for user in message.mentions if user.id == client.own_id or not user.bot}
     reference = message.reference if message.type is discord.MessageType.reply else None
     attachments = [*message.attachments, *(a for s in message.message_snapshots for a in s.attachments)]
+    from_bot, ours = message.author.bot or message.webhook_id is not None, is_ours(message, client)
+    ids = dict.fromkeys((message.author.id, message.webhook_id, message.application_id))
+    lines = [line for line in message.content.split("\n") if not (ours and line.startswith(SUBTEXT))]
+    text = _readable("\n".join(lines), message, own, guild)
     return Message(
         id=str(message.id),
         place=place,
         author=to_member(message.author),
-        text=_text(message, own, client, guild),
+        text=f"{_title(message)}\n\n{text}".strip(),
+        quoted=_readable(cards.words_in(message), message, own, guild),
         sent_at=message.created_at.timestamp(),
-        from_bot=message.author.bot or message.webhook_id is not None,
+        from_bot=from_bot,
+        bot_ids=tuple(str(id) for id in ids if id) if from_bot and not ours else (),
         mentions_bot=bool((written | pinged) & own),
         mentions_others=bool((written | pinged) - own) or message.mention_everyone,
         reply_to=str(reference.message_id) if reference and reference.message_id else None,
@@ -106,7 +113,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-def _text(message: discord.Message, own: set[int], client: Client, guild: discord.Guild | None) -> str:
+def _readable(text: str, message: discord.Message, own: set[int], guild: discord.Guild | None) -> str:
     users = {user.id: user.display_name for user in message.mentions}
 
     def readable(markup: re.Match[str]) -> str:
@@ -123,10 +130,4 @@ def _text(message: discord.Message, own: set[int], client: Client, guild: discor
             return f"@{role.name if role else 'role'}{space}"
         return f"@{users.get(id, 'someone')}{space}"
 
-    lines = message.content.split("\n")
-    if is_ours(message, client):
-        lines = [line for line in lines if not line.startswith(SUBTEXT)]
-    for forwarded in message.message_snapshots:
-        lines += [f"> {line}" for line in forwarded.content.splitlines()]
-    text = _MARKUP.sub(readable, "\n".join(lines)).strip()
-    return f"{_title(message)}\n\n{text}".strip()
+    return _MARKUP.sub(readable, text).strip()

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,8 +16,9 @@ from adapters.discord.errors import translated
 from adapters.discord.platform import DiscordPlatform
 from adapters.locks import Locks
 from bots.chat.gateway import Receiver
-from bots.chat.inbound import Place
+from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError, Refused
+from bots.util.tasks import Background
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +26,10 @@ RETRY_FOR = 120.0
 """Seconds to keep offering an event to a core that cannot store it. Discord never sends one again."""
 _GRACE = 2.0
 """Seconds that events in hand get to finish when the gateway stops."""
+_COMMENT_SECONDS = 10.0
+"""What is typed beside a forward comes as a message of its own, straight after it."""
+_EDIT_SECONDS = 300.0
+"""A pin or a link's preview is reported like an edit, with the time of the last real one."""
 
 
 class Listener:
@@ -38,7 +45,9 @@ class Listener:
         self._introducing = asyncio.Lock()
         # Tasks start in the order of their events, and a lock serves its waiters in order.
         self._lanes = Locks()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._background = Background()
+        self._forwards: dict[int, tuple[int, int, float]] = {}
+        """For a channel whose latest message is a forward: its id, author and time."""
 
     @property
     def healthy(self) -> bool:
@@ -51,55 +60,45 @@ class Listener:
         try:
             for shard in self.client.shards.values():
                 await shard.disconnect()
-            if self._tasks and not self.client.is_closed():
-                await asyncio.wait(self._tasks, timeout=_GRACE)
+            await self._background.close(grace=0 if self.client.is_closed() else _GRACE)
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self._background.close()
             await self.client.close()
 
     def _on_event(self, event: str, subject: Any = None, *_: object) -> None:
         match event:
             case "message" if inbound.is_written(subject):
-                self._start(self._in_lane(subject.channel.id, partial(self._receive, subject)))
+                receive = partial(self._receive, subject, self._forward_before(subject))
+                self._start(self._in_lane, subject.channel.id, receive)
+            case "raw_message_edit" if not inbound.is_ours(subject.message, self.client):
+                self._start(self._in_lane, subject.channel_id, partial(self._edited, subject.message))
             case "raw_message_delete" | "raw_bulk_message_delete":
                 ids = [subject.message_id] if event == "raw_message_delete" else sorted(subject.message_ids)
                 forget = partial(self._deleted, subject.guild_id, subject.channel_id, ids)
-                self._start(self._in_lane(subject.channel_id, forget))
+                self._start(self._in_lane, subject.channel_id, forget)
             case "interaction":
                 introduced = partial(self._introduce, subject.guild)
                 self._start(
-                    interactions.answer(subject, self._receiver, self._platform.wording, introduced),
+                    partial(interactions.answer, subject, self._receiver, self._platform.wording, introduced),
                     name=f"interaction {subject.id}",
                 )
             case "shard_connect":
                 self._live.add(subject)
-                self._start(_persist(partial(self._introduce, None, again=True)))
+                self._start(_persist, partial(self._introduce, None, again=True))
                 if subject == 0:  # Commands are global: of several gateways, one registers them.
                     wanted = commands.definitions(self._receiver.menu, self._platform.wording)
-                    self._start(_persist(partial(commands.register, self.client, wanted)))
+                    self._start(_persist, partial(commands.register, self.client, wanted))
             case "shard_resumed":
                 self._live.add(subject)
             case "shard_disconnect":
                 self._live.discard(subject)
             case "guild_join" | "guild_available":
-                self._start(_persist(partial(self._introduce, subject)))
+                self._start(_persist, partial(self._introduce, subject))
             case "guild_remove" if self._introduced:
                 self._introduced.discard(str(subject.id))
 
-    def _start(self, work: Coroutine[Any, Any, None], name: str | None = None) -> None:
-        task = asyncio.create_task(work, name=name)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, PlatformError):
-            log.warning("%s", error)
-        elif error:  # Its text is left out: a database's error may quote the message.
-            log.error("Gave up on an event from Discord after a %s.", type(error).__name__)
+    def _start(self, work: Callable[..., Awaitable[None]], *given: Any, name: str | None = None) -> None:
+        self._background.start(_reported(partial(work, *given)), name=name)
 
     async def _in_lane(self, channel: int, work: Callable[[], Awaitable[None]]) -> None:
         async with self._lanes[channel]:
@@ -117,11 +116,32 @@ class Listener:
             await self._receiver.connected(inbound.PLATFORM, workspaces)
             self._introduced = set(workspaces)
 
-    async def _receive(self, message: discord.Message) -> None:
+    def _forward_before(self, message: discord.Message) -> str | None:
+        now = message.created_at.timestamp()
+        forward, author, at = self._forwards.pop(message.channel.id, (0, 0, 0.0))
+        if message.message_snapshots:
+            self._forwards[message.channel.id] = message.id, message.author.id, now
+        return str(forward) if author == message.author.id and now - at < _COMMENT_SECONDS else None
+
+    async def _receive(self, message: discord.Message, forward: str | None) -> None:
+        taken = await self._translate(message)
+        if forward and taken.mentions_bot and not taken.reply_to:
+            taken = replace(taken, reply_to=forward)
+        await self._receiver.receive(taken)
+
+    async def _edited(self, message: discord.Message) -> None:
+        """Discord does not say what it read before. The core knows whether it was answered."""
+        at = message.edited_at.timestamp() if message.edited_at else 0
+        if inbound.is_written(message) and time.time() - at < _EDIT_SECONDS:
+            taken = await self._translate(message)
+            if taken.mentions_bot:
+                await self._receiver.receive(replace(taken, edited_at=at))
+
+    async def _translate(self, message: discord.Message) -> Message:
         await self._introduce(message.guild)
         guild = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
         place = await self._place(guild, message.channel.id)
-        await self._receiver.receive(inbound.to_message(message, place, self.client, message.guild))
+        return inbound.to_message(message, place, self.client, message.guild)
 
     async def _deleted(self, guild: int | None, channel: int, ids: Iterable[int]) -> None:
         place = await self._place(guild, channel)
@@ -138,6 +158,15 @@ class Listener:
                 channel = await self.client.fetch_channel(id)
         assert isinstance(channel, discord.abc.GuildChannel | discord.Thread)
         return inbound.to_place(channel)
+
+
+async def _reported(work: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await work()
+    except PlatformError as error:
+        log.warning("%s", error)
+    except Exception as error:  # Its text is left out: a database's error may quote the message.
+        log.error("Gave up on an event from Discord after a %s.", type(error).__name__)
 
 
 async def _persist(work: Callable[[], Awaitable[None]]) -> None:

@@ -77,6 +77,13 @@ class Directory:
             member = None
         return member or Member(id=user_id, is_guest=True, is_outsider=True)
 
+    async def is_person(self, user_id: str) -> bool:
+        try:
+            user = await self._users(user_id)
+        except Refused:
+            return False
+        return user is not None and not (user.get("is_bot") or user.get("is_workflow_bot"))
+
     async def channel(self, channel: str, *, fresh: bool = False) -> Json:
         if fresh:
             self._channels.cache_invalidate(channel)

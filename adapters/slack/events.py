@@ -1,8 +1,10 @@
 """Message events, handed to the core in each channel's order."""
 
 import asyncio
+from dataclasses import replace
 
 from adapters.locks import Locks
+from adapters.slack import cards
 from adapters.slack.blocks import Json
 from adapters.slack.directory import PLATFORM
 from adapters.slack.reading import is_written
@@ -21,49 +23,65 @@ class Events:
         self._workspace = workspace
         self._receiver = receiver
         self._lanes = Locks()
-        self._files: dict[tuple[str, str], asyncio.Future[list[Json]]] = {}
+        self._twins: dict[tuple[str, str], asyncio.Future[Json]] = {}
         self._twins_come = True
-        self._last_taken: dict[str, str] = {}
+        self._last_taken: dict[str, tuple[str, str]] = {}
 
     async def take(self, body: Json) -> None:
         """Returns once the core has the event. Order rests on awaiting nothing before the lock."""
-        event, team = body["event"], self._workspace.team
+        event, team = self._unwrapped(body["event"]), self._workspace.team
         lane = self._lanes[event["channel"]]
         if deleted := _deleted(event):
             place = Place(platform=PLATFORM, workspace=team.id, channel=event["channel"])
             async with lane:
                 await self._receiver.deleted(place, deleted)
-        elif is_written(event) and not event.get("edited") and not team.wrote(event):
+        elif is_written(event) and not team.wrote(event):
             # Look-ups run side by side; only the handing over is in order.
             message = asyncio.create_task(self._message(event, bool(body.get("is_ext_shared_channel"))))
             try:
                 async with lane:
                     # The core would know a mention's second copy too, but only by a transaction.
-                    if self._last_taken.get(event["channel"]) != event["ts"]:
+                    if self._last_taken.get(event["channel"]) != _version(event):
                         await self._receiver.receive(await message)
-                        self._last_taken[event["channel"]] = event["ts"]
+                        self._last_taken[event["channel"]] = _version(event)
             finally:
                 message.cancel()
 
-    async def _message(self, event: Json, shared: bool) -> Message:
-        if f"<@{self._workspace.team.bot_user}" in (event.get("text") or ""):
-            event = {**event, "files": await self._files_of_mention(event)}
-        return await self._workspace.reader.from_event(event, shared=shared)
+    def _unwrapped(self, event: Json) -> Json:
+        """For an edit that adds the mention, the message itself. Previews and replies change one too."""
+        now, before = event.get("message") or {}, event.get("previous_message") or {}
+        if now.get("edited") and self._mentions_bot(now) and not self._mentions_bot(before):
+            return {**now, "channel": event["channel"], "channel_type": event.get("channel_type")}
+        return event
 
-    async def _files_of_mention(self, event: Json) -> list[Json]:
-        """A mention comes twice, and only its `message` copy is documented to carry the files."""
+    def _mentions_bot(self, message: Json) -> bool:
+        return f"<@{self._workspace.team.bot_user}" in cards.own_words(message)
+
+    async def _message(self, event: Json, shared: bool) -> Message:
+        if self._mentions_bot(event):
+            event = {**event, **await self._extras_of_mention(event)}
+        message = await self._workspace.reader.from_event(event, shared=shared)
+        edited = _version(event)[1]
+        return replace(message, edited_at=float(edited)) if edited else message
+
+    async def _extras_of_mention(self, event: Json) -> Json:
+        """A mention comes twice, and only its `message` copy is documented to carry files and forwards."""
         key = (event["channel"], event["ts"])
-        twin = self._files.setdefault(key, asyncio.get_running_loop().create_future())
-        if len(self._files) > _REMEMBERED_MENTIONS:
-            del self._files[next(iter(self._files))]
+        twin = self._twins.setdefault(key, asyncio.get_running_loop().create_future())
+        if len(self._twins) > _REMEMBERED_MENTIONS:
+            del self._twins[next(iter(self._twins))]
         if event["type"] == "message" or event.get("files"):
             self._twins_come |= event["type"] == "message"
             if not twin.done():
-                twin.set_result(event.get("files") or [])
+                twin.set_result({name: event[name] for name in ("files", "attachments") if event.get(name)})
         elif self._twins_come and not twin.done():
             await asyncio.wait([twin], timeout=_TWIN_SECONDS)
             self._twins_come = twin.done()
-        return twin.result() if twin.done() else []
+        return twin.result() if twin.done() else {}
+
+
+def _version(event: Json) -> tuple[str, str]:
+    return event["ts"], (event.get("edited") or {}).get("ts", "")
 
 
 def _deleted(event: Json) -> str | None:

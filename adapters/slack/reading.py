@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adapters.slack import mrkdwn
+from adapters.slack import cards, mrkdwn
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory, Installation
@@ -44,22 +44,30 @@ class Reader:
         return await self.message(event, replace(place, is_shared=shared))
 
     async def message(self, raw: Json, place: Place) -> Message:
-        text = raw.get("text") or ""
+        ours, from_bot = self._team.wrote(raw), await self._is_bot(raw)
+        # Our own blocks add only the name, the sources and the notes.
+        text = (raw.get("text") or "") if ours else cards.own_words(raw)
+        quoted = cards.attached_words(raw)
         bot = f"@{self._team.bot_user}"
         references = mrkdwn.references(text)
         others = [reference for reference in references if reference != bot]
-        named = [reference for reference in others if reference[0] in "@#"][:_NAMED_REFERENCES]
+        in_cards = mrkdwn.references(quoted)
+        named = [each for each in (*others, *in_cards) if each[0] in "@#"][:_NAMED_REFERENCES]
+        ids = (raw.get(key) for key in ("bot_id", "user", "app_id", "workflow_id"))
         names = {reference: await self._directory.name(reference) for reference in named}
         return Message(
             id=raw["ts"],
             place=replace(place, thread=thread_of(raw)),
             author=await self._author(raw),
             text=mrkdwn.as_markdown(mrkdwn.without_mention(text, self._team.bot_user), names),
+            quoted=mrkdwn.as_markdown(mrkdwn.without_mention(quoted, self._team.bot_user), names),
             sent_at=float(raw["ts"]),
-            from_bot=self._is_bot(raw),
-            mentions_bot=bot in references,
+            from_bot=from_bot,
+            bot_ids=tuple(filter(None, ids)) if from_bot and not ours else (),
+            # A bot's cards are its own, but a mention in what a person forwards is not theirs.
+            mentions_bot=bot in references or (from_bot and bot in in_cards),
             mentions_others=any(other.startswith(("@", "!subteam")) for other in others),
-            attachments=await self.attachments(raw.get("files") or ()),
+            attachments=await self.attachments(cards.files_of(raw)),
         )
 
     async def attachments(self, files: Sequence[Json]) -> tuple[Attachment, ...]:
@@ -101,11 +109,16 @@ class Reader:
         )
         return await asyncio.gather(*(self.message(raw, described) for raw in found[:limit]))
 
-    def _is_bot(self, raw: Json) -> bool:
-        return bool(raw.get("bot_id")) or raw.get("user") in (None, "USLACKBOT", self._team.bot_user)
+    async def _is_bot(self, raw: Json) -> bool:
+        if raw.get("user") in (None, "USLACKBOT") or self._team.wrote(raw):
+            return True
+        # What a person posts through an app bears the app's bot id too.
+        return bool(raw.get("bot_id")) and (
+            raw.get("subtype") == "bot_message" or not await self._directory.is_person(raw["user"])
+        )
 
     async def _author(self, raw: Json) -> Member:
-        if not self._is_bot(raw):
+        if not await self._is_bot(raw):
             return await self._directory.author(raw["user"])
         name = raw.get("username") or (raw.get("bot_profile") or {}).get("name", "")
         return Member(id=raw.get("user") or raw.get("bot_id", ""), name=name)

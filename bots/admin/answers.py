@@ -144,7 +144,7 @@ async def draft_at(actor: Actor, target: Message) -> Draft:
         found = await _question_before(actor, target)
         draft = found.draft
         if target.id != found.message:
-            draft = replace(draft, answer=actor.masked(target.text), writer=target.author.id)
+            draft = replace(draft, answer=actor.masked(target.shown), writer=target.author.id)
     return replace(found, draft=draft)
 
 
@@ -190,7 +190,7 @@ async def _question_before(actor: Actor, target: Message) -> Draft:
     opening = earlier[0] if earlier else None
     if opening is None or opening.from_bot or await _is_forgotten(actor, opening):
         return Draft(draft=blank(actor))
-    draft = replace(blank(actor), question=actor.masked(opening.text), asker=opening.author.id)
+    draft = replace(blank(actor), question=actor.masked(opening.shown), asker=opening.author.id)
     return Draft(draft=draft, message=opening.id, channel=place.channel)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bots.admission.dm_workspace import WorkspaceUnknown, whereabouts_of
 from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
+from bots.admission.repeats import is_heard, repeated
 from bots.admission.scenes import hear
 from bots.chat.inbound import Message
 from bots.config.settings import Settings
@@ -41,9 +42,9 @@ _SCANNED_CHARACTERS = 4000
 
 
 async def admit(core: Core, queue: Queue, message: Message) -> None:
-    if message.from_bot:
-        return
     settings = core.directory.snapshot.settings
+    if not is_heard(message, settings):
+        return
     home = await whereabouts_of(core, message.place, message.author)
     if isinstance(home, WorkspaceUnknown):
         job = replace(new_job(message, settings, "it is a direct message"), workspaces=home.choices)
@@ -73,9 +74,10 @@ async def enqueue(core: Core, queue: Queue, job: Job) -> bool:
 
 def new_job(message: Message, settings: Settings, reason: str, *, story: bool = False) -> Job:
     masked = mask(message.text, contacts=settings.safety.mask_contacts, story=story)
+    quoted = mask(message.quoted, contacts=settings.safety.mask_contacts, story=story)
     return Job(
-        message=replace(message, text=masked.text),
-        masked=masked.kinds,
+        message=replace(message, text=masked.text, quoted=quoted.text),
+        masked=tuple(dict.fromkeys((*masked.kinds, *quoted.kinds))),
         conversation=conversation_key(message.place, message.author.id),
         reason=reason,
         alone=message.place.is_direct,
@@ -103,7 +105,8 @@ async def store(connection: Connection, job: Job) -> Ticket | None:
         author=job.message.author.id,
         conversation=job.conversation,
         # What is caught up after downtime arrives at once, but was not sent at once.
-        counts=not (job.refusal or job.cue) and time.time() - job.message.sent_at < _RATE_SECONDS,
+        counts=not (job.refusal or job.cue)
+        and time.time() - (job.message.edited_at or job.message.sent_at) < _RATE_SECONDS,
         job=codec.dump(job),
         now=time.time(),
     )
@@ -124,6 +127,9 @@ async def over_limit(connection: Connection, workspace: Workspace, member: str) 
 async def _consider(core: Core, connection: Connection, workspace: Workspace, message: Message) -> Job | None:
     place, author = message.place, message.author
     channel, capabilities = workspace.channel(place), core.platforms[place.platform].capabilities
+    if repeat := await repeated(core, connection, message, workspace.settings):
+        await traces.add(connection, _trace_of_ignored(message, repeat))
+        return None
     excluded = workspace.excludes(place, author)
     if excluded and place.is_direct:
         return replace(new_job(message, workspace.settings, excluded), refusal="not_served")

@@ -177,7 +177,7 @@ class CatchUp:
                 return
             self._requests += 1
             page = await self._platform.read_since(place, since, _PAGE)
-            await self._take(place, [message for message in page if not message.from_bot])
+            await self._take(place, [each for each in page if each.mentions_bot or not each.from_bot])
             # An adapter leaves out joins and pins, so a page that is not quite full may not be the last.
             if len(page) < _PAGE // 2:
                 return

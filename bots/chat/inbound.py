@@ -57,9 +57,15 @@ class Message:
     author: Member
     text: str
     """Plain Markdown, without the mention of the bot or the platform's escapes."""
+    quoted: str = ""
+    """What it shows besides its author's words: a forwarded message, an alert's card, a link's preview."""
     sent_at: float
+    edited_at: float | None = None
+    """Set when it is passed on because an edit may have added the mention of the bot."""
     from_bot: bool = False
     """Written by any bot or webhook, ours included."""
+    bot_ids: tuple[str, ...] = ()
+    """The ids by which `allow_bots` may name that bot. Ours has none."""
     mentions_bot: bool = False
     mentions_others: bool = False
     reply_to: str | None = None
@@ -67,6 +73,16 @@ class Message:
     attachments: tuple[Attachment, ...] = ()
     allows_thread: bool = True
     """False where it is known that the bot could open no thread under it."""
+
+    @property
+    def shown(self) -> str:
+        """All that a member reads in it."""
+        return f"{self.text}\n\n{as_quotation(self.quoted)}".strip()
+
+
+def as_quotation(text: str) -> str:
+    """Every line is marked, so that no part of it can pass for the words around it."""
+    return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
 
 
 @dataclass(frozen=True, kw_only=True)

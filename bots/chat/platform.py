@@ -114,7 +114,10 @@ class Platform(Protocol):
         """Show in `place` that `message` is being answered. Never raises and never delays the reply."""
 
     async def read_thread(self, message: Message, limit: int) -> Sequence[Message]:
-        """What came before a message in its thread, oldest first: the opening post and the latest."""
+        """What came before a message in its thread, oldest first: the opening post and the latest.
+
+        The message that it replies to is among them, also outside a thread.
+        """
 
     async def read_since(self, place: Place, since: float, limit: int) -> Sequence[Message]:
         """The messages of a channel or thread after a time, oldest first."""

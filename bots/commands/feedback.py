@@ -69,7 +69,8 @@ async def _person_button(call: Call, row: StoredButton) -> list[Button]:
         return []
     # Another member calls in their own name, and their button keeps nothing that the asker wrote.
     job = replace(
-        askers.job, message=replace(askers.job.message, author=call.member, text="", attachments=())
+        askers.job,
+        message=replace(askers.job.message, author=call.member, text="", quoted="", attachments=()),
     )
     return [call.button(label, replace(askers, job=job), about=row)]
 

@@ -122,6 +122,8 @@ class Settings(Section):
     """Show text while the model writes."""
     admins: OneOrMore[Id] = ()
     """Users, roles or groups, besides the platform's own admins."""
+    allow_bots: OneOrMore[Id] = ()
+    """Bots, webhooks and workflows whose mentions are answered. Left out: none."""
     workspaces: OneOrMore[Id] = ()
     """Who may use this bot. Left out: those it was in at its first start."""
     staff: Staff = Staff()

@@ -51,6 +51,8 @@ class Turn:
     history: tuple[StoredLine, ...] = ()
     text: str
     """The message with its attachments."""
+    quoted: str = ""
+    """The end of `text` that was forwarded or replied to, and so is not the member's own voice."""
     borrowed: bool = False
     """The message is a bare mention or a nudge, and `text` is the question that came before it."""
     vector: Vector | None = None

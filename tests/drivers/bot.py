@@ -173,6 +173,7 @@ class _WatchedReceiver(_Wrapper):
     async def receive(self, message):
         await self._inner.receive(message)
         self._bot.finished("receive", message.id)
+        self._bot.finished("receive", message.id, message.text)
 
     async def deleted(self, place, message):
         await self._inner.deleted(place, message)

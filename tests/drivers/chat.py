@@ -94,6 +94,9 @@ class Chat:
         assert opened.cause.modal, f"No form was opened: {list(opened)}"
         return await self._exchange(lambda: self._submit(opened.cause, values))
 
+    async def edit_to_mention(self, message, text):
+        return await self._exchange(lambda: self.rewrite_as_mention(message, text))
+
     async def delete(self, message):
         return await self._exchange(lambda: self.remove(message))
 

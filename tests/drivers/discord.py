@@ -75,6 +75,23 @@ class DiscordChat(Chat):
         by = by or self.ana
         return self._heard((by.ask if mention else by.say)(where or self.general, text, **how))
 
+    def forward(self, text):
+        """The options of a message that forwards one from another channel."""
+        return {"forwarded": self.admin.say(self.add_channel("elsewhere"), text)}
+
+    def card(self, title, field, value):
+        """The options of a message that is an alert."""
+        return {"embeds": [{"type": "rich", "title": title, "fields": [{"name": field, "value": value}]}]}
+
+    def add_workflow(self, name):
+        """With the id that `allow_bots` takes."""
+        workflow = self.add_member(name, bot=True)
+        return workflow, workflow.id
+
+    def rewrite_as_mention(self, message, text):
+        self._expected.add(("receive", message.id, text))
+        message.author.edit(message, f"{self.fake.bot.mention} {text}")
+
     async def post(self, forum, title, text, *, by=None):
         return await self._exchange(lambda: self._heard((by or self.ana).post(forum, title, text)))
 

@@ -78,6 +78,20 @@ class SlackChat(Chat):
         channel, thread = where if isinstance(where, Thread) else (where, None)
         return (by.mention if mention else by.say)(channel, text, thread=thread, **how)
 
+    def forward(self, text):
+        shared = {"is_share": True, "author_name": "Olga", "text": html.escape(text, quote=False)}
+        return {"attachments": [shared | {"footer": "Posted in #elsewhere", "fallback": "[today] Olga"}]}
+
+    def card(self, title, field, value):
+        return {"attachments": [{"title": title, "fields": [{"title": field, "value": value}]}]}
+
+    def add_workflow(self, name):
+        workflow = self.add_member(name, workflow=True)
+        return workflow, f"B{workflow.id}"
+
+    def rewrite_as_mention(self, message, text):
+        message.author.edit(message, f"<@{self.workspace.bot}> {text}")
+
     def press(self, post, label, *, by=None):
         return self._answered((by or self.ana).click(post.raw, label))
 

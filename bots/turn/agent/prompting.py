@@ -120,7 +120,16 @@ async def _facts(turn: Turn) -> list[str]:
             part.active_item = None
     if turn.stage.nobodys_job:
         facts.append(prompts.nobodys_job_prompt)
+    if _has_quotations(turn):
+        facts.append(prompts.quoted_prompt)
     return facts
+
+
+def _has_quotations(turn: Turn) -> bool:
+    said = (line for line in turn.history if line.role == "user")
+    return bool(turn.quoted) or any(
+        line.message == turn.job.message.reply_to or "\n> " in f"\n{line.text}" for line in said
+    )
 
 
 def mark_up(number: int, passage: Passage) -> str:

@@ -12,8 +12,17 @@ _ADDED_DETAILS = 2
 
 
 def intent_in(turn: Turn, text: str) -> Intent | None:
-    intent = intent_of(text, *(name for each in turn.cast.values() for name in (each.name, *each.aliases)))
-    return None if intent is None or _is_pleasantry(text) else intent
+    own = text.removesuffix(turn.quoted)
+    intent = intent_of(own, *(name for each in turn.cast.values() for name in (each.name, *each.aliases)))
+    # Beside a quotation, "is this wrong?" and "what do you have on this?" are about the quotation.
+    if own != text and intent != "person":
+        return None
+    return None if intent is None or _is_pleasantry(own) else intent
+
+
+def only_points(turn: Turn) -> bool:
+    """Whether the message has no subject of its own."""
+    return not turn.text.strip() or (not turn.job.scene and intent_in(turn, turn.text) == "nudge")
 
 
 def question_before(turn: Turn) -> str | None:

@@ -51,7 +51,7 @@ def _circumstances(turn: Turn) -> Circumstances:
 
     has_files = turn.job.message.attachments and not turn.borrowed
     return Circumstances(
-        attached=turn.text.removeprefix(turn.job.message.text.strip()) if has_files else "",
+        attached=turn.text.removeprefix(turn.job.message.text.strip()) if has_files else turn.quoted,
         examples=turn.settings.safety.message_examples,
         false_alarms=turn.workspace.false_alarms,
         others=list(

@@ -84,12 +84,12 @@ async def test_a_slow_look_up_keeps_its_channel_in_order_and_holds_up_no_other(s
     assert [message.text for message in core.messages] == ["elsewhere", "first", "second"]
 
 
-async def test_edits_and_own_posts_are_no_messages_and_bots_are_flagged(
+async def test_edits_with_no_mention_and_own_posts_are_no_messages_and_bots_are_flagged(
     slack, core, platform, envelope, ann, question
 ):
     await slack.settled()
     core.messages.clear()
-    ann.edit(question, f"<@{slack.workspace.bot}> changed")
+    ann.edit(question, "changed")
     await platform.send(envelope, Post(text="Hi", speaker=Speaker(persona="it", name="Ida")))
     await platform.edit(await platform.send(envelope, Post(text="Hi")), Post(text="Ho"))
     slack.workspace.add_member("Echo", bot=True).say(question.channel, "beep")

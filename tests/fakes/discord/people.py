@@ -1,6 +1,7 @@
 """Members, who do in a test what Discord's own client would let them do."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from tests.fakes.discord.interactions import AUTOCOMPLETE, CLICK, COMMAND, SUBMISSION, Interaction
 from tests.fakes.discord.state import EVERYONE_ALLOWED, State
@@ -18,10 +19,13 @@ class Person(User):
         """The DM channel with the bot."""
         return self.state.direct_channel(self)
 
-    def say(self, channel, text, *, files=None, reply_to=None, ping=True, type=0, id=None):
-        """`files` maps names to bytes. Another `type` makes a notice, such as 6 for a pin."""
+    def say(self, channel, text, *, files=None, reply_to=None, ping=True, type=0, id=None, **parts):
+        """`files` maps names to bytes. Another `type` makes a notice, such as 6 for a pin.
+
+        `parts` are `embeds`, `components` and `forwarded`.
+        """
         assert channel.allows(self, "view_channel"), f"{self.name} cannot see {channel.name}"
-        message = Message(id or self.state.new_id(), channel, self, type=type, reply_to=reply_to)
+        message = Message(id or self.state.new_id(), channel, self, type=type, reply_to=reply_to, **parts)
         self.state.write(message, text, EVERYONE_ALLOWED | {"replied_user": ping})
         self.state.attach(message, files or {})
         return self.state.publish(message)
@@ -32,6 +36,11 @@ class Person(User):
 
     def reply(self, message, text, **options):
         return self.say(message.channel, text, reply_to=message, **options)
+
+    def edit(self, message, text):
+        message.edited = datetime.now(UTC).isoformat()
+        self.state.write(message, text, EVERYONE_ALLOWED)
+        self.state.republish(message)
 
     def dm(self, text, **options):
         return self.say(self.direct, text, **options)

@@ -138,7 +138,7 @@ class State:
         exempt = not message.channel.guild or message.author is self.bot or self.bot in message.mentions
         if exempt or (intent and self.message_content_intent):
             return message.payload()
-        return message.payload() | {"content": "", "attachments": [], "components": []}
+        return message.payload() | {"content": "", "attachments": [], "components": [], "embeds": []}
 
     def _tell_watchers(self, message):
         if self.is_bots(message):

@@ -194,6 +194,9 @@ class Message:
     application_id: str | None = None
     webhook_id: str | None = None
     reply_to: "Message | None" = field(default=None, repr=False)
+    forwarded: "Message | None" = field(default=None, repr=False)
+    embeds: list = field(default_factory=list, repr=False)
+    edited: str | None = None
     flags: int = 0
     components: list = field(default_factory=list, repr=False)
     attachments: list = field(default_factory=list, repr=False)
@@ -245,8 +248,17 @@ class Message:
             "mention_roles": [id for id in self.notified if id in roles],
             "attachments": self.attachments,
             "components": self.components,
-            "embeds": [],
+            "embeds": self.embeds,
+            "edited_timestamp": self.edited,
         }
+        if source := self.forwarded:
+            snapshot = {k: v for k, v in source.payload().items() if k not in ("id", "channel_id", "author")}
+            message["message_snapshots"] = [{"message": snapshot}]
+            message["message_reference"] = {
+                "type": 1,
+                "message_id": source.id,
+                "channel_id": source.channel.id,
+            }
         if self.reply_to:
             message["message_reference"] = {"message_id": self.reply_to.id, "channel_id": self.channel.id}
         origin = {"webhook_id": self.webhook_id, "application_id": self.application_id}

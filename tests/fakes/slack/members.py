@@ -26,6 +26,8 @@ class Member:
     guest: bool = False
     outsider: bool = False
     bot: bool = False
+    workflow: bool = False
+    """Posts with a bot id and no user."""
     deactivated: bool = False
 
     @property
@@ -49,10 +51,11 @@ class Member:
             "deleted": self.deactivated,
         }
 
-    def say(self, channel, text, *, thread=None, files=None, markup=False):
+    def say(self, channel, text, *, thread=None, files=None, markup=False, **parts):
         """`text` is as typed, or with `markup` as Slack encodes it. `files` maps names to bytes.
 
         `thread` is any message in the thread, or the opening post's ts.
+        `parts` are `blocks`, `attachments` and `through_app`.
         """
         if isinstance(thread, Message):
             thread = thread.thread or thread.ts
@@ -64,6 +67,7 @@ class Member:
             name=self.name,
             fallback=text if markup else html.escape(text, quote=False),
             files=[self._upload(name, content) for name, content in (files or {}).items()],
+            **parts,
         )
         channel.add(message)
         return message
@@ -79,8 +83,8 @@ class Member:
         return self.say(self.direct, text, **options)
 
     def edit(self, message, text):
-        message.fallback = text
-        return message.channel.announce_edit(message)
+        before, message.fallback = message.json(), text
+        return message.channel.announce_edit(message, before)
 
     def delete(self, message):
         return message.channel.remove(message)

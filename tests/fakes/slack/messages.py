@@ -36,6 +36,9 @@ class Message:
     fallback: str = ""
     """The `text` argument."""
     blocks: list = field(default_factory=list)
+    attachments: list = field(default_factory=list)
+    through_app: str | None = None
+    """The bot id of the app through which a person posted it."""
     name: str = ""
     """What Slack shows as the sender."""
     icon: str | None = None
@@ -116,6 +119,11 @@ class Message:
             raw |= {"user": self.author.id, "team": self.author.team}
             if self.author.bot:
                 raw |= {"bot_id": f"B{self.author.id}", "bot_profile": {"name": self.author.name}}
+            if self.author.workflow:
+                del raw["user"]
+                raw |= {"subtype": "bot_message", "bot_id": f"B{self.author.id}", "username": self.name}
+            extras = {"blocks": self.blocks, "attachments": self.attachments, "bot_id": self.through_app}
+            raw |= {"text": self.fallback} | {key: value for key, value in extras.items() if value}
         if self.thread or any(other.thread == self.ts for other in self.channel.messages):
             raw["thread_ts"] = self.thread or self.ts
         if self.files:

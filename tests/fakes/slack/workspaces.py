@@ -52,14 +52,17 @@ class Channel:
         self.messages.append(message)
         events = [message.json()]
         if self._mentions_bot(message):
-            copy = {key: value for key, value in events[0].items() if key not in ("subtype", "files")}
+            undocumented = ("subtype", "files", "attachments")
+            copy = {key: value for key, value in events[0].items() if key not in undocumented}
             events.insert(0 if self.workspace.slack.mention_first else 1, {**copy, "type": "app_mention"})
         message.deliveries = self._announce(events)
 
-    def announce_edit(self, message):
+    def announce_edit(self, message, before=None):
         edited = {**message.json(), "edited": {"ts": self.workspace.slack.next_ts()}}
         again = [{**edited, "type": "app_mention"}] if self._mentions_bot(message) else []
-        return self._announce([self._change("message_changed", message=edited), *again])
+        return self._announce(
+            [self._change("message_changed", message=edited, previous_message=before), *again]
+        )
 
     def remove(self, message):
         message.deleted = True
@@ -108,7 +111,7 @@ class Workspace:
         self._handles = {}
 
     def add_member(self, name, **traits):
-        """Traits, which can be changed later: admin, guest, outsider, bot, deactivated."""
+        """Traits, which can be changed later: admin, guest, outsider, bot, workflow, deactivated."""
         member = Member(id=self.slack.next_id("U"), name=name, workspace=self, **traits)
         self.members[member.id] = member
         return member
