@@ -1,7 +1,8 @@
 """The persona format."""
 
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -9,6 +10,16 @@ from personas.fields import Id, OneOrMore, Pattern, Section, Staff, Stripped, Te
 
 BUILT_IN_TOOLS = ("items", "search", "image")
 MAX_NAME = 80  # The least that a platform allows
+
+_UNITS = {"m": 60, "h": 3600, "d": 86_400}
+_KINDS_WITH = {
+    "url": ("path", "git"),
+    "refresh": ("site", "git"),
+    "headers": ("site",),
+    "ref": ("git",),
+    "folder": ("git",),
+    "token": ("git",),
+}
 
 Outcome = Literal[
     "answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis"
@@ -45,8 +56,22 @@ class Fallback(Section):
 class KnowledgeSource(Section):
     """Documents, and who may see them."""
 
-    path: Text
-    """A file or folder, relative to the bot folder."""
+    path: Text = ""
+    """A file or folder, relative to the bot folder. Give one of `path`, `site` and `git`."""
+    site: WebAddress | None = None
+    """A website, of which the pages below this address are read."""
+    git: Text | None = None
+    """The address of a git repository."""
+    ref: Stripped = ""
+    """For `git`: a branch or tag. Left out: the default branch."""
+    folder: Stripped = ""
+    """For `git`: the only folder that is read."""
+    token: Stripped = Field(default="", repr=False)
+    """For `git` over HTTPS: `${NAME}`, the variable that holds an access token."""
+    headers: dict[Text, Text] = Field(default_factory=dict, repr=False)
+    """For `site`: sent to that site alone. `${NAME}` stands for a variable."""
+    refresh: Stripped = "24h"
+    """For `site` and `git`: how often it is fetched, such as `30m`, `6h` or `7d`."""
     url: WebAddress | None = None
     """Its public address, for links in citations."""
     channels: OneOrMore[Id] = ()
@@ -67,10 +92,61 @@ class KnowledgeSource(Section):
     @classmethod
     def _local_path(cls, path: str) -> str:
         if "://" in path:
-            raise ValueError("is a web address.\nSave the pages in a folder, and give the address as `url`.")
+            raise ValueError("is a web address.\nWrite it as `site: ADDRESS`, or `git: ADDRESS`.")
         if "\0" in path:
             raise ValueError("has a control character.\nUse / between folders, or 'single quotes'.")
         return path.strip().replace("\\", "/")
+
+    @field_validator("site")
+    @classmethod
+    def _plain_site(cls, site: str | None) -> str | None:
+        if site and re.match(r"\w+://[^/]*@", site):
+            raise ValueError("has a name or password in it.\nGive an Authorization header under `headers`.")
+        return site
+
+    @field_validator("git")
+    @classmethod
+    def _plain_repository(cls, git: str | None) -> str | None:
+        if git and re.match(r"\s*\w+://[^/]*:[^/]*@", git):
+            raise ValueError("has a password in it.\nPut that in .env, and write `token: ${NAME}`.")
+        return git and git.strip()
+
+    @field_validator("folder")
+    @classmethod
+    def _inner_folder(cls, folder: str) -> str:
+        return "/".join(part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))
+
+    @field_validator("refresh")
+    @classmethod
+    def _interval(cls, refresh: str) -> str:
+        if not re.fullmatch(r"[1-9][0-9]{0,4} ?[mhd]", refresh):
+            raise ValueError("is not a length of time.\nWrite minutes, hours or days: 30m, 6h or 7d.")
+        return refresh
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        kinds = [kind for kind in ("path", "site", "git") if getattr(self, kind)]
+        if len(kinds) != 1:
+            raise ValueError(
+                "needs exactly one of `path`, `site` and `git`.\nGive each source its own entry."
+            )
+        for key, allowed in _KINDS_WITH.items():
+            default = type(self).model_fields[key].get_default(call_default_factory=True)
+            if kinds[0] not in allowed and getattr(self, key) != default:
+                raise ValueError(f"has `{key}`, which does not go with `{kinds[0]}`.\nRemove it.")
+        if self.token and not re.fullmatch(r"\$\{\w+\}", self.token):
+            raise ValueError("has a token written out.\nPut it in .env, and write `token: ${NAME}`.")
+        if self.token and not (self.git or "").startswith(("https://", "http://")):
+            raise ValueError("has a `token`, which only an https:// address takes.\nSSH uses your keys.")
+        return self
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.site or self.git)
+
+    @property
+    def refresh_seconds(self) -> int:
+        return int(self.refresh[:-1]) * _UNITS[self.refresh[-1]]
 
 
 class Scope(Section):

@@ -22,7 +22,7 @@ from storage.workspaces import workspaces
 
 _BATCH = 1000
 # Made again from the bot folder, so no reason to refuse a restore.
-_DISPOSABLE = ("documents", "retired_texts", "vectors", "marks")
+_DISPOSABLE = ("documents", "retired_texts", "vectors", "marks", "remote_sources", "remote_documents")
 # What has happened on the platforms cannot be taken back. Forgetting it would answer questions twice,
 # and drop those that wait.
 _KEPT = (inbox, outbox, marks.marks, workspaces)

@@ -37,12 +37,13 @@ def database_location(folder: BotFolder, state: Path | None = None) -> Path | st
 
 @asynccontextmanager
 async def assemble(
-    folder: BotFolder, *, state: Path | None = None, reports_skipped: bool = False
+    folder: BotFolder, *, state: Path | None = None, reports_skipped: bool = False, fetches: bool = True
 ) -> AsyncIterator[Parts]:
     """The caller adds the platforms.
 
     `state`: where the database goes, if not into the bot folder.
     `reports_skipped`: the caller lists unreadable documents itself.
+    `fetches`: wait for the websites and repositories that were never fetched.
     """
     for warning in folder.warnings:
         log.warning("%s", warning)
@@ -55,6 +56,8 @@ async def assemble(
         stack.push_async_callback(background.close)
         platforms: dict[str, Platform] = {}
         directory = Directory(database, platforms, await staging.load())
+        if fetches:
+            directory.snapshot = await staging.fetch_new()
         if not reports_skipped:
             staging.log_skipped()
         staging.publish = partial(setattr, directory, "snapshot")

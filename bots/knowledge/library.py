@@ -14,8 +14,10 @@ from bots.knowledge.reading.parser import Parser
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.shelf import Layout, Shelf
 from bots.knowledge.sources.document import Skipped
+from bots.knowledge.sources.fetched import FetchedDocuments
 from bots.knowledge.sources.files import Files
 from bots.knowledge.sources.scanning import Scan, scan, source_path
+from bots.knowledge.sources.syncing import Progress, Status, Syncer, When
 from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
 from personas.schema import Persona
 from storage.database import Database
@@ -55,15 +57,23 @@ class Library:
         self._parser = Parser()
         self._files = Files(database, self._parser)
         self._uploads = Uploads(database, self._parser)
+        self._fetched = FetchedDocuments(database)
+        self._syncer = Syncer(folder, database, self._parser)
+        self._env: Mapping[str, str] = {}
         self._scan = Scan()
         self._contents: _Contents = {}
         self._loaded = False
         self._publishing = asyncio.Lock()
         self._filling = asyncio.Lock()
 
-    async def refresh(self, cast: Mapping[str, Persona]) -> Changes:
-        """Publishes a shelf with the vectors that are stored already; `fill` computes the rest."""
+    async def refresh(self, cast: Mapping[str, Persona], env: Mapping[str, str] | None = None) -> Changes:
+        """Publishes a shelf with the vectors that are stored already; `fill` computes the rest.
+
+        It fetches nothing. `env` holds the secrets that `sync` will need.
+        """
         async with self._publishing:
+            self._env = env or {}
+            await self._fetched.update(cast)
             if not self._loaded:
                 await self._files.load()
                 await self._uploads.update()
@@ -88,6 +98,26 @@ class Library:
             log.warning("Some passages can be found by keyword only, for now: %s", cause)
         return cause
 
+    async def sync(
+        self, when: When, *, accept_removals: bool = False, on_progress: Progress | None = None
+    ) -> bool:
+        """Fetches websites and repositories, and says whether any ran. `refresh` then takes them in."""
+        remotes, ran = self._fetched.remotes, False
+        if when != "never fetched":
+            await self._syncer.forget_all_but(remotes)
+        for remote in remotes:
+            ran |= await self._syncer.sync(
+                remote, self._env, when, accept_removals=accept_removals, on_progress=on_progress
+            )
+        return ran
+
+    async def statuses(self) -> list[Status]:
+        return await self._syncer.statuses(self._fetched.remotes)
+
+    async def is_behind(self) -> bool:
+        """Whether something has been fetched since the last refresh, by any process."""
+        return await self._fetched.is_behind()
+
     async def add_upload(self, workspace: str, persona_id: str, name: str, data: bytes, author: str) -> int:
         """Returns the number of passages. Raises Unreadable, and then keeps the old version."""
         count = await self._uploads.add(UploadKey(workspace, persona_id, safe_name(name)), data, author)
@@ -103,7 +133,12 @@ class Library:
 
     def watched_paths(self, cast: Mapping[str, Persona]) -> tuple[Path, ...]:
         """The cast's sources, but for those inside another. Some may be files, or missing."""
-        sources = {source_path(self._folder, source) for each in cast.values() for source in each.knowledge}
+        sources = {
+            source_path(self._folder, source)
+            for each in cast.values()
+            for source in each.knowledge
+            if source.path
+        }
         return tuple(sorted(path for path in sources if sources.isdisjoint(path.parents)))
 
     async def close(self) -> None:
@@ -113,6 +148,7 @@ class Library:
         contents: _Contents = {
             name: each.passages for name, each in self._files.documents.items() if each.passages
         }
+        contents.update(self._fetched.arranged.passages.items())
         contents.update((key, each.passages) for key, each in self._uploads.documents.items())
         return contents
 
@@ -143,7 +179,9 @@ class Library:
     def _layout(self, contents: _Contents) -> Layout:
         files = {name: passages for name, passages in contents.items() if isinstance(name, str)}
         uploads = {key: passages for key, passages in contents.items() if isinstance(key, UploadKey)}
-        return Layout(files, uploads, self._scan.terms)
+        fetched = self._fetched.arranged.terms
+        terms = {persona: own | fetched.get(persona, {}) for persona, own in self._scan.terms.items()}
+        return Layout(files, uploads, terms)
 
     def _skipped(self) -> tuple[Skipped, ...]:
         faults = (
@@ -151,7 +189,11 @@ class Library:
             for name, each in self._files.documents.items()
             if each.fault
         )
-        return tuple(sorted((*self._scan.skipped.values(), *faults), key=lambda each: each.document))
+        return tuple(
+            sorted(
+                (*self._scan.skipped.values(), *faults, *self._fetched.faults), key=lambda each: each.document
+            )
+        )
 
     def _missing(self, tried: set[Passage]) -> list[Passage]:
         return [passage for passage in vectors.unembedded(self.shelf.index) if passage not in tried]

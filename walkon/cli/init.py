@@ -11,7 +11,9 @@ from walkon.cli.running import Invocation
 @click.command()
 @click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
 @click.option(
-    "--docs", type=click.Path(path_type=Path), help="A file or folder for one persona to answer from."
+    "--docs",
+    metavar="PATH|URL",
+    help="A file, folder, website or .git address for one persona to answer from.",
 )
 @click.option(
     "--template",
@@ -19,15 +21,15 @@ from walkon.cli.running import Invocation
     help="A bundled cast. Default: demo.",
 )
 @click.pass_obj
-def init(invocation: Invocation, target: Path, docs: Path | None, template: str | None) -> None:
+def init(invocation: Invocation, target: Path, docs: str | None, template: str | None) -> None:
     """Write a working bot folder."""
     from walkon.folder.scaffold import ScaffoldError, create_folder
 
     target = invocation.directory / target
+    is_address = docs and ("://" in docs or docs.startswith("git@"))
+    source = invocation.directory / Path(docs).expanduser() if docs and not is_address else docs
     try:
-        written = create_folder(
-            target, template=template, docs=docs and invocation.directory / docs.expanduser()
-        )
+        written = create_folder(target, template=template, docs=source)
     except ScaffoldError as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Wrote {len(written)} files to {target}. Next:\n")

@@ -17,6 +17,7 @@ _COMMANDS = {
     "ask": "ask",
     "search": "ask",
     "index": "index",
+    "sync": "sync",
     "check": "check",
     "doctor": "doctor",
     "distill": "distill",

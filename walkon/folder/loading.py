@@ -128,6 +128,9 @@ class _Reader:
     def _with_documents(self, persona: Persona, file: YamlFile, home: Path | None) -> Persona:
         sources = []
         for index, source in enumerate(persona.knowledge):
+            if source.is_remote:
+                sources.append(source)
+                continue
             written = Path(os.path.expanduser(source.path))  # noqa: PTH111 (Path's raises for an unknown user)
             tried = [base / written for base in (home, self._root) if base]
             found = next(filter(os.path.exists, tried), None)
@@ -137,7 +140,11 @@ class _Reader:
                 file.report(("knowledge", index), problem, fix, warning=True)
             sources.append(source.model_copy(update={"path": self._name(found or tried[-1])}))
         own = home / "knowledge" if home else None
-        if own and own.is_dir() and not any(self._accounts_for(source, own) for source in sources):
+        if (
+            own
+            and own.is_dir()
+            and not any(self._accounts_for(source, own) for source in sources if source.path)
+        ):
             sources.append(KnowledgeSource(path=self._name(own)))
         return persona.model_copy(update={"knowledge": tuple(sources)})
 

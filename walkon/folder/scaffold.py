@@ -5,8 +5,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 import personas
 from adapters.registry import installed
+from personas.schema import KnowledgeSource
 
 TEMPLATES = ("demo", "memoir", "advocate", "tavern")
 
@@ -25,7 +28,8 @@ description: Answers questions from the documents.
 system: |
   You answer questions from the documents that you are given. Be brief and exact.
 
-# Files or folders, relative to the bot folder. Edits to them apply while the bot runs.
+# Files or folders, relative to the bot folder, or `site:` or `git:` with an address.
+# Changes to them apply while the bot runs.
 knowledge:
   - path: {path}
     # If the documents are also on a site, give its address, and answers link to their pages.
@@ -59,12 +63,20 @@ def cast_path(name: str) -> Path:
     return Path(personas.__file__).parent / "casts" / name
 
 
-def create_folder(target: Path, *, template: str | None = None, docs: Path | None = None) -> list[Path]:
-    """The files written. An existing .env or .gitignore is kept; any other clash writes nothing."""
+def create_folder(target: Path, *, template: str | None = None, docs: Path | str | None = None) -> list[Path]:
+    """The files written. An existing .env or .gitignore is kept; any other clash writes nothing.
+
+    `docs` is a path, or as a string the address of a website or a repository.
+    """
     if template and docs:
         raise ScaffoldError("Use --docs or --template, not both: a template brings its own personas.")
     try:
-        files = _over_documents(target, docs.expanduser()) if docs else _copy_of(template or "demo")
+        if docs and isinstance(docs, str):
+            files = _over_address(docs.strip())
+        elif docs:
+            files = _over_documents(target, Path(docs).expanduser())
+        else:
+            files = _copy_of(template or "demo")
         files["walkon.yaml"] = _with_ceiling(files["walkon.yaml"]).replace(_OLLAMA, _OLLAMA + _IN_DOCKER)
         _refuse_clashes(target, files)
         for name, text in ((".env", _env()), (".gitignore", _IGNORED)):
@@ -94,10 +106,25 @@ def _over_documents(target: Path, docs: Path) -> dict[str, str]:
             f"Put it elsewhere, such as {docs.parent / 'bot'}."
         )
     path = docs.relative_to(target) if docs.is_relative_to(target) else docs
+    return _with_helper(json.dumps(path.as_posix(), ensure_ascii=False))
+
+
+def _over_address(address: str) -> dict[str, str]:
+    is_site = address.startswith(("http://", "https://")) and not address.rstrip("/").endswith(".git")
+    kind = "site" if is_site else "git"
+    try:
+        KnowledgeSource.model_validate({kind: address})
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("\n", " ")
+        raise ScaffoldError(f"What --docs names {cause}") from None
+    return _with_helper(f"{kind}: {json.dumps(address, ensure_ascii=False)}")
+
+
+def _with_helper(source: str) -> dict[str, str]:
     settings = (cast_path("demo") / "walkon.yaml").read_text("utf-8")
     for demo, own in _HELPER_SETTINGS.items():
         settings = settings.replace(demo, own)
-    persona = _HELPER.replace("{path}", json.dumps(path.as_posix(), ensure_ascii=False))
+    persona = _HELPER.replace("{path}", source)
     return {"walkon.yaml": settings, "personas/helper.yaml": persona}
 
 

@@ -22,6 +22,7 @@ from bots.wording.phrasebook import Phrasebook
 from bots.wording.prompts import ModelPrompts
 from personas.faults import InvalidFiles
 from storage.database import Database
+from walkon.folder.fetch_progress import fetch_progress
 from walkon.folder.loading import BotFolder, load_folder
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,19 @@ class Staging:
         """Documents can be searched by keyword when this returns; `embed` does the rest."""
         async with self._lock:
             return await self._stage(self.folder)
+
+    async def fetch_new(self) -> Snapshot:
+        """After `load`: fetches the websites and repositories that never were, and no others."""
+        assert self._snapshot
+        library = self._snapshot.library
+        if all(each.report.fetched_at for each in await library.statuses()):
+            return self._snapshot
+        with fetch_progress() as on_progress:
+            await library.sync("never fetched", on_progress=on_progress)
+        first = self.changes
+        snapshot = await self.load()
+        self.changes = replace(first, added=(*first.added, *self.changes.added))
+        return snapshot
 
     async def reload(self) -> list[str]:
         """Returns the faults. With any in the settings or the cast, the last good version stays."""
@@ -136,7 +150,7 @@ class Staging:
 
         await self._keep_open(embedder, library, models)
 
-        self.changes = await library.refresh(folder.cast)
+        self.changes = await library.refresh(folder.cast, folder.env)
         if old:
             self.log_skipped()
         if old and old.library is library and dict(old.cast) == dict(folder.cast) and not self.changes:

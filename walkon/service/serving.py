@@ -12,7 +12,7 @@ from storage.locks import sole_runner
 from walkon.folder.loading import BotFolder
 from walkon.folder.progress import LoggedProgress
 from walkon.folder.watching import watch
-from walkon.service import upkeep
+from walkon.service import refreshing, upkeep
 from walkon.service.connections import Connection, adapters_with_tokens
 from walkon.service.dispatching import open_dispatcher
 from walkon.service.duty import Duty
@@ -38,7 +38,7 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
             if not (duty.listens and duty.works):
                 raise SetupError("--role needs PostgreSQL. Set `database` to a postgresql:// address.")
             stack.enter_context(sole_runner(location))
-        parts = await stack.enter_async_context(assemble(folder))
+        parts = await stack.enter_async_context(assemble(folder, fetches=False))
         core = parts.core
         platforms = await stack.enter_async_context(AsyncExitStack())
         dispatcher = await stack.enter_async_context(open_dispatcher(core))
@@ -52,4 +52,6 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
             keep_running(lambda: upkeep.follow_other_processes(core)),
             keep_running(lambda: upkeep.apply_retention(core)),
             keep_running(upkeep.return_memory),
+            keep_running(lambda: refreshing.fetch_when_due(core)),
+            keep_running(lambda: refreshing.take_in_fetched(core)),
         )

@@ -51,7 +51,7 @@ class Files:
         self._reader = b""
 
     async def load(self) -> None:
-        self._reader = await asyncio.to_thread(_reader_version)
+        self._reader = await asyncio.to_thread(reader_version)
         async with self._database.read() as connection:
             stored = await documents.load(connection)
         self.documents = await asyncio.to_thread(lambda: {each.name: _restored(each) for each in stored})
@@ -141,7 +141,7 @@ def _no_link(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
 
 
-def _reader_version() -> bytes:
+def reader_version() -> bytes:
     """Part of each digest, so that an upgrade which reads files better reads them again."""
     modules = [*sorted(Path(formats.__file__).parent.rglob("*.py")), Path(decoding.__file__)]
     return hashlib.sha256("".join(_code(module.read_bytes()) for module in modules).encode()).digest()

@@ -140,7 +140,7 @@ class _Scanner:
     def add(self, persona_id: str, persona: Persona) -> None:
         # From the widest to the narrowest, whose address and priority then win.
         sources = sorted(
-            ((str(source_path(self._folder, source)), source) for source in persona.knowledge),
+            ((str(source_path(self._folder, source)), source) for source in persona.knowledge if source.path),
             key=lambda pair: len(pair[0]),
         )
         terms = self.found.terms[persona_id] = {}

@@ -1,0 +1,162 @@
+"""Requests on behalf of one website, which keep its headers to itself and other hosts to public addresses."""
+
+import asyncio
+import errno
+import socket
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+
+import aiohttp
+from yarl import URL
+
+from bots.knowledge.reading.formats import MEGABYTE
+from bots.knowledge.sources.addresses import is_public, resolve
+from bots.knowledge.sources.origin import MOST_BYTES, USER_AGENT, SourceFailed
+
+_REDIRECTS = 10
+_TRIES = 3
+_LONGEST_WAIT = 300
+_TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=10, sock_read=30)
+_NOT_PUBLIC = "not a public address"
+
+
+class NoAnswer(Exception):
+    """A request failed in a way that may pass. The text is a clause for an admin."""
+
+
+class Declined(Exception):
+    """A request was not made or not finished, and would not be next time either."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """A server's last word on a request."""
+
+    url: URL
+    status: int
+    content_type: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """By their names in lower case."""
+    body: bytes = b""
+
+
+def _public_socket(found: aiohttp.AddrInfoType) -> socket.socket:
+    """Sees the address that is about to be dialled, so no name can resolve its way around it."""
+    family, kind, protocol, _, address = found
+    if not is_public(str(address[0])):
+        raise OSError(errno.EACCES, _NOT_PUBLIC)
+    return socket.socket(family, kind, protocol)
+
+
+class WebClient:
+    """Fetches for one site. Only that site's own origin, which the operator named, may be private."""
+
+    def __init__(self, site: URL, headers: Mapping[str, str]) -> None:
+        self.delay = 0.0
+        """Seconds between requests."""
+        self._origin = str(site.origin())
+        self._next = self._paused_until = 0.0
+        self._bytes = 0
+        agent = {"User-Agent": USER_AGENT}
+        self._own = aiohttp.ClientSession(headers=agent | dict(headers), timeout=_TIMEOUT)
+        self._others = aiohttp.ClientSession(
+            headers=agent,
+            timeout=_TIMEOUT,
+            connector=aiohttp.TCPConnector(socket_factory=_public_socket),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+
+    async def aclose(self) -> None:
+        await self._own.close()
+        await self._others.close()
+
+    async def get(
+        self,
+        url: URL,
+        most_bytes: Callable[[URL, str], int],
+        prepare: Callable[[URL], Awaitable[Mapping[str, str]]] | None = None,
+    ) -> Answer:
+        """`most_bytes` gets the content type, and `prepare` gives each hop's headers. Both may decline."""
+        for _ in range(_REDIRECTS):
+            answer = await self._patiently(url, await prepare(url) if prepare else {}, most_bytes)
+            if answer.status not in (301, 302, 303, 307, 308):
+                return answer
+            target = resolve(url, answer.headers.get("location", ""))
+            if target is None:
+                raise Declined("it redirects to something that is not a web address")
+            url = target
+        raise NoAnswer("it redirects in a circle")
+
+    async def _patiently(
+        self, url: URL, headers: Mapping[str, str], most_bytes: Callable[[URL, str], int]
+    ) -> Answer:
+        for attempt in range(1, _TRIES + 1):
+            await self._wait_for_turn()
+            answer = await self._request(url, headers, most_bytes)
+            asked = answer.headers.get("retry-after")
+            if not (answer.status == 429 or (answer.status == 503 and asked)):
+                return answer
+            wait = _seconds(asked, default=2**attempt)
+            if wait > _LONGEST_WAIT:
+                raise SourceFailed(f"the site asks to be left alone for {wait:,.0f} seconds")
+            self._paused_until = max(self._paused_until, time.monotonic() + wait)
+        raise SourceFailed(f"the site keeps answering {answer.status}, which asks for fewer requests")
+
+    async def _wait_for_turn(self) -> None:
+        while (wait := max(self._next, self._paused_until) - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        self._next = time.monotonic() + self.delay
+
+    async def _request(
+        self, url: URL, headers: Mapping[str, str], most_bytes: Callable[[URL, str], int]
+    ) -> Answer:
+        session = self._own if str(url.origin()) == self._origin else self._others
+        try:
+            async with session.get(url, headers=headers, allow_redirects=False) as response:
+                kind = response.content_type
+                return Answer(
+                    url=url,
+                    status=response.status,
+                    content_type=kind,
+                    headers={
+                        key.lower(): ", ".join(response.headers.getall(key)) for key in response.headers
+                    },
+                    body=await self._body(response, most_bytes(url, kind)) if response.status == 200 else b"",
+                )
+        except TimeoutError:
+            raise NoAnswer("it did not answer in time") from None
+        except aiohttp.ClientSSLError:
+            raise NoAnswer(
+                f"no secure connection to {url.host} could be made; check its certificate"
+            ) from None
+        except aiohttp.ClientConnectorError as error:
+            if _NOT_PUBLIC in str(error.os_error):
+                raise Declined(f"it leads to {url.host}, which is {_NOT_PUBLIC}") from None
+            raise NoAnswer(f"{url.host} cannot be reached") from None
+        except (aiohttp.ClientError, ValueError) as error:
+            # The error's own text may quote the headers.
+            raise NoAnswer(f"the request failed ({type(error).__name__})") from None
+
+    async def _body(self, response: aiohttp.ClientResponse, most: int) -> bytes:
+        body = bytearray()
+        async for chunk in response.content.iter_any():
+            body += chunk
+            self._bytes += len(chunk)
+            if self._bytes > MOST_BYTES:
+                raise SourceFailed(f"it is larger than {MOST_BYTES // MEGABYTE:,} MB; use `exclude`")
+            if max(len(body), response.content_length or 0) > most:
+                raise Declined(f"it is larger than {most // MEGABYTE} MB")
+        return bytes(body)
+
+
+def _seconds(retry_after: str | None, *, default: float) -> float:
+    if retry_after is None:
+        return default
+    try:
+        if retry_after.strip().isdecimal():
+            return float(retry_after)
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return default

@@ -1,0 +1,98 @@
+import shutil
+
+import pytest
+
+from bots.knowledge.sources.links import Site
+from bots.knowledge.sources.remote import Mention
+from personas.schema import KnowledgeSource
+from tests.fakes.website import GitRepository, redirect
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="The server is git's own.")
+
+
+@pytest.fixture
+def repository(tmp_path, site):
+    repository = GitRepository(tmp_path / "app.git")
+    repository.commit({"README.md": "Read me.", "docs/a.md": "Old.", ".github/b.md": "Hidden.", "x.py": "1"})
+    repository.git("tag", "-a", "v1", "-m", "First")
+    repository.commit({"docs/a.md": "# A\n\n## Red ones\n\nApples.", "docs/b.md": "Beans."})
+    site.pages = {"*": repository.serve}
+    repository.url = f"{site.url}/app.git"
+    return repository
+
+
+@pytest.mark.parametrize("way", ["{url}", "{path}", "file://{path}", "app.git"])
+async def test_the_default_branch_is_read(repository, bot, way):
+    it = bot({"git": way.format(url=repository.url, path=repository.path)})
+    assert (await it.sync()).failure == ""
+    assert it.texts() == ["Apples.", "Beans.", "Read me."]
+
+
+async def test_a_tag_is_read(repository, bot):
+    it = bot({"git": repository.url, "ref": "v1"})
+    await it.sync()
+    assert it.texts() == ["Old.", "Read me."]
+
+
+async def test_a_folder_is_cited_through_its_url(repository, bot):
+    it = bot(
+        {"git": repository.url, "folder": "./docs/", "url": "https://example.com/{stem}/", "exclude": "/b.md"}
+    )
+    await it.sync()
+    assert it.links() == ["https://example.com/a/#red-ones"]
+
+
+async def test_only_what_a_commit_changed_is_parsed(repository, bot, parsed):
+    it = bot({"git": repository.url})
+    await it.sync()
+    parsed.clear()
+    assert (await it.sync()).documents == 3
+    repository.commit({"docs/b.md": None, "docs/c.md": "Corn."})
+    await it.sync()
+    assert parsed == ["docs/c.md"]
+    assert it.texts() == ["Apples.", "Corn.", "Read me."]
+
+
+async def test_links_and_submodules_are_not_followed(repository, bot):
+    (repository.path / "link.md").symlink_to("README.md")
+    repository.git("add", "-A")
+    repository.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},theme")
+    repository.git("commit", "-m", "Link")
+    assert list((await bot({"git": repository.url}).sync()).skipped) == ["link.md", "theme"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "given", "failure"),
+    [
+        ({"token": "${KEY}"}, "sesame", ""),
+        ({"token": "${KEY}"}, "wrong", "the token was refused"),
+        ({}, "", "it is private or missing; give a `token`"),
+        ({"token": "${KEY}", "ref": "mian"}, "sesame", "it has no branch or tag `mian`"),
+        ({"token": "${KEY}", "folder": "doc"}, "sesame", "it has no folder `doc`"),
+    ],
+)
+async def test_a_private_repository_and_what_can_go_wrong(repository, bot, keys, given, failure):
+    repository.token = "sesame"
+    assert (await bot({"git": repository.url, **keys}, env={"KEY": given}).sync()).failure == failure
+
+
+async def test_a_redirect_to_another_origin_is_not_followed(site, other_site, bot):
+    site.pages = {"*": redirect(f"{other_site.url}/app.git/info/refs")}
+    assert "it redirects to" in (await bot({"git": f"{site.url}/app.git"}).sync()).failure
+    assert other_site.requests == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "url"),
+    [
+        ({"git": "git@github.com:acme/app.git"}, "https://github.com/acme/app/blob/HEAD"),
+        (
+            {"git": "https://gitlab.com/acme/web/app", "ref": "v2"},
+            "https://gitlab.com/acme/web/app/-/blob/v2",
+        ),
+    ],
+)
+def test_github_and_gitlab_need_no_url(keys, url):
+    assert Mention(KnowledgeSource(folder="docs", **keys)).site("docs/a.md", "") == Site(
+        url=url, path="docs/a.md"
+    )

@@ -1,0 +1,145 @@
+import asyncio
+import time
+
+import pytest
+from sqlalchemy import select, update
+
+from bots.knowledge.sources import syncing
+from storage.backup import back_up, restore
+from storage.database import Database
+from storage.remote_sources import remote_documents, remote_sources
+from tests.bots.knowledge.remote.conftest import Bot
+from tests.fakes.website import page
+
+ALL = ["Apples.", "Beans.", "Corn.", "Home."]
+
+
+@pytest.fixture
+def it(site, bot):
+    site.pages = {
+        "/": page("Home", "Home.", "a", "b"),
+        "/a": page("A", "Apples."),
+        "/b": page("B", "Beans.", "c"),
+        "/c": page("C", "Corn."),
+    }
+    return bot({"site": site.url, "refresh": "6h"})
+
+
+async def test_only_a_changed_page_is_sent_and_parsed_again(it, site, parsed):
+    await it.sync()
+    site.sent.clear(), parsed.clear()
+    site.pages["/c"] = page("C", "Carrots.")
+    report = await it.sync()
+    assert site.sent == ["/c"]
+    assert parsed == ["c.html"]
+    assert (report.added, report.changed, report.removed) == (0, 1, 0)
+    assert "Carrots." in it.texts()
+
+
+@pytest.mark.parametrize("change", [{"/c": 404}, {"/c": 410}, {"/b": page("B", "Beans.")}])
+async def test_a_page_goes_when_it_is_gone_or_no_longer_listed(it, site, change):
+    await it.sync()
+    site.pages |= change
+    assert (await it.sync()).removed == 1
+    assert it.texts() == ["Apples.", "Beans.", "Home."]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"/b": 500},
+        {"/": 502},
+        {"/": 401},
+        {"/robots.txt": 500},
+        {"/sitemap.xml": 500, "/b": page("B", "Beans.")},
+    ],
+)
+async def test_an_outage_removes_nothing(it, site, change):
+    await it.sync()
+    site.pages |= change
+    await it.sync()
+    assert it.texts() == ALL
+
+
+async def test_a_start_needs_no_network_and_a_failure_is_reported(it, site, bot):
+    await it.sync()
+    await site.stop()
+    again = await bot({"site": site.url}).load()
+    assert again.texts() == ALL
+    await again.sync()
+    assert "cannot be reached" in again.library.shelf.skipped[0].cause
+    assert again.texts() == ALL
+
+
+async def test_removing_most_of_a_source_is_held_until_accepted(it, site):
+    await it.sync()
+    site.pages["/"] = page("Home", "Home.")
+    assert (await it.sync()).held == 3
+    assert it.texts() == ALL
+    assert (await it.sync(accept_removals=True)).removed == 3
+    assert it.texts() == ["Home."]
+
+
+async def test_a_source_is_fetched_when_due_and_not_before(it, site, monkeypatch):
+    await it.sync("never fetched")
+    site.requests.clear()
+    await it.sync("never fetched"), await it.sync("due")
+    assert site.requests == []
+    later = time.time() + 6 * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    await it.sync("due")
+    assert "/c" in site.asked
+
+
+async def test_a_change_of_exclude_applies_at_once_and_makes_the_source_due(it, site, bot):
+    await it.sync()
+    narrower = await bot({"site": site.url, "exclude": ["a", "b", "c"]}).load()
+    assert narrower.texts() == ["Home."]
+    assert (await narrower.sync("due")).removed == 3
+    assert (await it.sync("due")).added == 3
+
+
+async def test_of_two_processes_one_fetches_and_both_get_the_pages(it, site, bot):
+    other = bot({"site": site.url})
+    await asyncio.gather(it.sync("due"), other.sync("due"))
+    assert site.asked.count("/c") == 1
+    idle = other if it.ran else it
+    assert await idle.library.is_behind()
+    assert (await idle.load()).texts() == ALL
+
+
+async def test_a_killed_run_resumes_once_its_claim_has_lapsed(it, site, database, parsed, monkeypatch):
+    monkeypatch.setattr(syncing, "_SAVE_SECONDS", -1)
+    reached, go_on = asyncio.Event(), asyncio.Event()
+
+    async def slow(_request):
+        reached.set()
+        await go_on.wait()
+        return page("C", "Corn.")
+
+    site.pages["/c"] = slow
+    run = asyncio.create_task(it.sync())
+    await reached.wait()
+    run.cancel()
+    await asyncio.wait([run])
+    go_on.set(), parsed.clear()
+    async with database.write() as connection:
+        await connection.execute(update(remote_sources).values(holder="dead", held_until=time.time() + 0.2))
+    await it.sync("never fetched")
+    assert parsed == ["c.html"]
+    assert it.texts() == ALL
+
+
+async def test_a_source_that_nobody_names_leaves_the_database(it, bot, database):
+    await it.sync()
+    await (await bot().load()).library.sync("due")
+    async with database.read() as connection:
+        assert (await connection.execute(select(remote_documents))).all() == []
+
+
+async def test_a_backup_carries_what_was_fetched(it, site, database, tmp_path):
+    await it.sync()
+    await back_up(database, tmp_path / "backup")
+    async with Database.opened(tmp_path / "new.db") as new:
+        await restore(new, tmp_path / "backup", replace=False)
+        assert (await Bot(tmp_path, new, [{"site": site.url}]).load()).texts() == ALL
