@@ -31,14 +31,15 @@ system: |
 # Files or folders, relative to the bot folder, or `site:` or `git:` with an address.
 # Changes to them apply while the bot runs.
 knowledge:
-  - path: {path}
-    # If the documents are also on a site, give its address, and answers link to their pages.
-    # url: https://docs.example.com/{stem}/
+  - {source}
 
 # Questions for `walkon check` to try:
 # tests:
 #   - {say: how do I get started, outcome: answered}
 """
+_URL_HINT = """
+    # If the documents are also on a site, give its address, and answers link to their pages.
+    # url: https://docs.example.com/{stem}/"""
 _HELPER_SETTINGS = {
     "default_persona: desk": "default_persona: helper",
     '"#people": hr': '"#general": helper',
@@ -106,7 +107,7 @@ def _over_documents(target: Path, docs: Path) -> dict[str, str]:
             f"Put it elsewhere, such as {docs.parent / 'bot'}."
         )
     path = docs.relative_to(target) if docs.is_relative_to(target) else docs
-    return _with_helper(json.dumps(path.as_posix(), ensure_ascii=False))
+    return _with_helper(f"path: {json.dumps(path.as_posix(), ensure_ascii=False)}{_URL_HINT}")
 
 
 def _over_address(address: str) -> dict[str, str]:
@@ -124,7 +125,7 @@ def _with_helper(source: str) -> dict[str, str]:
     settings = (cast_path("demo") / "walkon.yaml").read_text("utf-8")
     for demo, own in _HELPER_SETTINGS.items():
         settings = settings.replace(demo, own)
-    persona = _HELPER.replace("{path}", source)
+    persona = _HELPER.replace("{source}", source)
     return {"walkon.yaml": settings, "personas/helper.yaml": persona}
 
 

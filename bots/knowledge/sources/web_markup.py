@@ -4,7 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 from yarl import URL
 
 from bots.knowledge.reading.formats import MEGABYTE
