@@ -17,7 +17,7 @@ _Pattern: TypeAlias = "regex.Pattern[str]"
 _Rule: TypeAlias = tuple[_Pattern, Callable[[_Match], None]]
 
 # Every pattern has a longest match and ends in a fixed character, so little text waits for the next piece.
-_THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
+_THOUGHT = r"(?:\w{1,12}:)?(?i:think|thinking|thought|reasoning)"
 _THOUGHT_START = regex.compile(
     rf"<{_THOUGHT}>|\[THINK\]|◁think▷|<\|(?:START_THINKING|begin_of_thought)\|>|<\|channel>"
 )
@@ -32,6 +32,7 @@ _CALL_FORMS = tuple(
     for start, end in (
         (rf"<{_CALL_TAG}>", rf"</{_CALL_TAG}>"),  # Hermes, Qwen, GLM, MiniMax, Nemotron
         (r"<function(?:=| name=)", r"</function>"),  # Llama 3.1, Qwen Coder
+        (r"<tools>\s{0,20}(?P<next>\{)", r"</tools>"),
         (r"<invoke name=", r"</invoke>"),
         (r"<\|python_(?:tag|start)\|>", r"<\|(?:eo[mt]_id|python_end)\|>"),  # Llama
         (r"\[TOOL_CALLS\]", r"</s>"),  # Mistral
@@ -50,6 +51,7 @@ _CALL_FORMS = tuple(
         (r"```tool_(?:code|call)", r"```"),  # Gemini
     )
 )
+_MENTIONED_TAG = regex.compile(rf"<{_CALL_TAG}> [a-z]{{1,20}}[ .,]")
 # gpt-oss heads each message with its channel and, for a call, its recipient.
 _HEADER = regex.compile(
     r"<\|(?:start|channel)\|>(?:[\w .=-]|<\|(?:channel|constrain)\|>){0,160}<\|message\|>"
@@ -60,7 +62,7 @@ _TURN = r"(?:<\|(?:im_start|start_header_id|start_of_role)\|>|<start_of_turn>)"
 # The model has gone on to write the member's next message, or a tool's result.
 _MADE_UP_TURN = regex.compile(rf"{_TURN}(?:user|system|tool)|<[|｜](?i:user|observation)[|｜]>|\[INST\]")
 _MADE_UP_RESULT = regex.compile(r"<tool_(?:response|result)>"), regex.compile(r"</tool_(?:response|result)>")
-_OWN_TURN = regex.compile(rf"{_TURN}(?:assistant|model)")
+_OWN_TURN = regex.compile(rf"{_TURN}(?:assistant|model)|<\|channel\|>final")
 _TOKEN = regex.compile(
     r"<[|｜]/?[\w▁]{1,40}[|｜]>|<(?:/?s|[be]os|pad|(?:start|end)_of_turn|/answer|/final|/function)>"
     rf"|</{_CALL_TAG}>|\[/INST\]"
@@ -68,7 +70,8 @@ _TOKEN = regex.compile(
 _FENCE = regex.compile(r"(?P<mark>`{3,12})(?P<next>[^`])|(?<![^\n ])(?P<mark>~~~)(?P<next>[\w\n])")
 _INLINE_CODE = regex.compile(r"`[^`\n]{1,300}`|``[^`\n][^\n]{0,300}?``")
 _DATA = regex.compile(
-    r"(?P<next>(?:\[\s{0,20})?\{\s{0,20}[\"'][\w-]{1,40}[\"'] ?:|\[[A-Za-z_][\w.]{0,63}\(\w{1,40}=)"
+    r"(?P<next>(?:\[\s{0,20})?\{\s{0,20}[\"'][\w-]{1,40}[\"'] ?:"
+    r"|(?<![^\n>])\[[A-Za-z_][\w.]{0,63}\(\w{1,40}=)"
 )
 _MAY_START = regex.compile(r"[<\[{`~◁]")
 _NOT_BLANK = regex.compile(r"\S")
@@ -85,6 +88,7 @@ class TemplateReader:
         self.saw_bare_reasoning = False
         """A closing tag came with no opening one, so all the text before it was reasoning."""
         self._wants_json, self._expect_bare_reasoning = wants_json, expect_bare_reasoning
+        self._tools = tools
         self._unread, self._previous = "", "\n"
         self._begun = False
         self._shown: list[str] = []
@@ -95,6 +99,7 @@ class TemplateReader:
         self._rules: list[_Rule] = [
             (_THOUGHT_START, partial(self._think, _THOUGHT_END)),
             (_THOUGHT_END, self._end_thought),
+            (_MENTIONED_TAG, self._keep),
             *((start, partial(self._enter, "call", end)) for start, end in _CALL_FORMS),
             (_HEADER, self._open_message),
             (regex.compile(r"<\|message\|>"), self._open_message),
@@ -103,8 +108,9 @@ class TemplateReader:
             (_OWN_TURN, _drop),
             (_TOKEN, _drop),
             (_FENCE, self._open_fence),
-            (_INLINE_CODE, lambda found: self._show(found[0])),
+            (_INLINE_CODE, self._keep),
             (_DATA, self._open_data),
+            *((regex.compile(rf"(?P<next>\[{regex.escape(name)}\()"), self._open_data) for name in tools),
         ]
         self._first_rules = [*self._opening_rules(tools), *self._rules]
         self._any_rule = regex.compile("|".join(pattern.pattern for pattern, _ in self._rules))
@@ -131,7 +137,10 @@ class TemplateReader:
         rules: list[_Rule] = [
             # Some servers take out the special tokens and leave the words between them.
             (regex.compile(r"analysis(?:[A-Z]|<\|message\|>)"), partial(self._think, _WORDS_OF_FINAL)),
-            (regex.compile(r"assistant(?:\n|final)|<answer>|<final>|functools(?P<next>\[)"), _drop),
+            (
+                regex.compile(r"assistant(?:\n|final|(?P<next><))|<answer>|<final>|functools(?P<next>\[)"),
+                _drop,
+            ),
         ]
         if tools:
             name = "|".join(map(regex.escape, tools))
@@ -187,6 +196,9 @@ class TemplateReader:
         self._shown.append(text)
         self._begun = self._begun or bool(text.strip())
 
+    def _keep(self, found: _Match) -> None:
+        self._show(found[0])
+
     def _enter(self, block: Literal["code", "hidden", "call"], end: _Pattern, found: _Match) -> None:
         self._inside, self._end = block, end
         # These tags hold the tool's name.
@@ -194,7 +206,9 @@ class TemplateReader:
 
     def _leave(self) -> None:
         body, self._body = "".join(self._body), []
-        if self._inside == "call" or (self._inside == "data" and not self._wants_json and is_call(body)):
+        if self._inside == "call" or (
+            self._inside == "data" and not self._wants_json and is_call(body, self._tools)
+        ):
             self.calls.append(body)
         else:
             self._show(body)

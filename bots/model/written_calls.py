@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -37,12 +37,13 @@ _FILLER = re.compile(r"<[^<>]*>|\[CALL_ID\]\w+|\[[A-Z_]+\]|```\w*|:\d+")
 _Call = tuple[str, Any]
 
 
-def is_call(data: str) -> bool:
+def is_call(data: str, tools: Collection[str]) -> bool:
     """Whether brackets that stand in prose, with no tag around them, are a call, be it a broken one."""
     if _PYTHON.match(data):
         return True
     try:
-        return bool(_named(json.loads(data), bare=True))
+        value = json.loads(data)
+        return bool(_named(value, bare=True)) or any(value == {"name": name} for name in tools)
     except (ValueError, RecursionError):
         return bool(_NAME_KEY.search(data) and _ARGUMENT_KEY.search(data))
 

@@ -21,6 +21,7 @@ CALL = f'{{"name": "forecast", "arguments": {ARGUMENTS}}}'
 TAGGED = "<function=forecast>\n<parameter=city>\nOslo\n</parameter><parameter=days>2</parameter></function>"
 ANYWHERE = {
     "hermes": f"<tool_call>\n{CALL}\n</tool_call>",
+    "tools tag": f"<tools>\n{CALL}\n</tools>",
     "unclosed tag": f"<tool_call>{CALL}",
     "single quotes": f"<tool_call>{CALL}</tool_call>".replace('"', "'"),
     "bare": CALL,
@@ -58,6 +59,9 @@ MARKED_UP = [
     "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Answer.<|return|>",
     "<|channel|>analysis<|message|>Hm.final<|message|>Answer.",
     "<|channel|>analysis<|message|>Hm.<|channel|>final<|message|>Answer.",
+    "<|channel|>analysis<|message|>Hm.<|end|>assistant<|channel|>final<|message|>Answer.",
+    "<|channel|>final Answer.",
+    "<Think>Hm.</Think>Answer.",
     "analysisThe user asks.assistantfinalAnswer.",
     "[THINK]Hm, `a\n```[/THINK]Answer.",
     "<seed:think>Hm.</seed:think>Answer.",
@@ -79,6 +83,7 @@ AS_WRITTEN = [
     'Send {"name": "Ann", "age": 3} or [{"steps": [{"name": "a", "arguments": {}}]}].',
     'It has {"name": "job", "arguments": [], "retries": 3} in it.',
     "If a < b, see [1] and [the guide](https://example.com), <b>or</b> {name}. Bye~~~",
+    "Models wrap calls in <tool_call> tags, and [max(a=1)] is a list.",
     "forecasts (daily) are free.",
     'An open {"brace": and the rest.',
 ]
@@ -122,7 +127,7 @@ class TestHoweverItArrives:
 
 @pytest.mark.parametrize("form", ANYWHERE)
 def test_a_call_is_neither_shown_nor_run_when_no_tool_was_offered(form):
-    shown, choice = read([f"One moment. {ANYWHERE[form]}"], tools=[])
+    shown, choice = read([f"One moment.\n{ANYWHERE[form]}"], tools=[])
     assert shown == "One moment."
     assert calls(choice) == []
     assert choice.finish_reason == UNREAD_CALL
@@ -150,6 +155,10 @@ def test_a_broken_call_is_neither_shown_nor_guessed_at(text):
 )
 def test_a_call_that_is_cut_off_forbidden_or_quoted_is_not_run(how):
     assert calls(read([ANYWHERE["hermes"]], **how)[1]) == []
+
+
+def test_an_offered_tools_name_alone_is_a_call():
+    assert calls(read(['{"name": "forecast"}'])[1]) == [("forecast", {})]
 
 
 def test_several_calls_are_all_read():
