@@ -22,3 +22,20 @@ def fresh_database():
             yield make_url(server).set(database=name).render_as_string(hide_password=False)
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def shut_out(address):
+    """That database drops its connections and takes no new ones, as if its server were down."""
+    import psycopg
+
+    name = make_url(address).database
+    with psycopg.connect(os.environ["WALKON_TEST_POSTGRES"], autocommit=True) as connection:
+        connection.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        connection.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name]
+        )
+        try:
+            yield
+        finally:
+            connection.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")

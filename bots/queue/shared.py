@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from typing import Any, Self
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self, TypeVar
 
 from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.connector import BaseConnector
@@ -29,6 +30,10 @@ _SWEEP_SECONDS = 3.0
 _STALLED_SECONDS = 15.0
 # New jobs are announced, but not that a conversation's next one has become free.
 _POLL_SECONDS = 0.25
+# How long a process that is stopping waits for each word with the database.
+_LEAVING_SECONDS = 3.0
+
+T = TypeVar("T")
 
 
 class SharedQueue:
@@ -69,31 +74,29 @@ class SharedQueue:
         except (Outage, ConnectorException):
             log.warning("Message %d is stored, and will be queued when the database is back.", ticket.id)
 
-    async def work(self, platform: str, *, concurrency: int, grace: float) -> None:
+    async def work(self, platform: str, *, concurrency: Callable[[], int], grace: float) -> None:
         """Take that platform's turns until cancelled, and then let those that run finish."""
-        this = asyncio.current_task()
-        assert this is not None
         while True:
+            self._manager.slots[platform] = _Slots(concurrency)
             worker = self._workers[platform] = Worker(
                 self._app,
                 queues=[platform],
-                concurrency=concurrency,
+                concurrency=sys.maxsize,  # The library's own limit cannot be changed while it runs.
                 fetch_job_polling_interval=_POLL_SECONDS,
                 shutdown_graceful_timeout=grace,
                 delete_jobs="always",
                 install_signal_handlers=False,
             )
-            # The library's worker ends at any fault of the database, and after a long pause.
+            running = asyncio.create_task(_run(worker))
             try:
-                await worker.run()  # type: ignore[no-untyped-call]
-            except ConnectorException:
-                log.warning("This worker has lost its place in the queue. Joining again.")
-            except Exception:
-                log.exception("The queue's worker failed. Starting another.")
+                await asyncio.shield(running)
+            except asyncio.CancelledError:
+                self._manager.leave()
+                running.cancel()
+                await asyncio.wait([running])
+                raise
             finally:
                 del self._workers[platform]
-            if this.cancelling():
-                raise asyncio.CancelledError
             await asyncio.sleep(1)
 
     def _turn_task(self) -> Callable[..., Awaitable[None]]:
@@ -127,6 +130,8 @@ class SharedQueue:
                 await self._sweep()
             except (StorageError, ConnectorException):
                 log.warning("The queue in PostgreSQL cannot be reached for now.")
+            except Exception:
+                log.exception("Sweeping the queue failed, and is tried again.")
             await asyncio.sleep(_SWEEP_SECONDS)
 
     async def _sweep(self) -> None:
@@ -143,12 +148,62 @@ class SharedQueue:
             await self._enqueue(conversation)
 
 
+async def _run(worker: Worker) -> None:
+    """The library's worker ends at any fault of the database, and after a long pause."""
+    try:
+        await worker.run()  # type: ignore[no-untyped-call]
+    except ConnectorException:
+        log.warning("This worker has lost its place in the queue.")
+    except Exception:
+        log.exception("The queue's worker failed.")
+
+
+class _Slots:
+    """How many more of one platform's jobs this process may take, by the settings as they are now."""
+
+    def __init__(self, limit: Callable[[], int]) -> None:
+        self.taken = 0
+        self._limit = limit
+        self._freed = asyncio.Event()
+
+    async def has_room(self) -> bool:
+        """Waits a little for it, and no longer, so that the worker notices an edit or a stop."""
+        if self.taken >= self._limit():
+            self._freed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._freed.wait(), 1)
+        return self.taken < self._limit()
+
+    def free(self) -> None:
+        self.taken -= 1
+        self._freed.set()
+
+
 class _FencedManager(JobManager):
     """The library lets any worker end any job, which would unlock a conversation under its new worker."""
 
     def __init__(self, connector: BaseConnector, database: Database) -> None:
         super().__init__(connector)
+        self.slots: dict[str, _Slots] = {}
         self._database = database
+        self._leaving: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    def leave(self) -> None:
+        """The process is stopping. From now on a database that is down is not waited for."""
+        if not self._leaving.done():
+            self._leaving.set_result(None)
+
+    async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
+        [platform] = queues or ()
+        slots = self.slots[platform]
+        if not await slots.has_room() or self._leaving.done():
+            return None
+        job = await self._unless_leaving(super().fetch_job([platform], worker_id))
+        slots.taken += job is not None
+        return job
+
+    async def unregister_worker(self, worker_id: int) -> None:
+        await self._unless_leaving(super().unregister_worker(worker_id))
 
     async def is_ours(self, job: Job) -> bool:
         async with self._database.read() as connection:
@@ -169,7 +224,23 @@ class _FencedManager(JobManager):
             elif await self.is_ours(job):
                 await finish(job, status, delete_job)
 
-        await retry(settle, on=(Outage, ConnectorException), longest_pause=_SWEEP_SECONDS)
+        try:
+            await self._unless_leaving(
+                retry(settle, on=(Outage, ConnectorException), longest_pause=_SWEEP_SECONDS)
+            )
+        finally:
+            self.slots[job.queue].free()
+
+    async def _unless_leaving(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """What is left undone is as after a crash: another worker's sweep hands the jobs on."""
+        task = asyncio.create_task(work)
+        either: list[asyncio.Future[Any]] = [task, self._leaving]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([task], timeout=_LEAVING_SECONDS)
+            return task.result() if task.done() else None
+        finally:
+            task.cancel()
 
 
 async def _autocommit(connection: Any) -> None:

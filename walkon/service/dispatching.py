@@ -64,6 +64,8 @@ class _Local:
                     await self._take_waiting(platform)
             except StorageError as error:
                 log.error("%s", error)
+            except Exception:
+                log.exception("Looking for waiting messages failed, and is tried again.")
 
     async def _take_waiting(self, platform: str) -> None:
         async with self._core.database.read() as connection:
@@ -91,7 +93,9 @@ class _Shared:
         self._core = core
 
     async def start(self, platform: str) -> None:
-        concurrency = self._core.directory.snapshot.settings.limits.concurrent_turns
+        def concurrency() -> int:
+            return self._core.directory.snapshot.settings.limits.concurrent_turns
+
         working = self.queue.work(platform, concurrency=concurrency, grace=GRACE_SECONDS)
         self.workers.append(asyncio.create_task(working))
 

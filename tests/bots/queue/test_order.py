@@ -7,9 +7,9 @@ import pytest
 
 from bots.queue.local import LocalQueue
 from bots.queue.quarantine import Quarantine
-from storage import inbox
+from storage import inbox, jobs
 from storage.database import Database
-from tests.postgres import fresh_database
+from tests.postgres import fresh_database, shut_out
 
 
 class Line:
@@ -46,12 +46,12 @@ class Line:
 
 
 @asynccontextmanager
-async def shared(processes=1):
+async def shared(processes=1, line_of=Line):
     with fresh_database() as address:
         from bots.queue.shared import SharedQueue
 
         async with Database.opened(address) as database, AsyncExitStack() as stack:
-            line = Line(database)
+            line = line_of(database)
             opening = (
                 stack.enter_async_context(SharedQueue.opened(database, line.handle)) for _ in range(processes)
             )
@@ -60,7 +60,7 @@ async def shared(processes=1):
 
 @asynccontextmanager
 async def working(queue, concurrency=1):
-    task = asyncio.create_task(queue.work("slack", concurrency=concurrency, grace=0))
+    task = asyncio.create_task(queue.work("slack", concurrency=lambda: concurrency, grace=0))
     try:
         yield
     finally:
@@ -115,6 +115,62 @@ async def test_what_was_stored_and_never_queued_is_found_and_keeps_its_place():
             order = await line.next(3)
     assert sorted(order) == ["Wak1", "Wak2", "Wbx"]
     assert order.index("Wak1") < order.index("Wak2")
+
+
+async def test_the_sweeper_outlives_an_unexpected_error(monkeypatch, caplog):
+    look, errors = jobs.unqueued_conversations, [KeyError("odd")]
+
+    async def fail_once(connection):
+        if errors:
+            raise errors.pop()
+        return await look(connection)
+
+    monkeypatch.setattr(jobs, "unqueued_conversations", fail_once)
+    async with shared() as (line, queue), working(queue):
+        await line.store("Wak")
+        assert await line.next(1) == ["Wak"]
+    assert "Sweeping the queue failed" in caplog.text
+
+
+class Stuck(Line):
+    """Its turns begin, and never end."""
+
+    async def handle(self, row):
+        self.handled.put_nowait(self.names[row])
+        await asyncio.Event().wait()
+
+
+async def test_an_edit_of_the_number_of_turns_applies_to_a_running_worker():
+    async with shared(line_of=Stuck) as (line, queue):
+        for name in ("Wak", "Wbx", "Wcy"):
+            await queue.submit(await line.store(name))
+        limit, asked = 1, asyncio.Queue()
+
+        def concurrency():
+            asked.put_nowait(None)
+            return limit
+
+        task = asyncio.create_task(queue.work("slack", concurrency=concurrency, grace=0))
+        try:
+            await line.next(1)
+            for _ in range(6):
+                await asked.get()
+            assert line.handled.empty()
+            limit = 3
+            assert sorted(await line.next(2)) == ["Wbx", "Wcy"]
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+
+async def test_a_worker_stops_while_the_database_is_down_and_its_message_is_kept():
+    async with shared(line_of=Stuck) as (line, queue):
+        await queue.submit(ticket := await line.store("Wak"))
+        async with AsyncExitStack() as outage, working(queue, 2):
+            await line.next(1)
+            outage.enter_context(shut_out(line.database.address))
+        async with line.database.read() as connection:
+            assert await inbox.waiting(connection, "slack") == [ticket]
 
 
 async def test_suspects_run_one_at_a_time_and_hold_up_no_other():
