@@ -2,9 +2,11 @@ import json
 import logging
 import signal
 
+import pytest
+
 from storage.errors import StorageError
 from tests.deployment import answer, question
-from walkon.cli.logs import ServiceFormatter
+from walkon.cli.logs import PlainFormatter, ServiceFormatter
 
 
 def _formatted(message, error=None, **options):
@@ -28,6 +30,24 @@ def test_a_foreign_error_shows_its_text_only_if_text_may_be_logged():
     assert "The disk is full." in _formatted("Failed.", error)
     assert "my diagnosis" not in _formatted("Failed.", error)
     assert "my diagnosis" in _formatted("Failed.", error, with_text=True)
+
+
+FORGED = "a\x1b[2J\r\nERROR b\x9b\u2028\u202ečí"
+SHOWN = r"a\x1b[2J\r\nERROR b\x9b\u2028\u202ečí"
+
+
+def test_escape_codes_and_line_breaks_show_as_text():
+    record = logging.makeLogRecord({"msg": "Skipped %s", "args": (FORGED,)})
+    assert _formatted(FORGED).endswith(SHOWN)
+    assert PlainFormatter().format(record) == f"Skipped {SHOWN}"
+    assert json.loads(_formatted(FORGED, as_json=True))["message"] == FORGED
+
+
+@pytest.mark.parametrize("with_text", [False, True])
+def test_an_errors_text_cannot_pass_for_a_line_of_the_log(with_text):
+    _, *trace = _formatted("Failed.", StorageError(FORGED), with_text=with_text).splitlines()
+    assert trace
+    assert [line for line in trace if not (line.startswith("    ") and line.isprintable())] == []
 
 
 async def test_a_run_logs_json_lines_without_text_and_stops_cleanly(site):

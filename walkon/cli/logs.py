@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import textwrap
 import traceback
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -17,11 +18,15 @@ _SECRET_NAME = re.compile("TOKEN|SECRET|KEY|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 # The password in an address, a webhook's token, and a Slack socket's ticket.
 _SECRET_SHAPES = (r"(?<=://)[^/\s:@]*:[^/\s@]+(?=@)", r"(?<=/webhooks/)\d+/[\w-]+", r"(?<=ticket=)[\w-]+")
+# What moves a terminal's cursor, starts a line or turns one round.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def log_plainly() -> None:
     """For a command at a terminal: our own lines and others' errors, bare, on standard error."""
-    logging.basicConfig(level=logging.ERROR, format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(PlainFormatter())
+    logging.basicConfig(level=logging.ERROR, handlers=[handler])
     for name in _OURS:
         logging.getLogger(name).setLevel(logging.INFO)
 
@@ -41,6 +46,14 @@ def log_for_service(folder: "BotFolder", *, as_json: bool) -> None:
         logging.getLogger("bots.turns").setLevel(logging.DEBUG)
 
 
+class PlainFormatter(logging.Formatter):
+    """Writes a command's log lines."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        trace = self.formatException(record.exc_info) if record.exc_info else ""
+        return _as_text(record.getMessage(), trace)
+
+
 class ServiceFormatter(logging.Formatter):
     """Writes a running bot's log lines."""
 
@@ -56,7 +69,7 @@ class ServiceFormatter(logging.Formatter):
         error = record.exc_info[1] if record.exc_info else None
         trace = self._redacted("".join(self._traceback(error))).rstrip() if error else ""
         if not self._as_json:
-            return f"{when} {record.levelname:<7} {message}\n{trace}".rstrip()
+            return f"{when} {record.levelname:<7} {_as_text(message, trace)}"
         line = {"time": when, "level": record.levelname.lower(), "logger": record.name, "message": message}
         return json.dumps(line | getattr(record, "facts", {}) | ({"traceback": trace} if trace else {}))
 
@@ -75,7 +88,18 @@ class ServiceFormatter(logging.Formatter):
             yield "Traceback (most recent call last):\n"
             yield from traceback.format_tb(each.__traceback__)
             ours = type(each).__module__.partition(".")[0] in _OURS
-            yield f"{type(each).__name__}: {each if ours else '(set privacy.log_text to see its text)'}\n"
+            said = _escaped(str(each)) if ours else "(set privacy.log_text to see its text)"
+            yield f"{type(each).__name__}: {said}\n"
+
+
+def _escaped(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _as_text(message: str, trace: str) -> str:
+    """One line, and a traceback indented under it, so that nothing quoted can pass for a line of the log."""
+    lines = "\n".join(map(_escaped, trace.split("\n")))
+    return f"{_escaped(message)}\n{textwrap.indent(lines, '    ')}".rstrip()
 
 
 def _secrets(folder: "BotFolder") -> Iterator[str]:

@@ -79,7 +79,8 @@ class Staging:
                 folder = await asyncio.to_thread(load_folder, self.folder.path)
             except InvalidFiles as invalid:
                 folder, faults = self.folder, [str(fault) for fault in invalid.faults]
-                log.error("Keeping the last good settings and personas.\n%s", "\n".join(faults))
+                for line in ("Keeping the last good settings and personas.", *faults):
+                    log.error("%s", line)
             for warning in set(folder.warnings) - set(self.folder.warnings):
                 log.warning("%s", warning)
             of_adapters = (
