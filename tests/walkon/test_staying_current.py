@@ -113,3 +113,28 @@ async def test_a_watched_edit_applies_by_itself_also_outside_the_bot_folder(star
         await asyncio.wait([watching])
 
     assert "25 days" in (await bot.ask(LEAVE)).text
+
+
+async def test_a_single_file_is_followed_while_the_database_never_rests(start_bot, tmp_path):
+    documents = write_folder(tmp_path / "elsewhere", {"leave.md": LEAVE_PAGE})
+    files = helpdesk(
+        persona={"knowledge": str(documents / "leave.md")}, limits={"messages_per_user_per_minute": 0}
+    )
+    bot = await start_bot(files)
+    reloads = []
+
+    async def reload():
+        reloads.append(await bot.core.reload())
+
+    watching = asyncio.create_task(watch(replace(bot.parts, core=replace(bot.core, reload=reload))))
+    try:
+        while not reloads:
+            await bot.ask(LEAVE)
+        write_folder(documents, {"leave.md": LEAVE_PAGE.replace("20 days", "25 days")})
+        while len(reloads) < 2:
+            await bot.ask(LEAVE)
+    finally:
+        watching.cancel()
+        await asyncio.wait([watching])
+
+    assert "25 days" in (await bot.ask(LEAVE)).text

@@ -6,7 +6,7 @@ import os
 from contextlib import aclosing, suppress
 from pathlib import Path
 
-from watchfiles import Change, awatch
+from watchfiles import awatch
 
 from storage.errors import StorageError
 from walkon.folder.env_file import ENV_FILE
@@ -32,7 +32,7 @@ async def _watch_paths(parts: Parts) -> None:
     """Returns when there are other folders to watch."""
     paths = _folders(parts)
 
-    def matters(_change: Change, changed: str) -> bool:
+    def matters(changed: str) -> bool:
         path = Path(changed)
         inside = min(
             (path.relative_to(root).parts for root in paths if path.is_relative_to(root)), key=len, default=()
@@ -42,18 +42,19 @@ async def _watch_paths(parts: Parts) -> None:
 
     batches = awatch(
         *paths,
-        watch_filter=matters,
+        # It would neither yield nor time out while only the database changes, and nothing would be polled.
+        watch_filter=None,
         step=_QUIET_MILLISECONDS,
         rust_timeout=1000,
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
-    # Unknown at first, so that the first time-out looks for edits from before the watch began.
+    # Unknown at first, so that the first round looks for edits from before the watch began.
     files = None
     async with aclosing(batches):
         async for batch in batches:
             before, files = files, _single_files(parts)
-            if batch or files != before:
+            if any(matters(changed) for _, changed in batch) or files != before:
                 await parts.core.reload()
             if _folders(parts) != paths:
                 return
