@@ -17,6 +17,9 @@ from storage.errors import Outage
 
 log = logging.getLogger(__name__)
 
+# A platform may be waiting for its acknowledgement. The scrub goes on without us.
+_SCRUB_SECONDS = 0.5
+
 
 class CoreReceiver:
     """Takes what a gateway brings."""
@@ -52,6 +55,7 @@ class CoreReceiver:
     async def deleted(self, place: Place, message: str) -> None:
         async with self.core.database.write() as connection:
             await erasure.erase_message(connection, self.core.key_of(place, message))
+        await self.core.database.scrub(patience=_SCRUB_SECONDS)
 
     async def respond(self, interaction: Interaction) -> Response:
         return await dispatch.respond(self.core, self.queue, scrubbed(interaction))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, nullcontext
 from functools import partial
@@ -12,11 +13,16 @@ from sqlalchemy import URL, event, exc, make_url
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from storage import schema
-from storage.errors import NEEDS_EXTRA, StorageError, explain
-from storage.sqlite import Driver
+from storage.errors import NEEDS_EXTRA, Damaged, StorageError, explain
+from storage.sqlite import LOCK_SECONDS, Driver, first_flaw, require_version
 from storage.tables import Connection
 from storage.text import storable, storable_within
 
+log = logging.getLogger(__name__)
+
+# Writers are held up while a checkpoint waits for readers, so it gives up soon and is tried again.
+_CHECKPOINT_MILLISECONDS = 50
+_SCRUB_PAUSE_SECONDS = 0.5
 _SQLITE_PRAGMAS = (
     # With a write-ahead log, this survives a killed process; a power cut may lose the last commits.
     "synchronous = NORMAL",
@@ -38,6 +44,9 @@ class Database:
         self.is_sqlite = engine.dialect.name == "sqlite"
         # SQLite has one writer. Queueing here is fair, and quicker than its own sleep-and-retry.
         self._writer: AbstractAsyncContextManager[Any] = asyncio.Lock() if self.is_sqlite else nullcontext()
+        self._scrubbing: asyncio.Task[None] | None = None
+        self.damage: Damaged | None = None
+        """Once a query or `verify` has met it. A damaged file does not mend, though other queries work."""
 
     @classmethod
     async def open(cls, location: Path | str, *, called: str = "The database") -> Self:
@@ -65,6 +74,11 @@ class Database:
         return self._engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
 
     async def close(self) -> None:
+        if self._scrubbing:
+            # Not in the middle of a checkpoint.
+            async with self._writer:
+                self._scrubbing.cancel()
+            await asyncio.wait([self._scrubbing])
         await self._engine.dispose()
 
     @asynccontextmanager
@@ -75,7 +89,10 @@ class Database:
                 with self._pace(connection, brief):
                     yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            raise explain(error) from None  # The original may quote a row.
+            fault = explain(error)
+            if isinstance(fault, Damaged):
+                self.damage = fault
+            raise fault from None  # The original may quote a row.
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Connection]:
@@ -96,11 +113,45 @@ class Database:
                 yield connection
             await connection.commit()
 
-    async def scrub(self) -> None:
-        """Clear SQLite's write-ahead log, which still holds rows that were just erased."""
-        if self.is_sqlite:
-            async with self.write() as connection:
-                await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    async def verify(self) -> None:
+        """Raises `Damaged` unless each page of a SQLite file is sound. PostgreSQL looks after its own."""
+        if self.is_sqlite and not self.damage:
+            flaw = await first_flaw(Path(self._engine.url.database or ""))
+            self.damage = Damaged(flaw) if flaw else self.damage
+        if self.damage:
+            raise self.damage.with_traceback(None)
+
+    async def scrub(self, *, patience: float = 2) -> bool:
+        """Clear SQLite's write-ahead log, which still holds rows that were just erased.
+
+        False if that took more than `patience` seconds, as it does while another connection reads.
+        It then goes on being tried for as long as the database is open.
+        """
+        if not self.is_sqlite:
+            return True
+        if not self._scrubbing or self._scrubbing.done():
+            self._scrubbing = asyncio.create_task(self._keep_scrubbing())
+        done, _ = await asyncio.wait([self._scrubbing], timeout=patience)
+        return any(not task.cancelled() and task.exception() is None for task in done)
+
+    async def _keep_scrubbing(self) -> None:
+        """It ends in the step that frees the writer's lock, so no erasure can slip in behind a success."""
+        while True:
+            try:
+                if await self._checkpoint():
+                    return
+            except StorageError as error:
+                log.debug("The write-ahead log cannot be cleared yet. %s", error)
+            await asyncio.sleep(_SCRUB_PAUSE_SECONDS)
+
+    async def _checkpoint(self) -> bool:
+        async with self.write() as connection:
+            await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
+            try:
+                held_up = (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).scalar()
+            finally:
+                await connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
+        return not held_up
 
     def _pace(self, connection: Connection, brief: bool) -> AbstractContextManager[None]:
         driver = connection.sync_connection and connection.sync_connection.connection.driver_connection
@@ -145,13 +196,14 @@ def _serialise(value: object) -> str:
 
 
 def _sqlite(path: Path) -> AsyncEngine:
+    require_version()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot create {path.parent}: {error.strerror}.") from error
     pragmas = [f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS]
     url, connect = (
-        URL.create("sqlite+aiosqlite", database=str(path)),
+        URL.create("sqlite+aiosqlite", database=str(path.absolute())),
         partial(Driver, path.absolute()),
     )
     # A connection forgets its cached pages when another one writes, so the last one used is the quickest.

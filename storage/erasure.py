@@ -28,7 +28,7 @@ from storage.escalations import escalations
 from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
-from storage.marks import marks, supported
+from storage.marks import allowance, dropped, marks, supported
 from storage.outbox import outbox
 from storage.snapshots import SET_ASIDE
 from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
@@ -57,6 +57,9 @@ async def forgotten_until(connection: Connection, workspace: str, members: Itera
 async def erase_message(connection: Connection, key: MessageKey) -> None:
     """A member's message goes with the replies to it; one of ours goes alone."""
     if origin := await outbox_queries.origin(connection, key):
+        # The answer is still on its way, and takes the draft's place.
+        if await outbox_queries.is_live_draft(connection, origin.inbox_id, key):
+            return
         asked = MessageKey(key.platform, origin.channel, origin.message)
         await _erase_lines(connection, stems_from(lines, asked), lines.c.role == "assistant")
         await tool_data.erase_reply(connection, asked)
@@ -102,7 +105,12 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
         delete(votes).where(votes.c.workspace == workspace, votes.c.member == member),
         delete(homes).where(homes.c.workspace == workspace, homes.c.member == member),
-        delete(marks).where(marks.c.name == supported(workspace, member)),
+        delete(marks).where(
+            or_(
+                marks.c.name.in_([supported(workspace, member), *(dropped(each, member) for each in here)]),
+                *(marks.c.name.startswith(allowance(each, member), autoescape=True) for each in here),
+            )
+        ),
         update(audit).where(audit.c.workspace == workspace, audit.c.member == member).values(name=""),
     ):
         await connection.execute(statement)

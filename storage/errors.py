@@ -13,6 +13,16 @@ class Outage(StorageError):
     """Nothing is wrong with the request: the same one may work later."""
 
 
+class Damaged(StorageError):
+    """SQLite's file is not as SQLite wrote it."""
+
+    def __init__(self, flaw: str) -> None:
+        super().__init__(
+            f"The database file is damaged ({flaw}). Stop the bot, move walkon.db and the -wal and -shm "
+            "files beside it out of .walkon, and `walkon restore` a backup."
+        )
+
+
 def explain(error: exc.DBAPIError | exc.TimeoutError) -> StorageError:
     if isinstance(error, exc.TimeoutError):
         return Outage("The database is too slow to keep up: no connection came free.")
@@ -25,9 +35,7 @@ def explain(error: exc.DBAPIError | exc.TimeoutError) -> StorageError:
     if "is locked" in said:
         return Outage("The database is locked by another program. Close that program.")
     if "not a database" in said or "malformed" in said:
-        return StorageError(
-            f"The database file is damaged ({said}). Move it aside, and `walkon restore` a backup."
-        )
+        return Damaged(said)
     if "readonly database" in said or "unable to open database" in said:
         return Outage(f"The database cannot be written ({said}). Check who owns .walkon and what is in it.")
     if said.startswith(("connection", "failed to resolve")):

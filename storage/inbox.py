@@ -174,6 +174,12 @@ async def load(connection: Connection, workspace: str, author: str, since: float
     return Load(recent_by_author=recent, waiting_by_author=own, waiting=waiting)
 
 
+async def places_taken(connection: Connection, workspace: str, *, share: int) -> int:
+    """Waiting messages, but at most `share` of one member's: the rest are notices and cries for help."""
+    query = select(func.count()).where(_waiting, inbox.c.workspace == workspace).group_by(inbox.c.author)
+    return sum(min(own, share) for own in await connection.scalars(query))
+
+
 async def waiting(connection: Connection, platform: str) -> list[Ticket]:
     columns = (inbox.c.id, inbox.c.workspace, inbox.c.author, inbox.c.conversation, inbox.c.tries)
     query = select(*columns).where(_waiting, inbox.c.platform == platform).order_by(inbox.c.id)

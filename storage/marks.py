@@ -18,11 +18,23 @@ LISTENING = "listening"
 SUPPORTED = "supported:"
 SUPPORT_SECONDS = 86400
 """How long after one support line a member gets no other."""
+ALLOWANCE = "allowance:"
+DROPPED = "dropped:"
 
 
 def supported(workspace: str, member: str) -> str:
     """The name for when a member last got the support line."""
     return f"{SUPPORTED}{workspace}:{member}"
+
+
+def allowance(workspace: str, member: str, kind: str = "") -> str:
+    """The name for what a member who is over a limit may still have. With no kind, how all theirs start."""
+    return f"{ALLOWANCE}{workspace}:{member}:{kind}"
+
+
+def dropped(workspace: str, member: str) -> str:
+    """The name for when a member sent the last message of which nothing was kept."""
+    return f"{DROPPED}{workspace}:{member}"
 
 
 async def get(connection: Connection, name: str) -> float | None:
@@ -41,6 +53,24 @@ async def earliest(connection: Connection, name: str, at: float) -> float:
         await connection.execute(keep.returning(marks.c.at), {"name": name, "at": at})
     ).scalar_one()
     return kept
+
+
+async def advance(connection: Connection, name: str, at: float) -> None:
+    """Sets the mark, unless it is later already."""
+    if await earliest(connection, name, at) < at:
+        await put(connection, name, at)
+
+
+async def draw(connection: Connection, name: str, now: float, *, a_minute: int) -> bool:
+    """Takes one from an allowance, if one is left. Its mark is the time at which it will be whole again."""
+    step = 60 / a_minute
+    # Looked at first without a lock, since most draws of a flood are refused.
+    if (await get(connection, name) or now) - now > 60 - step:
+        return False
+    whole_at = max(await earliest(connection, name, now), now)
+    if is_left := whole_at - now <= 60 - step:
+        await put(connection, name, whole_at + step)
+    return is_left
 
 
 async def remove(connection: Connection, name: str) -> None:

@@ -80,6 +80,17 @@ async def origin(connection: Connection, ours: MessageKey) -> Origin | None:
     return Origin(**row) if row else None
 
 
+async def is_live_draft(connection: Connection, inbox_id: int, ours: MessageKey) -> bool:
+    """Whether it shows a draft of a reply whose delivery is not over."""
+    query = (
+        select(outbox.c.shown)
+        .join_from(outbox, inbox, inbox.c.id == outbox.c.inbox_id)
+        .where(outbox.c.inbox_id == inbox_id, is_message(ours), inbox.c.state == "waiting")
+    )
+    shown = await connection.scalar(query)
+    return bool(shown and shown.get("draft"))
+
+
 def is_message(ours: MessageKey) -> ColumnElement[bool]:
     same_id = outbox.c.message == ours.id
     return (

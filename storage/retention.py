@@ -14,7 +14,7 @@ from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.journal import journal
-from storage.marks import SUPPORT_SECONDS, SUPPORTED, marks
+from storage.marks import ALLOWANCE, DROPPED, SUPPORT_SECONDS, SUPPORTED, marks
 from storage.outbox import outbox
 from storage.tables import Connection
 from storage.traces import traces
@@ -34,6 +34,8 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(votes).where(votes.c.day < day),
         delete(counters).where(counters.c.day < day, counters.c.subject.startswith("user:")),
         delete(marks).where(marks.c.name.startswith(SUPPORTED), marks.c.at < time.time() - SUPPORT_SECONDS),
+        delete(marks).where(marks.c.name.startswith(ALLOWANCE), marks.c.at < time.time()),
+        delete(marks).where(marks.c.name.startswith(DROPPED), marks.c.at < traces_before),
         delete(faq).where(faq.c.expires_at < traces_before),
         update(escalations).where(escalations.c.at < traces_before).values(question=""),
         delete(outbox).where(outbox.c.inbox_id.in_(select(inbox.c.id).where(*finished))),

@@ -3,24 +3,60 @@
 A trip costs far more than a usual statement, and all other writers wait for each trip of a transaction.
 """
 
+import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import aiosqlite
 
+from storage.errors import StorageError
+
 _PREFETCHED_ROWS = 256
-_LOCK_SECONDS = 5
+LOCK_SECONDS = 5
+# The first with RETURNING.
+_OLDEST = (3, 35)
+
+
+def require_version() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST:
+        found, needed = (".".join(map(str, each)) for each in (sqlite3.sqlite_version_info, _OLDEST))
+        raise StorageError(
+            f"Walkon needs SQLite {needed} or newer, and this Python has {found}. "
+            "Use a newer Python build, such as one from `uv python install`, or the Docker image."
+        )
+
+
+async def first_flaw(path: Path) -> str | None:
+    """Reads every page, on a connection of its own, since the others may hold sound copies in memory."""
+    cancelled = threading.Event()
+
+    def check() -> str | None:
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+                connection.set_progress_handler(cancelled.is_set, 10_000)
+                said: str = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                return str(error)
+            raise StorageError(f"The database file could not be checked ({error}).") from None
+        return None if said == "ok" else said.splitlines()[-1]
+
+    try:
+        return await asyncio.to_thread(check)
+    finally:
+        cancelled.set()
 
 
 class Driver(aiosqlite.Connection):
     """Await it to connect."""
 
     def __init__(self, path: Path) -> None:
-        connect = partial(sqlite3.connect, path, timeout=_LOCK_SECONDS, check_same_thread=False)
+        connect = partial(sqlite3.connect, path, timeout=LOCK_SECONDS, check_same_thread=False)
         super().__init__(connect, _PREFETCHED_ROWS)
         self._thread.daemon = True  # As SQLAlchemy's own are, so that one left open cannot hold up the exit.
         self._on_the_loop = False
@@ -55,7 +91,7 @@ class Driver(aiosqlite.Connection):
 
     def _leave_the_loop(self) -> None:
         if self._on_the_loop and self._connection:
-            self._connection.execute(f"PRAGMA busy_timeout = {_LOCK_SECONDS * 1000}")
+            self._connection.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
         self._on_the_loop = False
 
 

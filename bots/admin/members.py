@@ -49,8 +49,8 @@ async def restore(actor: Actor, keys: Sequence[str]) -> bool:
         return any([await snapshots.restore(connection, key, actor.now) for key in keys])
 
 
-async def forget(actor: Actor, member: str) -> None:
-    """Anyone may have themselves erased, and an admin anyone."""
+async def forget(actor: Actor, member: str) -> bool:
+    """Anyone may have themselves erased, and an admin anyone. False while the files still hold a copy."""
     is_own = member == actor.member.id
     if not is_own:
         actor.require_admin()
@@ -62,6 +62,7 @@ async def forget(actor: Actor, member: str) -> None:
             what = f"thereby removed {count(len(answers), 'FAQ answer')} in that member's words: "
             await actor.record(connection, what + ", ".join(map(str, answers)), named=not is_own)
         stored = await stored_responses.give_up_member(connection, actor.workspace.id, member)
-    await actor.core.database.scrub()
+    is_gone = await actor.core.database.scrub()
     if not await delete_responses(actor.core, stored):
         raise errors.ForgetLeftAtProvider
+    return is_gone

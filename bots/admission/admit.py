@@ -1,10 +1,12 @@
 """Decide whether a message is for the bot, mask it, and store it once."""
 
 import logging
+import math
 import time
 from dataclasses import replace
 
 from bots.admission.dm_workspace import WorkspaceUnknown, whereabouts_of
+from bots.admission.floods import distress_in, fate_of, was_dropped
 from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
 from bots.admission.repeats import is_heard, repeated
 from bots.admission.scenes import hear
@@ -39,27 +41,38 @@ log = logging.getLogger(__name__)
 _MEMBER_SHARE = 0.25
 _RATE_SECONDS = 60
 _SCANNED_CHARACTERS = 4000
+_LIMITS = ("rate_limited", "busy")
+_TURNED_AWAY = Ignored("its author was over a limit or not served, and is told so at most once a minute")
 
 
-async def admit(core: Core, queue: Queue, message: Message) -> None:
+async def admit(core: Core, queue: Queue, message: Message, *, caught_up: bool = False) -> None:
     settings = core.directory.snapshot.settings
     if not is_heard(message, settings):
         return
     home = await whereabouts_of(core, message.place, message.author)
     if isinstance(home, WorkspaceUnknown):
         job = replace(new_job(message, settings, "it is a direct message"), workspaces=home.choices)
-        await enqueue(core, queue, replace(job, refusal="which_workspace" if home.choices else "not_served"))
+        job = replace(job, refusal="which_workspace" if home.choices else "not_served")
+        if ticket := await _store_refused(core, await core.directory.get(""), message, job):
+            await queue.submit(ticket)
         return
     message = replace(message, place=home.place, author=home.member)
     workspace = await core.directory.at(message.place)
     if not workspace.served:
         return
     async with core.database.write(brief=True) as connection:
-        job_or_none = await _consider(core, connection, workspace, message)
-        ticket = job_or_none and await store(connection, job_or_none)
+        taken = await _consider(core, connection, workspace, message)
+        if taken is None:
+            return
+        dropped = caught_up and await was_dropped(connection, taken)
+        if dropped:
+            taken = replace(taken, refusal=taken.refusal or "rate_limited")
+        ticket = None if taken.refusal else await store(connection, taken)
+    if taken.refusal:
+        ticket = await _store_refused(core, workspace, message, taken, quiet=dropped)
     if ticket:
-        if settings.privacy.log_text and job_or_none:
-            log.info("Message %s: %s", message.id, job_or_none.message.text)
+        if settings.privacy.log_text:
+            log.info("Message %s: %s", message.id, taken.message.text)
         await queue.submit(ticket)
 
 
@@ -116,15 +129,43 @@ async def over_limit(connection: Connection, workspace: Workspace, member: str) 
     if workspace.stored.platform == LOCAL:
         return None
     limits = workspace.settings.limits
+    share = math.ceil(limits.queue * _MEMBER_SHARE)
     load = await inbox.load(connection, workspace.id, member, since=time.time() - _RATE_SECONDS)
     if 0 < limits.messages_per_user_per_minute <= load.recent_by_author:
         return "rate_limited"
-    if load.waiting >= limits.queue or load.waiting_by_author >= max(1, limits.queue * _MEMBER_SHARE):
-        return "busy"
-    return None
+    is_full = (
+        load.waiting >= limits.queue
+        and await inbox.places_taken(connection, workspace.id, share=share) >= limits.queue
+    )
+    return "busy" if is_full or load.waiting_by_author >= share else None
 
 
-async def _consider(core: Core, connection: Connection, workspace: Workspace, message: Message) -> Job | None:
+async def _store_refused(
+    core: Core, workspace: Workspace, message: Message, job: Job, *, quiet: bool = False
+) -> Ticket | None:
+    """Only a cry for help, or one to hang a notice on. It is screened outside any transaction."""
+    degree = await distress_in(workspace, job)
+    place = message.place
+    async with core.database.write(brief=True) as connection:
+        # A platform may send a message twice, and the copy must not use up its author's notice.
+        if await inbox.known(connection, place.channel, [message.id]):
+            return None
+        fate = await fate_of(connection, job, degree, quiet=quiet)
+        if fate == "trace":
+            await traces.add(connection, _trace_of_ignored(message, _TURNED_AWAY))
+        if fate in ("trace", None):
+            return None
+        if fate == degree and job.refusal in _LIMITS:
+            job = await _consider(core, connection, workspace, message, spared=True) or job
+        if fate == "crisis" and job.refusal is None:
+            job = replace(job, conversation=urgent_key(place, message.author.id))
+        return await store(connection, job)
+
+
+async def _consider(
+    core: Core, connection: Connection, workspace: Workspace, message: Message, *, spared: bool = False
+) -> Job | None:
+    """`spared`: no limit applies to it."""
     place, author = message.place, message.author
     channel, capabilities = workspace.channel(place), core.platforms[place.platform].capabilities
     if repeat := await repeated(core, connection, message, workspace.settings):
@@ -135,7 +176,8 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
         return replace(new_job(message, workspace.settings, excluded), refusal="not_served")
 
     if channel.listen == "scene" and not (place.is_direct or excluded or workspace.is_paused(place)):
-        return await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
+        job = await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
+        return job if spared else replace(job, refusal=await over_limit(connection, workspace, author.id))
 
     continued = await _conversation_replied_to(core, connection, message)
     key = continued if continued and not place.thread else conversation_key(place, author.id)
@@ -159,11 +201,14 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
         await traces.add(connection, _trace_of_ignored(message, attention))
         return None
 
+    refusal = None if spared else await over_limit(connection, workspace, author.id)
     can_open = capabilities.has_threads and message.allows_thread and not (place.thread or place.is_direct)
-    opens_thread = can_open and channel.reply == "thread" and not (continued or awaited)
+    opens_thread = can_open and channel.reply == "thread" and not (continued or awaited or refusal)
     if opens_thread:
         key, conversation = conversation_key(replace(place, thread=message.id), author.id), None
-    await _note_presence(connection, message, key, conversation, attention)
+    # A notice starts no conversation.
+    if conversation or not refusal:
+        await _note_presence(connection, message, key, conversation, attention)
     return replace(
         new_job(message, workspace.settings, attention.reason, story=is_story(workspace, message)),
         conversation=urgent_key(place, author.id) if _cannot_wait(workspace, message) else key,
@@ -171,7 +216,7 @@ async def _consider(core: Core, connection: Connection, workspace: Workspace, me
         overheard=isinstance(attention, Overheard),
         trial=channel.listen == "trial",
         alone=place.is_direct or not capabilities.has_audience,
-        refusal=await over_limit(connection, workspace, author.id),
+        refusal=refusal,
         revision=workspace.stored.revision,
     )
 
@@ -187,7 +232,6 @@ async def _scene_job(connection: Connection, workspace: Workspace, message: Mess
         replies_to=heard.replies_to,
         overheard=heard.line != "spoken",
         alone=alone,
-        refusal=await over_limit(connection, workspace, author.id),
         revision=workspace.stored.revision,
     )
 

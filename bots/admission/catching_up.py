@@ -199,7 +199,7 @@ class CatchUp:
                     continue
                 message = replace(message, author=author)
             try:
-                await admit(self._core, self._queue, scrubbed(message))
+                await admit(self._core, self._queue, scrubbed(message), caught_up=True)
             except (Outage, PlatformError):
                 raise
             except Exception:

@@ -14,10 +14,11 @@ from storage import buttons
 from storage.buttons import StoredButton
 
 
-async def _erase(call: Call, row: StoredButton, member: str) -> None:
-    await members.forget(call, member)
+async def _erase(call: Call, row: StoredButton, member: str) -> bool:
+    is_gone = await members.forget(call, member)
     async with call.core.database.write() as connection:
         await buttons.remove(connection, [row.id])
+    return is_gone
 
 
 async def _forget_me(call: Call, _: Values) -> Post:
@@ -26,8 +27,7 @@ async def _forget_me(call: Call, _: Values) -> Post:
 
 
 async def _forget_me_confirmed(call: Call, row: StoredButton) -> str:
-    await _erase(call, row, call.member.id)
-    return call.lines.forget_done
+    return call.lines.forget_done if await _erase(call, row, call.member.id) else call.lines.forget_pending
 
 
 async def _forget(call: Call, values: Values) -> Post:
@@ -48,7 +48,8 @@ async def _forget(call: Call, values: Values) -> Post:
 
 
 async def _forget_confirmed(call: Call, row: StoredButton) -> str:
-    await _erase(call, row, member := Forget.of(row).member)
+    if not await _erase(call, row, member := Forget.of(row).member):
+        return call.lines.forget_pending
     return fill(call.words.forget_member_done, member=code(member))
 
 

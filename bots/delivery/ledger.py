@@ -43,7 +43,7 @@ class Ledger:
         if self._claim.reply is None:
             # The turn starts over, and what stands may have been edited after it was last recorded.
             for entry in [entry for entry in self._entries.values() if entry.message and entry.shown]:
-                self._set(replace(entry, shown=codec.dump(replace(_shown(entry), draft=True))))
+                self._set(_as_draft(entry))
 
     async def show(self, number: int, place: Place, post: Post) -> bool:
         """False if it is a draft, and the platform cannot show one now."""
@@ -57,8 +57,7 @@ class Ledger:
     async def clear(self, number: int, *, keep: int = 0) -> None:
         for key in [key for key in self._entries if key[0] == number and key[1] >= keep]:
             if entry := await self._settled(key):
-                with suppress(Refused):
-                    await self._platform.delete(sent_of(entry))
+                await self._take_down(entry)
             await self._forget(key)
 
     @asynccontextmanager
@@ -142,9 +141,16 @@ class Ledger:
             if shown.speaker == part.speaker and sent.place.channel == place.channel:
                 await self._platform.edit(sent, part)
                 return True
-        with suppress(Refused):
-            await self._platform.delete(sent)
+        await self._take_down(entry)
         return False
+
+    async def _take_down(self, entry: Entry) -> None:
+        """It is recorded as a draft first: the platform reports the deletion, which would erase an answer."""
+        self._set(_as_draft(entry))
+        if (entry.post, entry.part) in self._unwritten:
+            await self.write()
+        with suppress(Refused):
+            await self._platform.delete(sent_of(entry))
 
     async def _settled(self, key: Key) -> Entry | None:
         """The entry with its message's id, asking the platform if a send was cut short."""
@@ -210,6 +216,10 @@ def sent_of(entry: Entry) -> Sent:
 
 def _shown(entry: Entry) -> Post:
     return codec.load(Post, entry.shown or {"text": ""})
+
+
+def _as_draft(entry: Entry) -> Entry:
+    return replace(entry, shown=codec.dump(replace(_shown(entry), draft=True)))
 
 
 def _arrived(entry: Entry, sent: Sent) -> Entry:

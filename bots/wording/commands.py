@@ -51,6 +51,10 @@ class CommandLines:
         "snapshots and votes. It cannot be undone. Messages in the chat itself stay until you delete them."
     )
     forget_button: str = "Forget me"
+    forget_pending: str = (
+        "I no longer use that data, but a copy is still in the database's files, because something else, "
+        "such as a backup, is reading them. I will overwrite it as soon as that ends."
+    )
     forget_done: str = (
         "Done. I have erased what I had stored of you, and will not read it from threads again."
     )

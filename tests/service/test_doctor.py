@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from storage import workspaces
+from tests.storage.samples import damage
 from walkon.cli.main import main
 
 
@@ -52,6 +53,15 @@ async def test_every_fault_is_reported_with_no_secret(site, doctor, unused_tcp_p
     faults, output = await doctor()
     assert faults == ["Database", "Discord", "SLACK_APP_TOKEN", "Model fake", "Embedding model", "Reranker"]
     assert "hunter2" not in output
+
+
+async def test_a_damaged_table_is_a_fault(site, doctor):
+    async with site.database():
+        pass
+    damage(site.path / ".walkon" / "walkon.db", "lines")
+    faults, output = await doctor()
+    assert "Database" in faults
+    assert "`walkon restore`" in output
 
 
 async def test_no_tokens_is_a_fault(site, doctor):

@@ -5,6 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say
 from tests.processes import eventually
+from tests.storage.samples import damage
 
 
 async def test_health_follows_each_connection(site):
@@ -21,6 +22,19 @@ async def test_health_follows_each_connection(site):
 
     release.set()
     await served.healthy()
+
+
+async def test_health_tells_of_a_damaged_table_that_nothing_has_read(site):
+    site.configure(["slack"])
+    async with site.database():
+        pass
+    damage(site.path / ".walkon" / "walkon.db", "audit")
+    served = await site.serve()
+
+    status, health = await served.health()
+
+    assert status == 503
+    assert "`walkon restore`" in health["database"]
 
 
 async def test_metrics_count_stages_outcomes_tokens_and_the_queue(site):

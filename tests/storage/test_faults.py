@@ -8,8 +8,8 @@ from sqlalchemy import insert, select, text
 
 from storage import history, vectors
 from storage.database import Database
-from storage.errors import Outage, StorageError
-from tests.storage.samples import sample
+from storage.errors import Damaged, Outage, StorageError
+from tests.storage.samples import damage, sample
 
 
 async def test_nul_and_half_a_surrogate_pair_are_stored_and_searched_as_a_replacement(database):
@@ -84,3 +84,20 @@ async def test_a_long_result_comes_whole_and_one_left_unread_holds_no_lock(datab
     if database.is_sqlite:
         async with database.write() as connection:
             assert await connection.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)")) == 0
+
+
+@pytest.mark.parametrize("part", ["lines", "ix_lines_message"])
+async def test_a_damaged_page_is_found_though_no_query_meets_it(tmp_path, part):
+    async with Database.opened(tmp_path / "walkon.db") as database:
+        await database.verify()
+        await database.scrub()
+        damage(tmp_path / "walkon.db", part)
+        with pytest.raises(Damaged, match="walkon restore"):
+            await database.verify()
+
+
+async def test_an_old_sqlite_is_named_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StorageError, match=r"needs SQLite 3\.35 or newer, and this Python has 3\.34\.1"):
+        await Database.open(tmp_path / "bot" / "walkon.db")
+    assert not (tmp_path / "bot").exists()

@@ -59,6 +59,7 @@ async def _guarded(subject: str, check: Awaitable[Sequence[Finding]]) -> Sequenc
 async def _database(folder: BotFolder, stored: Stored) -> list[Finding]:
     location = database_location(folder)
     async with Database.opened(location) as database, database.write() as connection:
+        await database.verify()
         await marks.put(connection, marks.PROBED, time.time())
         backlogs = await inbox.backlogs(connection)
         for platform in installed():

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -18,6 +19,8 @@ from walkon.service.metrics import Metrics
 log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 2
+# Checking the file reads all of it, so the next check waits this many times as long as the last one took.
+_REST_FACTOR = 100
 
 
 @asynccontextmanager
@@ -53,6 +56,8 @@ class _Pages:
         self._core, self._connections = core, connections
         self._metrics = Metrics()
         self._probe: asyncio.Task[str | None] | None = None
+        self._check: asyncio.Task[None] | None = None
+        self._check_due = 0.0
         self._platforms = {connection.name for connection in connections}
         core.observers.append(self._metrics.observe)
 
@@ -69,17 +74,31 @@ class _Pages:
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def close(self) -> None:
-        if self._probe:
-            self._probe.cancel()
-            await asyncio.wait([self._probe])
+        for task in filter(None, (self._probe, self._check)):
+            task.cancel()
+            await asyncio.wait([task])
 
     async def _faults(self) -> dict[str, str | None]:
         # One probe at a time, so that requests cannot pile up behind a database that hangs.
         if not self._probe or self._probe.done():
             self._probe = asyncio.create_task(self._try_database())
-        done, _ = await asyncio.wait([self._probe], timeout=_PROBE_SECONDS)
-        database = done.pop().result() if done else f"It has not taken a write in {_PROBE_SECONDS} s."
+        probe = self._probe
+        awaited: list[asyncio.Task[object]] = [probe]
+        if time.monotonic() >= self._check_due:
+            self._check_due, self._check = math.inf, asyncio.create_task(self._check_file())
+            awaited.append(self._check)
+        await asyncio.wait(awaited, timeout=_PROBE_SECONDS)
+        database = probe.result() if probe.done() else f"It has not taken a write in {_PROBE_SECONDS} s."
+        if damage := self._core.database.damage:
+            database = str(damage)
         return {"database": database, **{each.name: each.fault for each in self._connections}}
+
+    async def _check_file(self) -> None:
+        """The database remembers damage, and any other fault shows in the probe."""
+        began = time.monotonic()
+        with suppress(StorageError):
+            await self._core.database.verify()
+        self._check_due = began + (time.monotonic() - began) * _REST_FACTOR
 
     async def _try_database(self) -> str | None:
         """A write, since a full or locked database can still be read."""

@@ -51,6 +51,7 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
             keep_running(lambda: watch(parts)),
             keep_running(lambda: upkeep.follow_other_processes(core)),
             keep_running(lambda: upkeep.apply_retention(core)),
+            keep_running(lambda: upkeep.look_for_damage(core)),
             keep_running(upkeep.return_memory),
             keep_running(lambda: refreshing.fetch_when_due(core)),
             keep_running(lambda: refreshing.take_in_fetched(core)),

@@ -68,6 +68,16 @@ async def apply_retention(core: Core) -> None:
         await asyncio.sleep(_RETENTION_SECONDS)
 
 
+async def look_for_damage(core: Core) -> None:
+    """So that the log tells of it where nothing asks /health."""
+    while True:
+        try:
+            await core.database.verify()
+        except StorageError as error:
+            log.error("%s", error)
+        await asyncio.sleep(_DAY)
+
+
 async def return_memory() -> None:
     while True:
         await asyncio.to_thread(process.return_free_memory)

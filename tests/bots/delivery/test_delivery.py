@@ -89,3 +89,33 @@ async def test_a_platform_that_cannot_edit_gets_no_draft(start_bot, model):
     model.script(Say(OPENING, "The end."))
 
     assert [each.draft for each in (await bot.ask("Tell me a story")).versions] == [False]
+
+
+@pytest.mark.parametrize("surplus", [False, True])
+async def test_the_deletion_of_our_own_draft_leaves_the_answer_in_the_history(start_bot, model, surplus):
+    bot, gate = await start_bot(companion(model)), Gate()
+    model.script(Say(OPENING, gate, "The end."), "Gladly.")
+    delete = bot.platform.delete
+
+    async def delete_and_report(sent):
+        await delete(sent)
+        await bot.receiver.deleted(sent.place, sent.id)
+
+    async def refuse(sent, part):
+        raise Refused("It cannot be edited.")
+
+    bot.platform.delete = delete_and_report
+    if surplus:
+        bot.platform.split = lambda post: [post, replace(post, draft=False)] if post.draft else [post]
+    else:
+        bot.platform.edit = refuse
+
+    await bot.receiver.receive(bot.message("Tell me a story"))
+    for _ in range(1 + surplus):
+        draft = await bot.platform.next_post()
+    gate.open()
+    await bot.settled()
+    await bot.follow_up(draft, "Tell me another story")
+
+    assert draft.deleted
+    assert "The end." in model.prompt(1)
