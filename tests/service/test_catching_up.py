@@ -78,9 +78,9 @@ async def test_a_message_that_cannot_be_admitted_spoils_no_other(site, caught_up
     site.sam.mention(site.room, question(2))
     admit = catching_up.admit
 
-    async def fail_on_the_first(core, queue, message):
+    async def fail_on_the_first(core, queue, message, **how):
         assert message.text != question(1)
-        await admit(core, queue, message)
+        await admit(core, queue, message, **how)
 
     monkeypatch.setattr(catching_up, "admit", fail_on_the_first)
     await site.serve()
