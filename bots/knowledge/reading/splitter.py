@@ -11,6 +11,7 @@ from semantic_text_splitter import TextSplitter
 from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.reading.blocks import QUESTION, Block, Element, Heading, Outline, paragraph
 from bots.knowledge.reading.prose import is_question
+from bots.knowledge.reading.ticks import MARKS
 
 # About the 256 tokens of English that the default embedder reads.
 PASSAGE_SIZE = 1150
@@ -48,7 +49,7 @@ def split(name: str, outline: Outline) -> tuple[Passage, ...]:
             link = section.path[-1].numbered
         for run in _pack([piece for block in section.blocks for piece in _pieces(block)]):
             text = "\n\n".join(piece.text for piece in run)
-            if not any(map(str.isalnum, text)):
+            if not any(each.isalnum() or each in MARKS for each in text):
                 continue
             passages.append(
                 Passage(

@@ -124,15 +124,20 @@ class Structure:
         is_labelled = all(line.bold for box in found[0] for line in box.lines)
         if len(found) == 1 or (len(widest) == 2 and not is_labelled):
             # Two columns with no header are terms and their meanings.
-            items = (
-                " ".join(self._text(row[0]).split()).rstrip(":") + ": " + " ".join(map(self._text, row[1:]))
-                for row in found
-            )
+            items = map(self._item, found)
             return Block(
                 kind="list", parts=tuple("- " + item.replace("\n", "\n  ") for item in items), page=page
             )
         header, *body = (self._cells(row, widest) for row in found)
         return table(header, body, page)
+
+    def _item(self, row: Sequence[Box]) -> str:
+        first, *rest = map(self._text, row)
+        first = " ".join(first.split()).rstrip(":")
+        # A choice with a box of its own is no label for the next.
+        if len(first) > 1 and (is_mark(first[0]) or is_mark(first[-1])):
+            return "; ".join([first, *rest])
+        return f"{first}: {' '.join(rest)}"
 
     def _cells(self, row: Sequence[Box], columns: Sequence[Box]) -> list[str]:
         if len(row) == len(columns):

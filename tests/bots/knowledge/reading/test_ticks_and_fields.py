@@ -60,6 +60,12 @@ def test_a_word_bullet_that_is_a_cross_is_kept():
     assert text("a.docx", docx(para("Cover:"), item, numbering=numbering)) == "Cover:\n\n- ✗ Implants"
 
 
+def test_a_box_that_is_all_of_its_section_is_kept():
+    data = docx(para("Fillings", "heading 1"), para("☒"), para("Implants", "heading 1"), para("☐"))
+    found = [(each.headings[-1], each.text) for each in read_document("a.docx", data)]
+    assert found == [("Fillings", "☒"), ("Implants", "☐")]
+
+
 ON, OFF = "/FT/Btn/T(a)/V/Yes/AS/Yes", "/FT/Btn/T(b)/V/Off/AS/Off"
 
 
@@ -92,8 +98,13 @@ ON, OFF = "/FT/Btn/T(a)/V/Yes/AS/Yes", "/FT/Btn/T(b)/V/Off/AS/Off"
             [field(OFF, 100, 200), field(ON, 100, 260)],
             "- Covered?: ☐ Yes ☒ No",
         ),
+        (
+            [line("Fillings", 100, 88), line("Implants", 100, 146)],
+            [field(ON, 100, 72), field(OFF, 100, 130)],
+            "- ☒ Fillings; ☐ Implants",
+        ),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_pdf_field_stands_beside_its_label(page, fields, expected, listed):
     assert text("a.pdf", pdf(page, fields=fields, listed=listed)) == expected
