@@ -5,7 +5,7 @@ import pytest
 from bots.runtime.stored_responses import sweep_responses
 from tests.bots.commands.using import press
 from tests.fakes.model import Call, Endless, Fail, Say, limit_of, self_harm
-from tests.harness import companion, helpdesk
+from tests.harness import companion, helpdesk, member
 
 ERROR = "What does error E4012 mean?"
 FIRST, SECOND, THIRD = "What is a subnet?", "What is a gateway?", "What is a router?"
@@ -109,6 +109,25 @@ class TestStoredConversations:
         await bot.ask(THIRD, place=post.place)
 
         assert not any("previous_response_id" in body for body in model.requests)
+
+    async def test_a_lost_role_drops_the_chain(self, start, model):
+        bot = await start(persona={"knowledge": [{"path": "knowledge", "roles": ["managers"]}]})
+        model.answer = lambda body: "Your certificate has expired [1]."
+        for _ in range(2):
+            await bot.dm(ERROR, by=member("meg", roles=("managers",)))
+        assert model.requests[-1]["previous_response_id"] == "resp_1"
+        await bot.dm("Thanks, and hello!", by="meg")
+
+        assert len(model.requests) == 3
+        assert "previous_response_id" not in model.requests[-1]
+
+    async def test_a_guest_does_not_continue_the_hosts_chain(self, start, model):
+        bot = await start(**{"personas/net.yaml": {"name": "Nat", "description": "Cables"}})
+        post = await bot.ask(FIRST)
+        guest = await bot.say("Nat, what is a gateway?", place=post.place)
+
+        assert guest[-1].speaker.name == "Nat"
+        assert "previous_response_id" not in model.requests[-1]
 
     async def test_a_chain_that_the_server_has_lost_is_begun_again(self, start, model):
         bot = await start()
