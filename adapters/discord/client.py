@@ -10,6 +10,7 @@ from discord.http import Route
 
 from adapters.discord.errors import BAD_TOKEN, translated
 from adapters.discord.pacing import Pacer
+from adapters.proxies import proxy_for
 from bots.chat.platform import SetupError
 
 SILENCE_LIMIT = 60.0
@@ -17,7 +18,11 @@ SILENCE_LIMIT = 60.0
 
 
 class Client(discord.AutoShardedClient):
-    """Until it is connected, only a REST client."""
+    """Until it is connected, only a REST client.
+
+    The adapter calls its undocumented `http`: the public methods belong to cached channels and
+    messages, and a process that only delivers has no cache.
+    """
 
     def __init__(
         self,
@@ -33,6 +38,7 @@ class Client(discord.AutoShardedClient):
             intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
+            proxy=proxy_for(Route.BASE),
             member_cache_flags=discord.MemberCacheFlags.none(),
             max_ratelimit_timeout=30,
             http_trace=self.pacer.trace,
@@ -42,6 +48,7 @@ class Client(discord.AutoShardedClient):
         if shards:
             self.shard_ids, self.shard_count = list(shards[0]), shards[1]
         self._requests: set[asyncio.Task[Any]] = set()
+        # The library has no public hook around a whole request, with its waits and retries.
         self._request = self.http.request
         self.http.request = self._request_to_the_end  # type: ignore[method-assign]
 
@@ -67,6 +74,7 @@ class Client(discord.AutoShardedClient):
                 raise SetupError("What answers at discord.api_url is not Discord's API.") from None
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        # Public listeners each get a task that no one can await at the end, and log errors in full.
         if self._on_event:
             self._on_event(event, *args)
 

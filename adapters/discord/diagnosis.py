@@ -1,6 +1,7 @@
 """The permissions that the bot asks for, and what is wrong with a set-up."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import discord
@@ -38,6 +39,27 @@ async def check_channel(client: Client, directory: Directory, place: Place) -> l
     except Refused as refusal:
         return [Finding(subject=f"Discord channel {place.channel}", ok=False, detail=str(refusal))]
     return [finding if vital else replace(finding, ok=True) for finding, vital in findings]
+
+
+async def check_notify(
+    client: Client, directory: Directory, workspace: str, targets: Sequence[str], channel: str | None
+) -> list[Finding]:
+    async with translated("read the server's roles"):
+        guild = await directory.guild(workspace, fresh=True)
+        silent = [role for role in guild.roles if str(role.id) in targets and not role.mentionable]
+        if not silent:
+            return []
+        bot = await guild.fetch_member(client.own_id)
+        rights = bot.guild_permissions
+        # A channel that is gone, or in another server, has a finding of its own.
+        with suppress(discord.NotFound, discord.Forbidden, discord.InvalidData):
+            if channel and channel.isdigit():
+                rights = (await directory.locate(workspace, channel))[0].permissions_for(bot)
+    fault = (
+        "It is not mentionable, so its members are not notified. Switch on Server Settings › Roles › "
+        "the role › Allow anyone to @mention this role."
+    )
+    return [] if rights.mention_everyone else [_finding(f"Role {role.name}", False, fault) for role in silent]
 
 
 async def diagnose(client: Client, directory: Directory, channels: Sequence[str]) -> list[Finding]:

@@ -70,6 +70,7 @@ class DiscordGateway:
             log.error("The bot has nearly used up today's Discord logins. Waiting %.0f minutes.", wait / 60)
             await asyncio.sleep(wait)
         # The library goes to this address for every fresh login, whatever Discord has advised.
+        # It has no option for another.
         DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(gateway["url"])
         client.shard_count = client.shard_count or gateway["shards"]
         try:

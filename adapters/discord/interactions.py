@@ -128,6 +128,7 @@ def _translate(event: discord.Interaction[Client], menu: Menu) -> Interaction | 
     if data["name"] not in names:  # A client may still show a shortcut that has been removed.
         return None
     payload = data["resolved"]["messages"][data["target_id"]]
+    # Only the library's command tree makes a Message of the target, and our commands are not in one.
     message = discord.Message(state=event._state, channel=cast(Any, event.channel), data=payload)
     target = inbound.to_message(message, place, event.client, event.guild)
     return Shortcut(id=id, place=place, author=author, name=names[data["name"]], target=target)

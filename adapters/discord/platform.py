@@ -20,6 +20,7 @@ from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
 from adapters.mentions import ids_in
+from adapters.proxies import proxy_for
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
@@ -52,7 +53,7 @@ class DiscordPlatform:
         cls, token: str, settings: DiscordSettings, wording: PlatformLines | None = None
     ) -> Self:
         """Raises SetupError for a wrong token, and Unavailable if Discord cannot be reached."""
-        Route.BASE = settings.api_url.rstrip("/")  # The library has one address for the whole process.
+        Route.BASE = settings.api_url.rstrip("/")  # The library has no option for its address.
         client = Client()
         try:
             await client.log_in(token)
@@ -133,7 +134,10 @@ class DiscordPlatform:
         if attachment.size > max_bytes:
             raise too_large
         content = bytearray()
-        async with translated("download a file"), self._downloads.get(attachment.url) as response:
+        async with (
+            translated("download a file"),
+            self._downloads.get(attachment.url, proxy=proxy_for(attachment.url)) as response,
+        ):
             if response.status != 200:
                 raise discord.HTTPException(response, "it was deleted or its link expired; attach it again")
             async for chunk in response.content.iter_any():
@@ -153,6 +157,11 @@ class DiscordPlatform:
 
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         return await diagnosis.check_channel(self.client, self._directory, place)
+
+    async def check_notify(
+        self, workspace: str, targets: Sequence[str], channel: str | None
+    ) -> Sequence[Finding]:
+        return await diagnosis.check_notify(self.client, self._directory, workspace, targets, channel)
 
     def link(self, place: Place, message: str) -> str:
         server = "@me" if place.is_direct else place.workspace

@@ -43,6 +43,7 @@ class Webhooks:
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        # The public Webhook wants a cached channel and a stored View for buttons. This takes a plain body.
         self._adapter = AsyncWebhookAdapter()  # type: ignore[no-untyped-call]
         self._known: dict[int, list[Webhook]] = {}
         self._refused_at: dict[int, float] = {}
@@ -56,6 +57,7 @@ class Webhooks:
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             trace_configs=[trace],
+            proxy=client.http.proxy,
         )
 
     async def close(self) -> None:

@@ -5,14 +5,13 @@ import logging
 import time
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
-from yarl import URL
 
+from adapters.proxies import proxy_for
 from adapters.slack.blocks import Json
 from adapters.slack.errors import RateLimited, error_for, unreachable
 from bots.chat.platform import Unavailable
@@ -34,14 +33,20 @@ def is_token(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
 
+def listed(setting: str, value: str | None) -> dict[str, str]:
+    """The tokens in a setting, by the name that an error gives each. An empty setting has one, empty too."""
+    tokens = (value or "").replace(",", " ").split()
+    if len(tokens) < 2:
+        return {setting: "".join(tokens)}
+    return {f"token {number} in {setting}": token for number, token in enumerate(tokens, start=1)}
+
+
 def web_client(session: aiohttp.ClientSession, api_url: str, token: str | None) -> AsyncWebClient:
     # The default retry handler would repeat a post that may have arrived.
     client = AsyncWebClient(
         token, base_url=api_url, session=session, retry_handlers=[], logger=library_logger()
     )
-    # The library's own choice of proxy disregards NO_PROXY.
-    url = URL(api_url)
-    client.proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
+    client.proxy = proxy_for(api_url)
     return client
 
 

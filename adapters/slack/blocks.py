@@ -15,6 +15,7 @@ Json = dict[str, Any]
 
 # A markdown block takes 12,000, but a part should also fit the 4,000 of its fallback text.
 _PART_LENGTH = 3_600
+_SECTION_LENGTH = 3_000
 _ELEMENT_LENGTH = 2_000
 _CONTEXT_ELEMENTS = 10
 _ACTION_ELEMENTS = 25
@@ -29,8 +30,8 @@ def split(post: Post) -> list[Post]:
     return [replace(parts[0], notify=post.notify), *parts[1:]]
 
 
-def content(part: Post, wording: PlatformLines, *, name_header: bool) -> Json:
-    """The `text` and `blocks` of a whole message."""
+def content(part: Post, wording: PlatformLines, *, name_header: bool, sections: bool = False) -> Json:
+    """The `text` and `blocks` of a whole message. `sections`: for where markdown blocks are not taken."""
     blocks: list[Json] = []
     if name_header and part.speaker:
         blocks += _contexts([_mrkdwn(f"*{markup.escaped(part.speaker.name[:80])}*")])
@@ -38,7 +39,10 @@ def content(part: Post, wording: PlatformLines, *, name_header: bool) -> Json:
     mentions = " ".join(_mention(target) for target in part.notify if _USER_OR_GROUP.fullmatch(target))
     if mentions:
         blocks.append({"type": "section", "text": _mrkdwn(mentions)})
-    if part.text.strip():
+    if sections:
+        pieces = split_markdown(part.text, _SECTION_LENGTH, markup.mrkdwn_length)
+        blocks += [{"type": "section", "text": _mrkdwn(markup.as_mrkdwn(piece))} for piece in pieces]
+    elif part.text.strip():
         blocks.append({"type": "markdown", "text": markup.guarded(part.text)})
     summary = part.text.strip() or " ".join([*part.notes, *(file.name for file in part.files)]) or "…"
     return {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import aiohttp
 from yarl import URL
 
+from adapters.proxies import proxy_for
 from adapters.slack import markup
 from adapters.slack.api import Api
 from adapters.slack.errors import unreachable
@@ -13,6 +14,8 @@ from bots.chat.inbound import Attachment, Place
 from bots.chat.outbound import File
 from bots.chat.platform import Refused, Unavailable
 
+_FILE_HOSTS = ("files", "files-origin")
+_REDIRECTS = 5
 _TRANSFER_TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=30, sock_read=30)
 
 
@@ -24,11 +27,11 @@ def is_slacks(address: str, api_url: str) -> bool:
     """Whether a request to this address may carry the token."""
     try:
         url, api = URL(address), URL(api_url)
-        trusted = [api, URL("https://files.slack.com")]
-        if api.host == "slack-gov.com":
-            trusted.append(URL("https://files.slack-gov.com"))
+        domain = "slack-gov.com" if api.host == "slack-gov.com" else "slack.com"
+        file_hosts = (URL(f"https://{name}.{domain}") for name in _FILE_HOSTS)
         return url.user is None and any(
-            (url.scheme, url.host, url.port) == (known.scheme, known.host, known.port) for known in trusted
+            (url.scheme, url.host, url.port) == (known.scheme, known.host, known.port)
+            for known in (api, *file_hosts)
         )
     except ValueError:
         return False
@@ -40,23 +43,40 @@ async def download(api: Api, attachment: Attachment, max_bytes: int) -> bytes:
     too_large = Refused(f"The file is larger than {max_bytes:,} bytes.")
     if attachment.size > max_bytes:
         raise too_large
-    content = bytearray()
+    content, url = bytearray(), attachment.url
     try:
-        async with api.session.get(
-            attachment.url,
-            headers={"Authorization": f"Bearer {api.client.token}"},
-            allow_redirects=False,
-            proxy=api.client.proxy,
-            timeout=_TRANSFER_TIMEOUT,
-        ) as response:
-            _check_download(api, response, attachment)
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > max_bytes:
-                    raise too_large
+        # aiohttp would follow a redirect to any host, and drop the token that Slack's next one wants.
+        for _ in range(_REDIRECTS + 1):
+            async with api.session.get(
+                url,
+                headers={"Authorization": f"Bearer {api.client.token}"},
+                allow_redirects=False,
+                proxy=proxy_for(url),
+                timeout=_TRANSFER_TIMEOUT,
+            ) as response:
+                if onward := _redirect(response, api.client.base_url):
+                    url = onward
+                    continue
+                _check_download(api, response, attachment)
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > max_bytes:
+                        raise too_large
+                return bytes(content)
     except (aiohttp.ClientError, OSError) as error:
         raise unreachable("a download", error) from None
-    return bytes(content)
+    raise Refused("Slack redirected the download too many times. Upload the file again.")
+
+
+def _redirect(response: aiohttp.ClientResponse, api_url: str) -> str | None:
+    """None also for one that leaves the file hosts, as the way to the login page does."""
+    if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
+        return None
+    try:
+        onward = str(response.url.join(URL(response.headers["Location"])))
+    except ValueError:
+        return None
+    return onward if is_slacks(onward, api_url) else None
 
 
 def _check_download(api: Api, response: aiohttp.ClientResponse, attachment: Attachment) -> None:

@@ -14,7 +14,7 @@ _CODE = re.compile(
     re.MULTILINE,
 )
 _SLACK_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]+)\|([^<>\n]+)>")
-_MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()|]+)\)")
+_MARKDOWN_LINK = re.compile(r"(?<!\\)\[([^\[\]\n]+)\]\((https?://[^\s()|]+)\)")
 _MENTION = re.compile(r"<(?=@|!(?:here|channel|everyone|group|subteam))", re.IGNORECASE)
 # `@here/maps` is a package, and `ann@here.com` an address.
 _BROADCAST = re.compile(r"(?!(?<=\w)@\w+\.\w)@(?=(?:here|channel|everyone)\b(?!/\w))", re.IGNORECASE)
@@ -68,9 +68,20 @@ def mrkdwn_link(url: str, label: str) -> str:
     return f"<{quote(url, safe=':/?#[]@!$&()*+,;=%').replace('&', '&amp;')}|{escaped(label)}>"
 
 
+def as_mrkdwn(markdown: str) -> str:
+    text = _in_prose(escaped(normalise(markdown)), _as_mrkdwn)
+    # Slack would show a fence's language as the first line of the code.
+    return defuse(re.sub(r"(?m)^```\w+$", "```", text))
+
+
+def mrkdwn_length(markdown: str) -> int:
+    """An upper bound for normalised text, wherever it is cut."""
+    return utf16_length(markdown) + 4 * sum(map(markdown.count, "&<>@"))
+
+
 def fallback(markdown: str) -> str:
     """The mrkdwn that notifications, search and screen readers use."""
-    text = defuse(_in_prose(escaped(normalise(markdown)), _as_mrkdwn))
+    text = as_mrkdwn(markdown)
     encoded = text.encode(errors="replace")
     if len(encoded) <= _FALLBACK_BYTES:
         return text
@@ -81,7 +92,10 @@ def fallback(markdown: str) -> str:
 def _as_mrkdwn(prose: str) -> str:
     prose = re.sub(r"(?m)^#{1,6} +(.+)$", lambda heading: f"**{heading[1].strip('* ')}**", prose)
     prose = re.sub(r"\*\*([^*\n]+)\*\*", r"*\1*", prose)
-    return _MARKDOWN_LINK.sub(r"<\2|\1>", prose)
+    prose = _MARKDOWN_LINK.sub(r"<\2|\1>", prose)
+    # It has no backslash escapes, so a mark that could start emphasis is parted from its word.
+    prose = re.sub(r"(?<!\w)\\([*_~`])", rf"{_BREAK}\1{_BREAK}", prose)
+    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", prose)
 
 
 def _markdown_link(link: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ import aiohttp
 
 from adapters.mentions import ids_in
 from adapters.slack import SlackSettings, blocks, diagnosis, files
-from adapters.slack.api import Api
+from adapters.slack.api import Api, listed
 from adapters.slack.directory import PLATFORM
 from adapters.slack.socket_mode import socket_url
 from adapters.slack.workspace import Workspace
@@ -49,9 +49,9 @@ class SlackPlatform:
     async def connect(
         cls, bot_token: str, settings: SlackSettings, wording: PlatformLines | None = None
     ) -> Self:
-        """`bot_token` may hold one app's tokens for several workspaces, with commas between them."""
-        tokens = bot_token.replace(",", " ").split()
-        if not tokens:
+        """`bot_token` may hold a token for each of several workspaces, with commas between them."""
+        tokens = listed("SLACK_BOT_TOKEN", bot_token)
+        if not all(tokens.values()):
             raise SetupError("SLACK_BOT_TOKEN is empty. Set it to the app's Bot User OAuth Token (xoxb-…).")
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=256),
@@ -60,8 +60,7 @@ class SlackPlatform:
         )
         workspaces = {}
         try:
-            for number, token in enumerate(tokens, start=1):
-                setting = f"token {number} in SLACK_BOT_TOKEN" if len(tokens) > 1 else "SLACK_BOT_TOKEN"
+            for setting, token in tokens.items():
                 api = Api(session, settings.api_url, token)
                 workspace = await Workspace.log_in(api, wording or PlatformLines(), setting=setting)
                 workspaces[workspace.team.id] = workspace
@@ -81,16 +80,23 @@ class SlackPlatform:
         names = ", ".join(workspace.team.name for workspace in workspaces)
         findings = [Finding(subject="SLACK_BOT_TOKEN", ok=True, detail=f"Installed in {names}.")]
         if self.settings.http is None:
-            try:
-                await socket_url(self.session, self.settings.api_url, app_token)
-                findings.append(Finding(subject="SLACK_APP_TOKEN", ok=True))
-            except PlatformError as error:
-                findings.append(Finding(subject="SLACK_APP_TOKEN", ok=False, detail=str(error)))
+            findings.append(await self._check_app_tokens(listed("SLACK_APP_TOKEN", app_token)))
         for workspace in workspaces:
             findings += diagnosis.check_scopes(workspace)
         for channel in channels:
             findings += await diagnosis.check_named(workspaces, channel)
         return findings
+
+    async def _check_app_tokens(self, tokens: Mapping[str, str]) -> Finding:
+        try:
+            for setting, token in tokens.items():
+                await socket_url(self.session, self.settings.api_url, token, setting)
+        except PlatformError as error:
+            return Finding(subject="SLACK_APP_TOKEN", ok=False, detail=str(error))
+        fewer = "There are more workspaces than app tokens. One with an app of its own needs its token here."
+        return Finding(
+            subject="SLACK_APP_TOKEN", ok=True, detail=fewer if len(tokens) < len(self.workspaces) else ""
+        )
 
     def split(self, post: Post) -> Sequence[Post]:
         return blocks.split(post)
@@ -144,6 +150,11 @@ class SlackPlatform:
 
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         return [await diagnosis.check_channel(self._in(place.workspace), place.channel)]
+
+    async def check_notify(
+        self, workspace: str, targets: Sequence[str], channel: str | None
+    ) -> Sequence[Finding]:
+        return ()
 
     def link(self, place: Place, message: str) -> str | None:
         workspace = self.workspaces.get(place.workspace)

@@ -1,6 +1,7 @@
 """Sending, editing and finding the bot's messages in one workspace."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from adapters.slack import blocks, files
 from adapters.slack.api import Api
@@ -15,6 +16,11 @@ from bots.wording.lines import PlatformLines
 
 _EVENT_TYPE = "walkon_post"
 _CLOCK_SKEW_SECONDS = 5
+_NO_THREAD = {
+    "cannot_reply_to_message",
+    "restricted_action_non_threadable_channel",
+    "restricted_action_thread_locked",
+}
 
 
 class Poster:
@@ -40,6 +46,15 @@ class Poster:
         if part.draft:
             ts = await self._streams.start(envelope, part)
             return Sent(id=ts, place=place, via=envelope.key) if ts else None
+        try:
+            return await self._post(envelope, part)
+        except Rejected as error:
+            if not (place.thread and error.code in _NO_THREAD):
+                raise
+        return await self._post(replace(envelope, place=replace(place, thread=None)), part)
+
+    async def _post(self, envelope: Envelope, part: Post) -> Sent:
+        place = envelope.place
         answer = await self._api.call(
             "chat.postMessage",
             channel=place.channel,
@@ -73,6 +88,13 @@ class Poster:
 
     async def find(self, envelope: Envelope, part: Post, since: float) -> Sent | None:
         """Also completes what it finds: files that did not follow, or a stream left half-way."""
+        found = await self._find(envelope, part, since)
+        if found or not envelope.place.thread or part.draft:
+            return found
+        # The channel may have refused the thread.
+        return await self._find(replace(envelope, place=replace(envelope.place, thread=None)), part, since)
+
+    async def _find(self, envelope: Envelope, part: Post, since: float) -> Sent | None:
         place = envelope.place
         history = await self._reader.history(place, since - _CLOCK_SKEW_SECONDS)
         ours = [raw for raw in history if self._team.wrote(raw)]

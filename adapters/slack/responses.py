@@ -108,7 +108,7 @@ class Responder:
         """Works in any channel, five times in half an hour."""
         if self._origin.response_url is None:
             return False
-        body = blocks.content(part, self._wording, name_header=True)
+        body = blocks.content(part, self._wording, name_header=True, sections=True)
         # By default, the answer to a click replaces the message that holds the button.
         body |= {"response_type": "ephemeral", "replace_original": False}
         if self._origin.thread:

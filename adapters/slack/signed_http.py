@@ -1,10 +1,12 @@
 """Requests by signed HTTP, for a deployment with a public address."""
 
 import asyncio
+from collections.abc import Mapping
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncApp
+from slack_sdk.signature import SignatureVerifier
 
 from bots.chat.platform import SetupError
 
@@ -12,14 +14,14 @@ from bots.chat.platform import SetupError
 class SignedHttp:
     """Takes Slack's events as signed HTTP requests."""
 
-    def __init__(self, address: str, signing_secret: str | None) -> None:
+    def __init__(self, address: str) -> None:
         self._address = address
-        self._signing_secret = signing_secret
         self.healthy = False
         """Slack sends no pings this way, so listening is all that can be known."""
 
-    async def serve(self, app: AsyncApp) -> None:
-        if not self._signing_secret:
+    async def serve(self, apps: Mapping[str, AsyncApp]) -> None:
+        """`apps` are by their signing secrets."""
+        if not all(apps):
             raise SetupError(
                 "slack.http needs SLACK_SIGNING_SECRET. Copy it from the app's Basic Information page."
             )
@@ -27,6 +29,10 @@ class SignedHttp:
 
         async def take(request: web.Request) -> web.Response:
             try:
+                body, headers = await request.text(), dict(request.headers)
+                signers = (key for key in apps if SignatureVerifier(key).is_valid_request(body, headers))
+                # Whichever app gets a request that none has signed, it refuses it.
+                app = apps[next(signers, next(iter(apps)))]
                 response = await app.async_dispatch(await to_bolt_request(request))
             except (ValueError, TypeError, AttributeError, KeyError):
                 # Bolt parses a body before it checks the signature.

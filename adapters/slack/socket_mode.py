@@ -25,20 +25,22 @@ _MAX_BACKOFF_SECONDS = 30
 _STABLE_SECONDS = 10
 
 
-async def socket_url(session: aiohttp.ClientSession, api_url: str, app_token: str | None) -> str:
+async def socket_url(
+    session: aiohttp.ClientSession, api_url: str, app_token: str | None, setting: str = "SLACK_APP_TOKEN"
+) -> str:
     fix = (
         "Under the app's Basic Information, make an App-Level Token (xapp-…) with the scope "
         "connections:write, and see that Socket Mode is on."
     )
     token = (app_token or "").strip()
     if not token:
-        raise SetupError(f"SLACK_APP_TOKEN is not set. {fix}")
+        raise SetupError(f"{setting} is not set. {fix}")
     if not is_token(token):
-        raise SetupError(f"SLACK_APP_TOKEN holds characters that no token has. {fix}")
+        raise SetupError(f"{setting} holds characters that no token has. {fix}")
     try:
         answer = await Api(session, api_url, token).call("apps.connections.open", app_token=token)
     except Rejected as error:
-        raise SetupError(f"Slack refused SLACK_APP_TOKEN ({error.code}). {fix}") from None
+        raise SetupError(f"Slack refused {setting} ({error.code}). {fix}") from None
     return str(answer["url"])
 
 
@@ -73,6 +75,7 @@ class _Socket(SocketModeClient):
 
     async def _dispatch(self, client: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
         started = time.time()
+        # Bolt's public handler makes its own client, whose reconnecting is what this class replaces.
         response = await run_async_bolt_app(self._app, request)
         # If the socket is gone, Slack sends the event again on the next one.
         if self.is_open:
@@ -82,9 +85,11 @@ class _Socket(SocketModeClient):
 class SocketMode:
     """Takes Slack's events through a WebSocket."""
 
-    def __init__(self, session: aiohttp.ClientSession, app_token: str | None, ping_interval: float) -> None:
+    def __init__(
+        self, session: aiohttp.ClientSession, app_token: str, setting: str, ping_interval: float
+    ) -> None:
         self._session = session
-        self._app_token = app_token
+        self._app_token, self._setting = app_token, setting
         self._ping_interval = ping_interval
         self._socket: _Socket | None = None
         self._has_connected = False
@@ -109,7 +114,7 @@ class SocketMode:
             backoff = min(2 * backoff or 0.25, _MAX_BACKOFF_SECONDS)
 
     async def _serve_once(self, app: AsyncApp, reconnected: Callable[[], None]) -> None:
-        url = await socket_url(self._session, app.client.base_url, self._app_token)
+        url = await socket_url(self._session, app.client.base_url, self._app_token, self._setting)
         socket = self._socket = _Socket(app, url, self._ping_interval)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):

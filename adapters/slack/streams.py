@@ -15,8 +15,14 @@ from bots.chat.platform import Envelope, Refused, Sent
 log = logging.getLogger(__name__)
 
 _UNSUPPORTED_SECONDS = 900
-# These say nothing about streaming in other threads.
-_LOCAL_FAULTS = {"channel_not_found", "invalid_thread_ts", "is_archived", "not_in_channel", "user_not_found"}
+# Any other refusal is taken to be about its channel.
+_WORKSPACE_FAULTS = {"method_deprecated", "missing_scope", "not_allowed_token_type", "unknown_method"}
+_THREAD_FAULTS = {
+    "cannot_reply_to_message",
+    "invalid_thread_ts",
+    "restricted_action_thread_locked",
+    "user_not_found",
+}
 _ENDED = {"message_not_in_streaming_state", "stopped_by_user"}
 _ABANDONED_SECONDS = 3_600
 
@@ -37,7 +43,8 @@ class Streams:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._open: dict[tuple[str, str], _Stream] = {}
-        self._unsupported_until = 0.0
+        self._refused_until: dict[str | None, float] = {}
+        """By channel, and under None for all."""
 
     def is_open(self, sent: Sent) -> bool:
         return (sent.place.channel, sent.id) in self._open
@@ -53,8 +60,10 @@ class Streams:
 
     async def start(self, envelope: Envelope, part: Post) -> str | None:
         place, source, now = envelope.place, markup.settled(part.text), time.monotonic()
-        has_recipient = envelope.asker is not None or place.is_direct
-        if not (place.thread and has_recipient and source) or part.notify or now < self._unsupported_until:
+        # A workflow has a bot's id, and cannot be a stream's recipient.
+        has_recipient = place.is_direct or (envelope.asker is not None and not envelope.asker.startswith("B"))
+        refused = any(now < self._refused_until.get(scope, 0) for scope in (None, place.channel))
+        if not (place.thread and has_recipient and source) or part.notify or refused:
             return None
         shown = markup.guarded(source)
         customised = self._api.may("chat:write.customize")
@@ -75,9 +84,10 @@ class Streams:
         except RateLimited:
             return None
         except Rejected as error:
-            if error.code not in _LOCAL_FAULTS and not place.is_shared:
+            if error.code not in _THREAD_FAULTS:
                 log.info("Replies are posted whole for now. %s", error)
-                self._unsupported_until = now + _UNSUPPORTED_SECONDS
+                scope = None if error.code in _WORKSPACE_FAULTS else place.channel
+                self._refused_until[scope] = now + _UNSUPPORTED_SECONDS
             return None
         self._open = {key: old for key, old in self._open.items() if old.started > now - _ABANDONED_SECONDS}
         ts = str(answer["ts"])

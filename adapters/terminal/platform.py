@@ -167,6 +167,11 @@ class TerminalPlatform:
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         return ()
 
+    async def check_notify(
+        self, workspace: str, targets: Sequence[str], channel: str | None
+    ) -> Sequence[Finding]:
+        return ()
+
     def link(self, place: Place, message: str) -> str | None:
         return None
 

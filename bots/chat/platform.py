@@ -135,6 +135,11 @@ class Platform(Protocol):
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         """Whether the bot can read and post there. A fault means that it cannot answer at all."""
 
+    async def check_notify(
+        self, workspace: str, targets: Sequence[str], channel: str | None
+    ) -> Sequence[Finding]:
+        """A fault for each of these ids that a post in that channel would name, but not notify."""
+
     def link(self, place: Place, message: str) -> str | None: ...
 
     def parse_link(self, link: str) -> tuple[str, str] | None:

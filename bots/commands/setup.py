@@ -81,6 +81,9 @@ async def _overview(call: Call, title: str) -> Post:
     lines = [
         fill(call.words.setup_staff, staffing=await staffing(call, workspace, await channel_names(call)))
     ]
+    if staff := workspace.staff():
+        faults = await call.platform.check_notify(workspace.id, staff.notify, staff.channel)
+        lines += [f"{plain(fault.subject)}: {fault.detail}" for fault in faults]
     lines += [f"`{name}`: {amount(name, value)}" for name, value in budgets.items()] or [
         call.words.setup_no_budgets
     ]

@@ -116,6 +116,9 @@ class MemoryPlatform:
     async def check_channel(self, place):
         return [Finding(subject="posting", ok=True)]
 
+    async def check_notify(self, workspace, targets, channel):
+        return []
+
     def link(self, place, message):
         return f"https://chat.example.com/{place.channel}/{message}"
 

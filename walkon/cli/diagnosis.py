@@ -19,6 +19,7 @@ from bots.model.errors import ModelError
 from bots.model.probe import probe
 from bots.runtime.workspace import is_served
 from bots.wording.lines import PlatformLines
+from personas.fields import Staff
 from storage import inbox, marks, workspaces
 from storage.database import Database
 from storage.errors import StorageError
@@ -71,6 +72,8 @@ async def _database(folder: BotFolder, stored: Stored) -> list[Finding]:
                     bound = [channel for channel, binding in bindings.items() if binding.listen != "off"]
                     staff = (workspace.overrides.get("staff") or {}).get("channel")
                     stored.channels.setdefault(platform, []).extend([*bound, *filter(None, [staff])])
+                    if own := workspace.overrides.get("staff"):
+                        stored.staff[workspace.id] = Staff.model_validate(own)
                     stored.pins.setdefault(platform, {}).update(
                         await workspaces.pins(connection, workspace.id)
                     )

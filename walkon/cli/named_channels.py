@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from adapters.registry import installed
 from bots.chat.platform import Finding, Platform
+from personas.fields import Staff
 from walkon.folder.loading import BotFolder
 
 # The channel of `walkon chat`, which is on no platform.
@@ -18,6 +19,8 @@ class Stored:
     channels: dict[str, list[str]] = field(default_factory=dict)
     served: dict[str, set[str]] = field(default_factory=dict)
     pins: dict[str, dict[str, str]] = field(default_factory=dict)
+    staff: dict[str, Staff] = field(default_factory=dict)
+    """By workspace, where it was set from chat."""
 
 
 class Channels:
@@ -29,6 +32,8 @@ class Channels:
         named += [staff.channel for staff in staffs if staff and staff.channel]
         self._ids = [name for name in named if not name.startswith("#")]
         self._names = {name.lower() for name in named if name.startswith("#")} - {_TERMINAL}
+        self._staff, *self._personas_staff = staffs
+        self._unnotified: list[Finding] = []
         self._unplaced: set[str] | None = None
         self._unserved: list[Finding] = []
         self._allowed, self._stored = folder.settings.workspaces, stored
@@ -50,6 +55,14 @@ class Channels:
         self._unplaced = (self._names if self._unplaced is None else self._unplaced) - {
             name for name, _ in found
         }
+        for workspace in sorted(served & joined.keys()):
+            for staff in filter(
+                None, (self._stored.staff.get(workspace, self._staff), *self._personas_staff)
+            ):
+                channel = dict(found).get((staff.channel or "").lower(), staff.channel)
+                self._unnotified += (
+                    await platform.check_notify(workspace, staff.notify, channel) if staff.notify else ()
+                )
         ids = [key for key in self._ids if installed()[platform.name].owns_channel(key)]
         ids += [*(key for _, key in found), *self._stored.channels.get(platform.name, ())]
         return list(dict.fromkeys(ids))
@@ -60,4 +73,4 @@ class Channels:
         missing = (
             Finding(subject=f"Channel {name}", ok=False, detail=fix) for name in sorted(self._unplaced or ())
         )
-        return [*self._unserved, *missing]
+        return [*self._unserved, *missing, *dict.fromkeys(self._unnotified)]

@@ -88,11 +88,11 @@ async def serve(slack, connect):
     """Starts a gateway, and returns it with its recorder."""
     tasks = []
 
-    async def serve(*, ping_interval=10, **settings):
+    async def serve(*, ping_interval=10, app_token=None, signing_secret=None, **settings):
         gateway = SlackGateway(
             await connect(**settings),
-            app_token=slack.app_token,
-            signing_secret=slack.signing_secret,
+            app_token=app_token or slack.app_token,
+            signing_secret=signing_secret or slack.signing_secret,
             ping_interval=ping_interval,
         )
         core = Recorder(slack)

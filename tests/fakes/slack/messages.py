@@ -15,6 +15,8 @@ class Upload:
     media_type: str
     url: str
     workspace: Any
+    redirect: str | None = None
+    """Where its address leads."""
 
     def json(self):
         return {

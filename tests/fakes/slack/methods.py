@@ -70,6 +70,7 @@ class Methods:
 
     def chat_postmessage(self, args):
         message = self._new(self._writable(args["channel"]), args)
+        require(message.channel.threads or not message.thread, "restricted_action_non_threadable_channel")
         message.unfurls = args.get("unfurl_links") is not False or args.get("unfurl_media") is not False
         message.metadata = args.get("metadata")
         _fill(message, args)
@@ -104,6 +105,8 @@ class Methods:
         require(self._slack.streaming, "unknown_method")
         channel = self._writable(args["channel"])
         require(args.get("thread_ts"), "invalid_thread_ts")
+        require(channel.threads, "restricted_action_non_threadable_channel")
+        require(channel.streams, "channel_type_not_supported")
         require(channel.partner or args.get("recipient_user_id"), "missing_recipient_user_id")
         require(channel.partner or args.get("recipient_team_id"), "missing_recipient_team_id")
         message = self._new(channel, args)
@@ -177,6 +180,7 @@ class Methods:
     def respond(self, interaction, args):
         """A post to a response URL, which needs no membership of the channel."""
         require(interaction.responses_by_url < 5, "used_url")
+        require(all(block["type"] != "markdown" for block in args.get("blocks", ())), "invalid_blocks")
         interaction.responses_by_url += 1
         if interaction.message and interaction.message.author is None and args.get("replace_original", True):
             _fill(interaction.message, args)

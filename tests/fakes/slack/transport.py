@@ -31,6 +31,7 @@ class Delivery:
 class _Socket:
     ws: web.WebSocketResponse
     request: web.Request
+    app_token: str
     silent: bool = False
 
 
@@ -40,7 +41,7 @@ class Transport:
         self.deliveries = []
         self.connections = 0
         """How many sockets have been opened so far."""
-        self.tickets = set()
+        self.tickets = {}
         self._sockets = []
         self._waiting = asyncio.Queue()
         self._held = []
@@ -86,11 +87,11 @@ class Transport:
     async def accept(self, request):
         if request.match_info["ticket"] not in self.tickets:
             return web.Response(status=401)
-        self.tickets.remove(request.match_info["ticket"])
+        app_token = self.tickets.pop(request.match_info["ticket"])
         ws = web.WebSocketResponse(autoping=False)
         await ws.prepare(request)
         await ws.send_json({"type": "hello"})
-        socket = _Socket(ws, request)
+        socket = _Socket(ws, request, app_token)
         self._sockets.append(socket)
         self.connections += 1
         self._resend()
@@ -134,13 +135,24 @@ class Transport:
                 task = asyncio.create_task(self._post(delivery, self._begin(delivery, None)))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
-            elif self._sockets:
-                await self._write(delivery, self._sockets[-1])
+            elif sockets := [
+                one for one in self._sockets if one.app_token == self._secret(delivery, "app_token")
+            ]:
+                await self._write(delivery, sockets[-1])
             elif delivery.kind == "events_api" and self._slack.holds_events:
                 self._held.append(delivery)
             else:
                 delivery.failed = True
                 self._slack.changed()
+
+    def _secret(self, delivery, name):
+        """That of the workspace's own app, if it has one."""
+        payload = delivery.payload
+        team = (payload.get("authorizations") or [payload])[0].get("team_id") or payload.get("team", {}).get(
+            "id"
+        )
+        own = (getattr(one, name) for one in self._slack.workspaces if one.id == team)
+        return next(own, None) or getattr(self._slack, name)
 
     def _begin(self, delivery, socket):
         envelope = self._slack.next_id("envelope")
@@ -168,7 +180,9 @@ class Transport:
             form = delivery.payload if delivery.kind == "slash_commands" else {"payload": body}
             body, media_type = urlencode(form), "application/x-www-form-urlencoded"
         now = str(int(time.time()))
-        digest = hmac.new(self._slack.signing_secret.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256)
+        digest = hmac.new(
+            self._secret(delivery, "signing_secret").encode(), f"v0:{now}:{body}".encode(), hashlib.sha256
+        )
         headers = {
             "Content-Type": media_type,
             "X-Slack-Request-Timestamp": now,

@@ -96,9 +96,10 @@ class WebApi:
 
     def _open_socket(self, token):
         require(not token.startswith("xoxb-"), "not_allowed_token_type")
-        require(token == self._slack.app_token, "invalid_auth")
+        known = {self._slack.app_token, *(one.app_token for one in self._slack.workspaces)}
+        require(token in known, "invalid_auth")
         ticket = self._slack.next_id("ticket")
-        self._slack.transport.tickets.add(ticket)
+        self._slack.transport.tickets[ticket] = token
         return {"url": f"{self._slack.origin.replace('http', 'ws', 1)}/socket/{ticket}"}
 
     def _workspace(self, request):
@@ -137,6 +138,8 @@ class WebApi:
         file, workspace = self._slack.files.get(request.match_info["file"]), self._workspace(request)
         if file is None:
             return web.Response(status=404)
+        if file.redirect:
+            return web.Response(status=302, headers={"Location": file.redirect})
         if workspace is not file.workspace or "files:read" not in workspace.scopes:
             return web.Response(text="<html>Sign in</html>", content_type="text/html")
         return web.Response(body=file.content, content_type=file.media_type)

@@ -17,6 +17,8 @@ class Channel:
     private: bool = False
     shared: bool = False
     archived: bool = False
+    threads: bool = True
+    streams: bool = True
     has_bot: bool = True
     members: list | None = None
     """None: everyone."""
@@ -107,6 +109,8 @@ class Workspace:
         self.scopes = set(scopes)
         self.id, self.bot, self.bot_id = slack.next_id("T"), slack.next_id("U"), slack.next_id("B")
         self.token = f"xoxb-{self.id}"
+        self.app_token = self.signing_secret = None
+        """Set them for an app of its own."""
         self.members, self.channels, self.groups = {}, {}, {}
         self._handles = {}
 
@@ -117,7 +121,7 @@ class Workspace:
         return member
 
     def add_channel(self, name, **traits):
-        """Traits, which can be changed later: private, shared, archived, has_bot, members."""
+        """Traits, which can be changed: private, shared, archived, threads, streams, has_bot, members."""
         channel = Channel(id=self.slack.next_id("C"), name=name, workspace=self, **traits)
         self.channels[channel.id] = channel
         return channel

@@ -79,7 +79,7 @@ class Pigeon:
 
     edit = delete = open_thread = open_direct = download = _cannot
     find = member = _none
-    read_thread = read_since = channels = check_channel = _empty
+    read_thread = read_since = channels = check_channel = check_notify = _empty
 
     def _place(self, channel):
         return Place(platform=self.name, workspace=self._workspace, channel=channel)
