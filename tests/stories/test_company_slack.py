@@ -119,8 +119,8 @@ async def test_a_member_tries_every_admin_command_and_button_and_changes_nothing
         tries.append(await chat.submit(opened, **values))
         tried.add(kinds[opened.cause.modal.view["callback_id"]])
 
-    # These two appear only under a stopped message. tests/bots/commands tries them as a member.
-    tried |= {"false_alarm", "false_alarm_undo"}
+    # These need a stopped message or eleven gaps. tests/bots/commands tries them as a member.
+    tried |= {"false_alarm", "false_alarm_undo", "gaps_more"}
     assert tried >= {kind for kind in guarded if Rights.ASKER not in (BUTTONS | FORMS)[kind].rights}
     for each in tries:
         assert (each.one.text in REFUSALS, each.one.only_for, each.cause.modal) == (True, mal, None)
