@@ -76,7 +76,7 @@ async def _approve(call: Call, row: StoredButton, values: Values) -> str:
             fill(
                 call.words.answer_expires,
                 date=moment(entry.expires_at),
-                remaining=duration(entry.expires_at - call.now),
+                remaining=duration(round(entry.expires_at - call.now)),
             )
         )
     if limits:

@@ -57,7 +57,7 @@ def test_every_error_has_a_line():
 
 
 async def test_an_admins_replies_and_refusals_can_be_reworded(start_bot):
-    wording = {"paused_channel": "Pause in {here}.", "no_such_persona": "Wer ist {typed}?"}
+    wording = {"paused_channel": "Pause in {channel}.", "no_such_persona": "Wer ist {typed}?"}
     bot = await start_bot(helpdesk(wording=wording))
 
     assert await run(bot, "/walkon-admin pause") == "Pause in #general."
