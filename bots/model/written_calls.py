@@ -128,7 +128,9 @@ def _named(value: Any, *, bare: bool) -> list[_Call]:
 
 def _tagged(name: str, body: str, tools: Sequence[ToolSpec]) -> dict[str, Any]:
     """Tags give every value as text, so the tool's schema says which are numbers or lists."""
-    schemas = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == name), {})
+    schemas: dict[str, Any] = next(
+        (tool.parameters.get("properties", {}) for tool in tools if tool.name == name), {}
+    )
     parts, arguments = _PARAMETER.split(body), dict[str, Any]()
     for first, second, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         key, value = first or second, _VALUE_END.split(rest)[0].strip()

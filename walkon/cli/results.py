@@ -33,7 +33,7 @@ def of_turn(played: Played, *, why: bool) -> Json:
     if why:
         from bots.commands.explaining import explain
 
-        extras["why"] = explain(trace_of(turn), to_author=True)
+        extras["why"] = explain(trace_of(turn), turn.phrasebook.admin_lines, to_author=True)
     return result | {key: value for key, value in extras.items() if value}
 
 
