@@ -15,7 +15,10 @@ from storage.database import Database
 log = logging.getLogger(__name__)
 
 
-async def load_embedder(settings: SearchSettings, database: Database, folder: Path) -> Embedder | None:
+async def load_embedder(
+    settings: SearchSettings, database: Database, folder: Path, *, again: bool = False
+) -> Embedder | None:
+    """`again`: it has failed before, and the admin has been told."""
     name = settings.embedder
     if not isinstance(name, str):
         return Embedder(ServerEncoder(name), database)
@@ -24,7 +27,8 @@ async def load_embedder(settings: SearchSettings, database: Database, folder: Pa
     try:
         return Embedder(await asyncio.to_thread(lambda: LocalEncoder(locate(name, folder))), database)
     except (EncoderError, OSError) as error:
-        log.warning(
+        log.log(
+            logging.DEBUG if again else logging.WARNING,
             "Working on keywords alone, without the embedding model %s: %s. "
             "Set search.embedder to a model's folder, or to `off` to stop trying.",
             name,
@@ -33,13 +37,14 @@ async def load_embedder(settings: SearchSettings, database: Database, folder: Pa
         return None
 
 
-async def load_reranker(settings: SearchSettings, folder: Path) -> Reranker | None:
+async def load_reranker(settings: SearchSettings, folder: Path, *, again: bool = False) -> Reranker | None:
     if settings.reranker == OFF:
         return None
     try:
         return await asyncio.to_thread(lambda: Reranker(locate(settings.reranker, folder)))
     except (EncoderError, OSError) as error:
-        log.warning(
+        log.log(
+            logging.DEBUG if again else logging.WARNING,
             "Searching without the reranker %s: %s. "
             "Set search.reranker to a model's folder, or to `off` to stop trying.",
             settings.reranker,

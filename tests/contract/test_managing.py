@@ -45,6 +45,8 @@ async def test_an_admin_can_use_every_command(bot, chat):
     await run("/walkon-admin docs list", "parking.md")
     await run("/walkon-admin docs search", "level 3", persona="it", question="Where do visitors park?")
     await run("/walkon-admin docs remove", "Removed", persona="it", name="parking.md")
+    await run("/walkon-admin docs sources", "no website or repository")
+    await run("/walkon-admin docs sync", "no website or repository")
 
     await chat.click(await answer_to("Where do visitors park?"), "Ask a person")
     waiting = await run("/walkon-admin open", "Ana")

@@ -95,7 +95,7 @@ def test_an_emoji_escaped_as_json_is_one_character():
         ("knowledge:\n  - path: a\n    channels: #hr", 3, 'Write "#hr"'),
         ("knowledge:\n  - path: a\n    channels:\n      - #hr", 4, 'Write "#hr"'),
         ("knowledge:\n  - path: a\n    channels: [#hr]\nname: A", 3, '"#name"'),
-        ("knowledge: https://example.com/docs", 1, "`url`"),
+        ("knowledge: https://example.com/docs", 1, "`site: ADDRESS`"),
         ("scope:\n    examples: a\n\tout_of_scope: b", 3, "tab"),
         ("privacy: true", 1, "Did you mean `private`?"),
         ("name: A\nsystem: “Rule: be kind”", 2, "straight"),

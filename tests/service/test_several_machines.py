@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from sqlalchemy import text
 
+from adapters.registry import installed
 from bots.encoders.loading import load_embedder
 from bots.knowledge.library import Library
 from tests.deployment import answer, question
@@ -102,7 +103,7 @@ async def test_a_worker_that_is_asked_to_stop_finishes_its_turn_and_leaves_the_n
 async def test_each_gateway_hears_its_own_shards(postgres, site):
     site.configure(["discord"], database=postgres)
     mine, theirs = (parse_shards(f"{number}/2") for number in (0, 1))
-    if not mine.covers(site.guild.id):
+    if not installed()["discord"].is_in_share(site.guild.id, mine):
         mine, theirs = theirs, mine
     await site.serve(Duty(shards=theirs))
     asked = site.ana.ask(site.channel, question(1))

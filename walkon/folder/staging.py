@@ -130,8 +130,9 @@ class Staging:
         old, settings = self._snapshot, folder.settings
         search = settings.search
         # A model that could not be had is tried again.
-        kept = old.embedder if old and old.settings.search.embedder == search.embedder else None
-        embedder = kept or await load_embedder(search, self._database, folder.path)
+        same_embedder = old is not None and old.settings.search.embedder == search.embedder
+        kept = old.embedder if old and same_embedder else None
+        embedder = kept or await load_embedder(search, self._database, folder.path, again=same_embedder)
         if old and old.embedder is embedder:
             library, screen = old.library, old.screen
         else:
@@ -140,7 +141,7 @@ class Staging:
         if old and same_search and not self._lacks_reranker:
             finder = old.finder
         else:
-            reranker = await load_reranker(search, folder.path)
+            reranker = await load_reranker(search, folder.path, again=bool(same_search))
             finder = Finder(embedder, reranker)
             self._lacks_reranker = reranker is None and search.reranker != OFF
         phrasebook = Phrasebook().reworded(settings.wording)

@@ -15,7 +15,7 @@ _CLEAR_LEAD = 0.6
 # Among ten passages, and what is added for ten times as many: one of many is nearly always on the subject.
 _BARS = {"talk": (0.48, 0.0), "question": (0.37, 0.04), "conversation": (0.42, 0.12)}
 # Words alone are seldom sure, and a bar that is never reached would leave only suggestions.
-_KEYWORDS_ALLOWANCE = 0.07
+_KEYWORDS_ALLOWANCE = {"talk": 0.15, "question": 0.07, "conversation": 0.07}
 _RELATED_COSINE = 0.15
 
 
@@ -58,7 +58,8 @@ def signs_of_quotation(query: Query, contenders: Sequence[Contender], quotation:
 def bar_for(query: Query, signs: Signs, means: Means) -> float:
     """The confidence from which a quotation is posted. docs/search.md says how these were chosen."""
     least, for_tenfold = _BARS[query.manner]
-    return least + for_tenfold * (signs["size"] - 1) - _KEYWORDS_ALLOWANCE * (means == "keywords")
+    allowance = _KEYWORDS_ALLOWANCE[query.manner] if means == "keywords" else 0
+    return least + for_tenfold * (signs["size"] - 1) - allowance
 
 
 def relatedness_of(weights: Signs, signs: Signs, means: Means) -> float:
