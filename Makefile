@@ -50,5 +50,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Walkon and its development tools into $(VENV)." >&2
-	@$(INSTALL) --editable '.[dev,postgres]' </dev/null >&2
+	@$(INSTALL) --editable '.[dev,all]' </dev/null >&2
 	@touch $@ $(VENV)/.installed
