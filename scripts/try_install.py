@@ -32,7 +32,7 @@ async def try_run(walkon: Path, folder: Path) -> None:
         on_discord, ana = discord.add_channel(guild, "help"), discord.add_member(guild, "Ana")
         on_slack, ben = slack.workspace.add_channel("help"), slack.workspace.add_member("Ben")
         servers = f"discord:\n  api_url: {discord.api_url}\nslack:\n  api_url: {slack.api_url}\n"
-        (folder / "walkon.yaml").write_text(f"default_persona: desk\nmonitor: off\n{servers}")
+        (folder / "walkon.yaml").write_text(f"default_persona: desk\nmonitor: off\nweb: off\n{servers}")
         tokens = {
             "DISCORD_TOKEN": discord.token,
             "SLACK_BOT_TOKEN": slack.bot_token,

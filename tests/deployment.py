@@ -73,6 +73,7 @@ class Deployment:
             "discord": {"api_url": self.discord.api_url},
             "slack": {"api_url": self.slack.api_url},
             "monitor": "127.0.0.1:0",
+            "web": "off",
         }
         files = {
             "walkon.yaml": {key: value for key, value in (defaults | settings).items() if value},

@@ -66,7 +66,7 @@ class Bench:
     @asynccontextmanager
     async def walkon(self, model: TimedModel | None, *sites: Site) -> AsyncIterator[Bot]:
         """With the default of every setting but the addresses."""
-        settings = {"default_persona": "desk", "monitor": "127.0.0.1:0"}
+        settings = {"default_persona": "desk", "monitor": "127.0.0.1:0", "web": "127.0.0.1:0"}
         settings |= {site.name: {"api_url": site.fake.api_url} for site in sites}
         if model:
             settings["model"] = {"base_url": model.url, "name": "fake"}

@@ -1,14 +1,14 @@
 """The keys of walkon.yaml."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from bots.config.model import ModelSettings
 from bots.config.safety import SafetySettings
 from bots.config.search import SearchSettings
-from personas.fields import Id, OneOrMore, Section, Staff, Text
+from personas.fields import Id, OneOrMore, Section, Staff, Text, WebAddress
 
 Listen = Literal["mention", "all", "scene", "trial", "off"]
 OnUnknown = Literal["quiet", "offer", "escalate"]
@@ -20,6 +20,13 @@ def host_and_port(value: str) -> str:
     if not found or int(found[1]) > 65535:
         raise ValueError("is not HOST:PORT.\nWrite it like 127.0.0.1:8080.")
     return value
+
+
+def _address_or_off(value: str) -> str:
+    return "off" if value.lower() in ("off", "false", "no") else host_and_port(value)
+
+
+AddressOrOff = Annotated[str, AfterValidator(_address_or_off)]
 
 
 class ChannelSettings(Section):
@@ -105,6 +112,22 @@ class Access(Section):
     """Answer in channels that are shared with another organisation."""
 
 
+class WebSettings(Section):
+    """The port of the console and the API. `web: off` closes it."""
+
+    listen: AddressOrOff = "127.0.0.1:8470"
+    """`HOST:PORT`, or `off`."""
+    public_url: WebAddress | None = None
+    """The address at which browsers reach it, behind a proxy. Sign-in links start with it."""
+    hosts: OneOrMore[Text] = ()
+    """More host names to answer to, such as a container's. Numeric addresses and localhost always are."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_address(cls, value: Any) -> Any:
+        return {"listen": str(value)} if isinstance(value, str | bool) else value
+
+
 class Settings(Section):
     """walkon.yaml, apart from the section that each adapter adds under its name."""
 
@@ -144,10 +167,7 @@ class Settings(Section):
     """What is kept, and for how long."""
     database: str | None = None
     """A postgresql:// address. Left out: SQLite in .walkon/."""
-    monitor: str = "127.0.0.1:9464"
+    monitor: AddressOrOff = "127.0.0.1:9464"
     """`HOST:PORT` for /health and /metrics, or `off`."""
-
-    @field_validator("monitor")
-    @classmethod
-    def _address_or_off(cls, value: str) -> str:
-        return "off" if value.lower() in ("off", "false", "no") else host_and_port(value)
+    web: WebSettings = WebSettings()
+    """Where the console and the API are served."""

@@ -63,7 +63,7 @@ class Bot:
 
     def write(self, files=None, *, template=None, secrets=None, **settings):
         """A bot folder that points to the fakes. Search is by keyword unless `search` is given."""
-        written = {"search": KEYWORDS_ONLY, "monitor": "off"}
+        written = {"search": KEYWORDS_ONLY, "monitor": "off", "web": "off"}
         if template:
             shutil.copytree(cast_path(template), self.path)
             written |= yaml.safe_load((self.path / "walkon.yaml").read_text(encoding="utf-8"))

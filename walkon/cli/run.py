@@ -6,7 +6,7 @@ import click
 
 from adapters.registry import Shards
 from walkon.cli import process
-from walkon.cli.running import Invocation, complete
+from walkon.cli.running import Invocation, address_option, complete
 from walkon.service.duty import Duty, parse_shards
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option(
     "--monitor", metavar="HOST:PORT", help="Serve /health and /metrics there, whatever `monitor` says."
 )
+@click.option("--web", metavar="HOST:PORT", help="Serve the console and the API there, whatever `web` says.")
 @click.option(
     "--log-format",
     type=click.Choice(["text", "json"]),
@@ -37,21 +38,22 @@ if TYPE_CHECKING:
 )
 @click.pass_obj
 def run(
-    invocation: Invocation, role: str | None, shards: Shards | None, monitor: str | None, log_format: str
+    invocation: Invocation,
+    role: str | None,
+    shards: Shards | None,
+    monitor: str | None,
+    web: str | None,
+    log_format: str,
 ) -> None:
     """Serve each platform that has its tokens."""
-    from bots.config.settings import Settings
     from walkon.cli.logs import log_for_service
 
     if shards and role == "worker":
         raise click.UsageError("A worker serves every shard. Give --shards to a gateway.")
-    try:
-        monitor = monitor and Settings(monitor=monitor).monitor
-    except ValueError:
-        raise click.BadParameter("Write it like 127.0.0.1:9464, or `off`.", param_hint="--monitor") from None
+    monitor, web = address_option(monitor, "--monitor"), address_option(web, "--web")
     folder = invocation.folder()
     log_for_service(folder, as_json=log_format == "json")
-    duty = Duty(listens=role != "worker", works=role != "gateway", shards=shards, monitor=monitor)
+    duty = Duty(listens=role != "worker", works=role != "gateway", shards=shards, monitor=monitor, web=web)
     complete(_run(folder, duty), process.quickest_loop)
 
 

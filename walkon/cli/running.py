@@ -37,6 +37,15 @@ class Invocation:
         return complete(work)
 
 
+def address_option(typed: str | None, option: str) -> str | None:
+    from bots.config.settings import Settings
+
+    try:
+        return typed and Settings(monitor=typed).monitor
+    except ValueError:
+        raise click.BadParameter("Write it like 127.0.0.1:9464, or `off`.", param_hint=option) from None
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """These errors already name their cause and their fix."""

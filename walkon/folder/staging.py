@@ -31,7 +31,7 @@ Progress = Callable[[int, int], None]
 
 _Part = Embedder | Library | Models
 
-_NEED_RESTART = ("database", "monitor")
+_NEED_RESTART = ("database", "monitor", "web.listen")
 # Longer than a turn may take.
 _LINGER_SECONDS = 3600
 

@@ -22,3 +22,4 @@ class Duty:
     shards: Shards | None = None
     monitor: str | None = None
     """Processes on one machine share their settings, but not a port."""
+    web: str | None = None

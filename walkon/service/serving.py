@@ -17,6 +17,7 @@ from walkon.service.connections import Connection, adapters_with_tokens
 from walkon.service.dispatching import open_dispatcher
 from walkon.service.duty import Duty
 from walkon.service.monitor import monitor
+from walkon.web.server import web_beside_platforms
 from walkon.wiring import assemble, database_location
 
 
@@ -44,6 +45,7 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
         dispatcher = await stack.enter_async_context(open_dispatcher(core))
         connections = [Connection(adapter, folder, core, dispatcher, duty) for adapter in used]
         await stack.enter_async_context(monitor(duty.monitor or folder.settings.monitor, core, connections))
+        await stack.enter_async_context(web_beside_platforms(parts, duty.web or folder.settings.web.listen))
         await upkeep.warn_of_stranded(core, [adapter.name for adapter in used])
         core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
         await until_one_ends(

@@ -38,7 +38,7 @@ class Loft:
 async def loft(tmp_path, model):
     connected = asyncio.get_running_loop().create_future()
     server = await asyncio.start_server(lambda *ends: connected.set_result(Loft(*ends)), "127.0.0.1", 0)
-    write_folder(tmp_path, companion(model, pigeon={"loft": "attic"}, monitor="off"))
+    write_folder(tmp_path, companion(model, pigeon={"loft": "attic"}, monitor="off", web="off"))
     paths = [str(Path(__file__).parent / "plugin"), *sys.path]
     env = os.environ | {
         "PYTHONPATH": os.pathsep.join(paths),

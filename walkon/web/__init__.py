@@ -1,0 +1,1 @@
+"""What the web port serves: the console, and the cast for other programs."""
