@@ -17,15 +17,24 @@ from storage.database import Database
 from storage.errors import StorageError
 from storage.inbox import inbox
 from storage.outbox import outbox
+from storage.sign_ins import sign_ins
 from storage.tables import Connection, upsert
 from storage.workspaces import workspaces
 
 _BATCH = 1000
 # Made again from the bot folder, so no reason to refuse a restore.
-_DISPOSABLE = ("documents", "retired_texts", "vectors", "marks", "remote_sources", "remote_documents")
+_DISPOSABLE = (
+    "sign_ins",
+    "documents",
+    "retired_texts",
+    "vectors",
+    "marks",
+    "remote_sources",
+    "remote_documents",
+)
 # What has happened on the platforms cannot be taken back. Forgetting it would answer questions twice,
 # and drop those that wait.
-_KEPT = (inbox, outbox, marks.marks, workspaces)
+_KEPT = (inbox, outbox, marks.marks, workspaces, sign_ins)
 
 
 async def back_up(database: Database, file: Path) -> int:
@@ -67,6 +76,9 @@ async def restore(database: Database, file: Path, *, replace: bool) -> int:
                     rows += await _copy(source, target, table)
             for mark in await source.execute(select(marks.marks)):
                 await marks.earliest(target, mark.name, mark.at)
+                rows += 1
+            for row in (await source.execute(select(sign_ins))).mappings():
+                await target.execute(upsert(target, sign_ins).on_conflict_do_nothing(), dict(row))
                 rows += 1
             await marks.put(target, marks.RESTORED, time.time())
             await sequences.advance(target, await sequences.read(source))

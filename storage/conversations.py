@@ -8,6 +8,8 @@ from storage.tables import Connection, Json, RowId, metadata, replacing
 
 SCENE = ":scene"
 """How the key of a scene ends."""
+PLAYGROUND = "playground"
+"""The platform of the console's playground, whose conversations are kept for a day."""
 
 conversations = Table(
     "conversations",

@@ -30,6 +30,7 @@ from storage.history import lines
 from storage.inbox import inbox
 from storage.marks import allowance, dropped, marks, supported
 from storage.outbox import outbox
+from storage.sign_ins import sign_ins
 from storage.snapshots import SET_ASIDE
 from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
 from storage.traces import traces
@@ -79,7 +80,9 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
         # A reply that was withheld may repeat the message.
         steps = [{name: said for name, said in step.items() if name != "withheld"} for step in row.steps]
         await connection.execute(
-            update(traces).where(traces.c.id == row.id).values(question=None, gap=False, steps=steps)
+            update(traces)
+            .where(traces.c.id == row.id)
+            .values(question=None, gap=False, review=None, steps=steps)
         )
 
 
@@ -104,6 +107,9 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
         delete(traces).where(traces.c.workspace.in_(here), traces.c.author == member),
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
         delete(votes).where(votes.c.workspace == workspace, votes.c.member == member),
+        update(sign_ins)
+        .where(sign_ins.c.workspace == workspace, sign_ins.c.member == member)
+        .values(spent=True),
         delete(homes).where(homes.c.workspace == workspace, homes.c.member == member),
         delete(marks).where(
             or_(

@@ -3,11 +3,11 @@
 import time
 from datetime import UTC, datetime
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
 from storage import snapshots, tool_data
 from storage.buttons import buttons
-from storage.conversations import conversations
+from storage.conversations import PLAYGROUND, conversations
 from storage.counters import counters
 from storage.escalations import escalations
 from storage.faq import faq
@@ -16,12 +16,14 @@ from storage.inbox import inbox
 from storage.journal import journal
 from storage.marks import ALLOWANCE, DROPPED, SUPPORT_SECONDS, SUPPORTED, marks
 from storage.outbox import outbox
+from storage.sign_ins import sign_ins
 from storage.tables import Connection
 from storage.traces import traces
 from storage.votes import votes
 
+_DAY = 86400
 # Catching up after an outage must still recognise the messages that were answered.
-_RECOGNISED_SECONDS = 7 * 86400
+_RECOGNISED_SECONDS = 7 * _DAY
 
 
 async def prune(connection: Connection, *, traces_before: float, history_before: float | None) -> None:
@@ -36,6 +38,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(marks).where(marks.c.name.startswith(SUPPORTED), marks.c.at < time.time() - SUPPORT_SECONDS),
         delete(marks).where(marks.c.name.startswith(ALLOWANCE), marks.c.at < time.time()),
         delete(marks).where(marks.c.name.startswith(DROPPED), marks.c.at < traces_before),
+        delete(sign_ins).where(sign_ins.c.expires_at < time.time()),
         delete(faq).where(faq.c.expires_at < traces_before),
         update(escalations).where(escalations.c.at < traces_before).values(question=""),
         delete(outbox).where(outbox.c.inbox_id.in_(select(inbox.c.id).where(*finished))),
@@ -45,8 +48,13 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
     await snapshots.discard(connection, snapshots.snapshots.c.at < traces_before)
     if history_before is not None:
         await tool_data.prune(connection, history_before)
-        idle = conversations.c.updated_at < history_before
-        await connection.execute(
-            delete(lines).where(lines.c.conversation.in_(select(conversations.c.key).where(idle)))
-        )
-        await connection.execute(delete(conversations).where(idle))
+        await _remove_conversations(connection, conversations.c.updated_at < history_before)
+    tried_out = conversations.c.key.startswith(f"{PLAYGROUND}:")
+    await _remove_conversations(connection, tried_out & (conversations.c.updated_at < time.time() - _DAY))
+
+
+async def _remove_conversations(connection: Connection, which: ColumnElement[bool]) -> None:
+    await connection.execute(
+        delete(lines).where(lines.c.conversation.in_(select(conversations.c.key).where(which)))
+    )
+    await connection.execute(delete(conversations).where(which))

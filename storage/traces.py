@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import (
     JSON,
@@ -18,10 +18,21 @@ from sqlalchemy import (
     UniqueConstraint,
     or_,
     select,
+    text,
     update,
 )
 
 from storage.tables import Connection, Json, RowId, Upsert, is_about, metadata, upsert
+
+Review = Literal["draft", "withheld"]
+
+
+def _index_of_some(name: str, *columns: str, where: str, on_sqlite: str = "") -> Index:
+    """Most rows are of ignored chatter, and need not cost these indexes a write."""
+    return Index(
+        f"ix_traces_{name}", *columns, postgresql_where=text(where), sqlite_where=text(on_sqlite or where)
+    )
+
 
 traces = Table(
     "traces",
@@ -43,8 +54,13 @@ traces = Table(
     Column("limits", JSON(none_as_null=True)),
     Column("steps", JSON, nullable=False),
     Column("at", Float, nullable=False),
+    Column("review", String),
     UniqueConstraint("workspace", "channel", "identity"),
     Index(None, "workspace", "channel", "at"),
+    _index_of_some("turns", "workspace", "at", "id", where="conversation IS NOT NULL"),
+    _index_of_some("conversations", "conversation", "at", "id", where="conversation IS NOT NULL"),
+    _index_of_some("gaps", "workspace", "at", where="gap", on_sqlite="gap = 1"),
+    _index_of_some("reviews", "workspace", "review", "at", where="review IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 
@@ -74,6 +90,8 @@ class StoredTrace:
     limits: Json | None = None
     steps: Sequence[Json] = ()
     at: float
+    review: Review | None = None
+    """Its reply was not posted, and staff have yet to look at it."""
 
 
 async def add(connection: Connection, trace: StoredTrace) -> None:
@@ -102,7 +120,7 @@ async def of_message(
 ) -> list[StoredTrace]:
     """Its own turn first, then those that buttons asked for."""
     query = select(traces).where(traces.c.workspace == workspace, is_about(traces, channel, message))
-    return await _all(connection, query.order_by(traces.c.at))
+    return await read_all(connection, query.order_by(traces.c.at))
 
 
 async def latest(
@@ -117,14 +135,14 @@ async def latest(
     )
     if thread:
         query = query.where(traces.c.thread == thread)
-    return next(iter(await _all(connection, query.order_by(traces.c.at.desc()).limit(1))), None)
+    return next(iter(await read_all(connection, query.order_by(traces.c.at.desc()).limit(1))), None)
 
 
 async def questions_in(
     connection: Connection, workspace: str, channel: str, thread: str
 ) -> list[StoredTrace]:
     where = (traces.c.workspace == workspace, traces.c.channel == channel, traces.c.thread == thread)
-    return await _all(
+    return await read_all(
         connection, select(traces).where(*where, traces.c.outcome != "ignored").order_by(traces.c.at)
     )
 
@@ -132,7 +150,7 @@ async def questions_in(
 async def gaps(connection: Connection, workspace: str, limit: int) -> list[StoredTrace]:
     """The newest first."""
     query = select(traces).where(traces.c.workspace == workspace, traces.c.gap, ~traces.c.private)
-    return await _all(connection, query.order_by(traces.c.at.desc()).limit(limit))
+    return await read_all(connection, query.order_by(traces.c.at.desc()).limit(limit))
 
 
 async def set_gap(connection: Connection, workspace: str, channel: str, message: str, *, gap: bool) -> None:
@@ -144,5 +162,14 @@ async def set_gap(connection: Connection, workspace: str, channel: str, message:
     await connection.execute(update(traces).where(*which).values(gap=gap))
 
 
-async def _all(connection: Connection, query: Select[Any]) -> list[StoredTrace]:
+async def reviewed(connection: Connection, workspace: str, channel: str, message: str) -> None:
+    which = (
+        traces.c.workspace == workspace,
+        is_about(traces, channel, message),
+        traces.c.review.is_not(None),
+    )
+    await connection.execute(update(traces).where(*which).values(review=None))
+
+
+async def read_all(connection: Connection, query: Select[Any]) -> list[StoredTrace]:
     return [StoredTrace(**row) for row in (await connection.execute(query)).mappings()]
