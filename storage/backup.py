@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Table, delete, insert, select, update
 from sqlalchemy.exc import OperationalError
 
-from storage import marks, schema, sequences
+from storage import api_keys, marks, schema, sequences
 from storage.database import Database
 from storage.errors import StorageError
 from storage.inbox import inbox
@@ -33,8 +33,8 @@ _DISPOSABLE = (
     "remote_documents",
 )
 # What has happened on the platforms cannot be taken back. Forgetting it would answer questions twice,
-# and drop those that wait.
-_KEPT = (inbox, outbox, marks.marks, workspaces, sign_ins)
+# and drop those that wait. Nor may a key that was removed come back.
+_KEPT = (api_keys.api_keys, inbox, outbox, marks.marks, workspaces, sign_ins)
 
 
 async def back_up(database: Database, file: Path) -> int:
@@ -71,6 +71,7 @@ async def restore(database: Database, file: Path, *, replace: bool) -> int:
                 if table not in _KEPT:
                     await target.execute(delete(table))
             rows = await _merge_workspaces(source, target) + await _merge_deliveries(source, target)
+            rows += await api_keys.merge(source, target)
             for table in _tables():
                 if table not in _KEPT:
                     rows += await _copy(source, target, table)

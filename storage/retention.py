@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from storage import snapshots, tool_data
+from storage import api_keys, snapshots, tool_data
 from storage.buttons import buttons
 from storage.conversations import PLAYGROUND, conversations
 from storage.counters import counters
@@ -51,6 +51,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         await _remove_conversations(connection, conversations.c.updated_at < history_before)
     tried_out = conversations.c.key.startswith(f"{PLAYGROUND}:")
     await _remove_conversations(connection, tried_out & (conversations.c.updated_at < time.time() - _DAY))
+    await api_keys.prune_chats(connection)
 
 
 async def _remove_conversations(connection: Connection, which: ColumnElement[bool]) -> None:
