@@ -31,6 +31,7 @@ _DISPOSABLE = (
     "marks",
     "remote_sources",
     "remote_documents",
+    "tool_results",
 )
 # What has happened on the platforms cannot be taken back. Forgetting it would answer questions twice,
 # and drop those that wait. Nor may a key that was removed come back.

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from storage import api_keys, snapshots, tool_data
+from storage import api_keys, snapshots, tool_data, tool_results
 from storage.buttons import buttons
 from storage.conversations import PLAYGROUND, conversations
 from storage.counters import counters
@@ -46,6 +46,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
     ):
         await connection.execute(statement)
     await snapshots.discard(connection, snapshots.snapshots.c.at < traces_before)
+    await tool_results.prune(connection, traces_before, time.time())
     if history_before is not None:
         await tool_data.prune(connection, history_before)
         await _remove_conversations(connection, conversations.c.updated_at < history_before)

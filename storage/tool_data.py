@@ -1,4 +1,4 @@
-"""Erasing and expiring items, snapshots, specialists' conversations and the tool journal."""
+"""Erasing and expiring items, snapshots, specialists' conversations, the tool journal and stored results."""
 
 from sqlalchemy import delete, func, select
 
@@ -9,12 +9,13 @@ from storage.history import lines
 from storage.items import items
 from storage.journal import journal
 from storage.tables import Connection, MessageKey
+from storage.tool_results import tool_results
 from storage.workspaces import stems_from
 
 
 async def erase_member(connection: Connection, workspace: str, member: str) -> None:
     await snapshots.erase_member(connection, workspace, member)
-    for table in (items, specialist_lines, journal):
+    for table in (items, specialist_lines, journal, tool_results):
         await connection.execute(
             delete(table).where(table.c.workspace == workspace, table.c.member == member)
         )
@@ -24,7 +25,7 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
     """Items stay: they are the member's records, not copies of a message."""
     set_aside = lines.c.conversation.endswith(snapshots.SET_ASIDE)
     await connection.execute(delete(lines).where(stems_from(lines, key), set_aside))
-    for table in (specialist_lines, journal):
+    for table in (specialist_lines, journal, tool_results):
         await connection.execute(delete(table).where(stems_from(table, key)))
 
 
@@ -38,6 +39,7 @@ async def prune(connection: Connection, before: float) -> None:
     """Items are kept until their member is forgotten."""
     await snapshots.discard(connection, snapshots.snapshots.c.at < before)
     await connection.execute(delete(journal).where(journal.c.at < before))
+    await connection.execute(delete(tool_results).where(tool_results.c.at < before))
     in_use = select(conversations.c.key).where(conversations.c.updated_at >= before)
     key = func.replace(specialist_lines.c.conversation, snapshots.SET_ASIDE, "")
     await connection.execute(
