@@ -144,3 +144,11 @@ def xlsx(adjust=lambda workbook: None, **sheets):
     file = io.BytesIO()
     workbook.save(file)
     return file.getvalue()
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()

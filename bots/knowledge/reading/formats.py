@@ -4,7 +4,9 @@ from typing import Literal
 
 from bots.knowledge.reading.errors import Unreadable
 
-Format = Literal["markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml"]
+Format = Literal[
+    "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml", "zip"
+]
 
 MEGABYTE = 1024 * 1024
 LARGEST_FILE = 100 * MEGABYTE
@@ -37,6 +39,9 @@ _FORMATS: dict[str, Format] = {
     "yml": "yaml",
 }
 _BARE_NAMES = ("readme", "faq")
+# Left behind by Office, editors and archivers.
+_LITTER_STARTS = (".", "~$")
+_LITTER = ("__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini")
 _SAVE_AS = {
     **dict.fromkeys(("doc", "odt", "rtf", "pages", "gdoc"), "DOCX"),
     **dict.fromkeys(("xls", "xlsb", "ods", "numbers", "gsheet"), "XLSX"),
@@ -53,6 +58,14 @@ def format_of(name: str) -> Format | None:
     return "text" if name.rpartition("/")[2].lower() in _BARE_NAMES else _FORMATS.get(_extension(name))
 
 
+def is_zip(name: str) -> bool:
+    return _extension(name) == "zip"
+
+
+def is_hidden(name: str) -> bool:
+    return (name.startswith(_LITTER_STARTS) and name != "..") or name in _LITTER or name.endswith("~")
+
+
 def is_convertible(name: str) -> bool:
     """True of a document in a format that is not read, as opposed to a picture or a script."""
     return _extension(name) in _SAVE_AS
@@ -64,12 +77,16 @@ def unsupported_cause(name: str) -> str:
     return "this kind of file is not read; use Markdown, text, RST, HTML, PDF, DOCX, CSV, XLSX, JSON or YAML"
 
 
+def too_large(limit: int) -> str:
+    return f"it is larger than {limit // MEGABYTE} MB; split it into several files"
+
+
 def check(name: str, size: int) -> Format:
     """Refuses what can be refused without opening the file."""
-    kind = format_of(name)
+    kind = "zip" if is_zip(name) else format_of(name)
     if kind is None:
         raise Unreadable(unsupported_cause(name))
-    limit = LARGEST_FILE if kind in ("pdf", "docx", "xlsx") else LARGEST_TEXT
+    limit = LARGEST_FILE if kind in ("pdf", "docx", "xlsx", "zip") else LARGEST_TEXT
     if size > limit:
-        raise Unreadable(f"it is larger than {limit // MEGABYTE} MB; split it into several files")
+        raise Unreadable(too_large(limit))
     return kind

@@ -101,3 +101,5 @@ def _outline(kind: Format, data: bytes) -> Outline:
             from bots.knowledge.reading.structured import read_yaml
 
             return read_yaml(_unfenced(decode(data)))
+        case "zip":
+            raise Unreadable("it is a zip, not one document; unpack it first")

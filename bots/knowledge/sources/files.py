@@ -8,6 +8,7 @@ import logging
 import os
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.sources.document import Document, pack, unpack
 from bots.knowledge.sources.including import with_includes
-from bots.knowledge.sources.scanning import File, Scan
+from bots.knowledge.sources.scanning import File, Scan, open_file
+from bots.knowledge.sources.zips import Zip
 from personas import decoding
 from storage import documents
 from storage.database import Database
@@ -37,6 +39,34 @@ class _Opened:
     content: bytes | Unreadable
     stands_alone: bool = False
     """Whether it can change only when its own file does."""
+
+
+class _Disk:
+    """Reads files for one update. It keeps the last zip open, since its files come in a row."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        self._zip: tuple[str, Zip] | None = None
+
+    def read(self, path: str, limit: int) -> bytes:
+        if file := self._scan.zipped.get(path):
+            if self._zip is None or self._zip[0] != file.archive:
+                self.close()
+                self._zip = (file.archive, Zip(open_file(file.archive)))
+            return self._zip[1].read(file.member)[: limit + 1]
+        with open_file(path) as stream:
+            return stream.read(min(os.fstat(stream.fileno()).st_size, limit + 1))
+
+    def included(self, page: str, path: str) -> bytes | None:
+        try:
+            return self.read(path, formats.LARGEST_TEXT) if self._scan.may_include(page, path) else None
+        except (OSError, Unreadable):
+            return None
+
+    def close(self) -> None:
+        if self._zip:
+            self._zip[1].close()
+        self._zip = None
 
 
 class Files:
@@ -60,10 +90,10 @@ class Files:
     async def update(self, scan: Scan) -> None:
         """Saves batch by batch, so that an interrupted run resumes."""
         files = scan.files
-        for batch in _batches(
-            {name: file for name, file in files.items() if self._settled.get(name) != file}
-        ):
-            await self._update(batch, scan)
+        unsettled = {name: file for name, file in files.items() if self._settled.get(name) != file}
+        with closing(_Disk(scan)) as disk:
+            for batch in _batches(unsettled):
+                await self._update(batch, disk)
         if gone := self.documents.keys() - files.keys():
             async with self._database.write() as connection:
                 await documents.remove(connection, gone)
@@ -72,10 +102,10 @@ class Files:
                 self._settled.pop(name, None)
                 self._tried.pop(name, None)
 
-    async def _update(self, batch: Mapping[str, File], scan: Scan) -> None:
+    async def _update(self, batch: Mapping[str, File], disk: _Disk) -> None:
         now = time.time_ns()
         contents = await asyncio.to_thread(
-            lambda: {name: self._open(name, file, scan) for name, file in batch.items()}
+            lambda: {name: self._open(name, file, disk) for name, file in batch.items()}
         )
         read = {
             name: await self._read(name, each.digest, each.content)
@@ -94,11 +124,11 @@ class Files:
             else:
                 self._settled.pop(name, None)
 
-    def _open(self, name: str, file: File, scan: Scan) -> _Opened:
+    def _open(self, name: str, file: File, disk: _Disk) -> _Opened:
         try:
             formats.check(name, file.size)
-            data = _bytes(file.path, formats.LARGEST_FILE)
-            whole = with_includes(file.path, data, lambda path: _included(scan, file.path, path))
+            data = disk.read(file.path, formats.LARGEST_FILE)
+            whole = with_includes(file.path, data, lambda path: disk.included(file.path, path))
         except Unreadable as error:
             return _Opened(error.cause, error)
         except OSError as error:
@@ -122,23 +152,6 @@ class Files:
         if gaps:
             log.warning("Read only part of %s: %s", name, "; ".join(gaps))
         return Document(digest=digest, passages=passages, gap="; ".join(gaps))
-
-
-def _bytes(path: str, limit: int) -> bytes:
-    with open(path, "rb", opener=_no_link) as stream:
-        return stream.read(min(os.fstat(stream.fileno()).st_size, limit + 1))
-
-
-def _included(scan: Scan, page: str, path: str) -> bytes | None:
-    try:
-        return _bytes(path, formats.LARGEST_TEXT) if scan.may_include(page, path) else None
-    except OSError:
-        return None
-
-
-def _no_link(path: str, flags: int) -> int:
-    """A link or a pipe may have taken the file's place since the scan."""
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
 
 
 def reader_version() -> bytes:

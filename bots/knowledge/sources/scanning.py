@@ -1,21 +1,24 @@
 """Finds the files that a cast's `knowledge` names, and the terms on which each persona has them."""
 
+import functools
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
+from typing import IO
 
 from bots.knowledge.limits import Limits
-from bots.knowledge.reading.formats import format_of, is_convertible, unsupported_cause
+from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.reading.formats import format_of, is_convertible, is_hidden, is_zip, unsupported_cause
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.excluding import Exclusions, covers
 from bots.knowledge.sources.links import Site, is_mkdocs
+from bots.knowledge.sources.zips import NO_DOCUMENTS, Member, Zip
 from personas.schema import KnowledgeSource, Persona
 
-# Left behind by Office, editors and archivers.
-_LITTER_STARTS = (".", "~$")
-_LITTER = ("__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini")
+_MISSING = "there is no such file or folder; paths start at the bot folder"
 _PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 
 
@@ -24,11 +27,14 @@ class File:
     """A file that a source names."""
 
     path: str
-    """With no link in it."""
+    """With no link in it. It goes through a zip as through a folder."""
     size: int
     modified: int
     changed: int
     inode: int
+    archive: str = ""
+    """The path of the zip that it is in. The times and the inode are then the zip's."""
+    member: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -73,6 +79,8 @@ class Scan:
     unused_patterns: list[UnusedPattern] = field(default_factory=list)
     limits: dict[str, dict[str, Limits]] = field(default_factory=dict)
     """By the path of any file in a source, then by persona."""
+    zipped: dict[str, File] = field(default_factory=dict)
+    """The documents in zips, by path."""
 
     def may_include(self, page: str, path: str) -> bool:
         """Only if all who may read the page may read the other file too, through each persona."""
@@ -96,12 +104,14 @@ def scan(folder: Path, cast: Mapping[str, Persona]) -> Scan:
     return scanner.found
 
 
+def open_file(path: str) -> IO[bytes]:
+    """A link or a pipe may have taken the file's place since the scan."""
+    extra = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | extra))
+
+
 def _written(source: KnowledgeSource) -> str:
     return PurePath(source.path.replace("\\", "/")).as_posix()
-
-
-def _is_hidden(name: str) -> bool:
-    return (name.startswith(_LITTER_STARTS) and name != "..") or name in _LITTER or name.endswith("~")
 
 
 def _terms(path: str, sources: list[tuple[str, KnowledgeSource]], mkdocs: Collection[str]) -> Terms:
@@ -157,6 +167,8 @@ class _Scanner:
                     name = self._names.setdefault(entry.path, entry.name)
                     self.found.files[name] = entry.file
                     terms[name] = its_terms
+                    if entry.file.archive:
+                        self.found.zipped[entry.path] = entry.file
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
                 else:
@@ -168,11 +180,22 @@ class _Scanner:
 
     def _list(self, root: Path, written: str) -> list[_Entry]:
         inside = root.relative_to(self._folder).parts if root.is_relative_to(self._folder) else (root.name,)
-        if any(map(_is_hidden, inside)):
+        if any(map(is_hidden, inside)):
             return [_Entry(str(root), written, cause="hidden files and folders are never read")]
         if root not in self._listed:
-            self._listed[root] = list(self._visit(str(root), written, root))
+            zips = [each for each in root.parents if is_zip(each.name) and os.path.isfile(each)]  # noqa: PTH113
+            self._listed[root] = (
+                self._part_of(zips[0], root, written) if zips else list(self._visit(str(root), written, root))
+            )
         return self._listed[root]
+
+    def _part_of(self, archive: Path, root: Path, written: str) -> list[_Entry]:
+        """A source may name a folder or a file in a zip, to give it limits of its own."""
+        return [
+            replace(entry, name=written + entry.path[len(str(root)) :].replace(os.sep, "/"))
+            for entry in self._visit(str(archive), archive.name, archive)
+            if covers(str(root), entry.path) or entry.path == str(archive)
+        ] or [_Entry(str(root), written, cause=_MISSING)]
 
     def _visit(self, path: str, name: str, root: Path) -> Iterator[_Entry]:
         try:
@@ -180,18 +203,26 @@ class _Scanner:
             if stat.S_ISDIR(status.st_mode):
                 prefix = "" if name == "." else name.rstrip("/") + "/"
                 for child in sorted(os.listdir(path)):  # noqa: PTH208
-                    if not _is_hidden(child):
+                    if not is_hidden(child):
                         yield from self._visit(f"{path}{os.sep}{child}", prefix + _printable(child), root)
             elif stat.S_ISLNK(status.st_mode):
                 if cause := _link_fault(path, root):
                     yield _Entry(path, name, cause=cause, may_be_folder=os.path.isdir(path))  # noqa: PTH112
             elif stat.S_ISREG(status.st_mode) and not self._is_configuration(path):
-                yield _file_entry(path, name, status, named=path == str(root))
+                file = File(
+                    path=path,
+                    size=status.st_size,
+                    modified=status.st_mtime_ns,
+                    changed=status.st_ctime_ns,
+                    inode=status.st_ino,
+                )
+                if is_zip(name):
+                    yield from _zip_entries(file, name, named=path == str(root))
+                else:
+                    yield _file_entry(file, name, named=path == str(root))
         except FileNotFoundError:
             if path == str(root):
-                yield _Entry(
-                    path, name, cause="there is no such file or folder; paths start at the bot folder"
-                )
+                yield _Entry(path, name, cause=_MISSING)
         except OSError as error:
             yield _Entry(path, name, cause=f"it cannot be opened ({error.strerror})", may_be_folder=True)
 
@@ -200,17 +231,32 @@ class _Scanner:
         return path in self._own or (parent == self._personas and name.lower().endswith((".yaml", ".yml")))
 
 
-def _file_entry(path: str, name: str, status: os.stat_result, *, named: bool) -> _Entry:
-    if not format_of(name):
-        return _Entry(path, name, cause=unsupported_cause(name) if named or is_convertible(name) else "")
-    file = File(
-        path=path,
-        size=status.st_size,
-        modified=status.st_mtime_ns,
-        changed=status.st_ctime_ns,
-        inode=status.st_ino,
-    )
-    return _Entry(path, name, file)
+def _file_entry(file: File, name: str, *, named: bool = False) -> _Entry:
+    if format_of(name):
+        return _Entry(file.path, name, file)
+    return _Entry(file.path, name, cause=unsupported_cause(name) if named or is_convertible(name) else "")
+
+
+def _zip_entries(archive: File, name: str, *, named: bool) -> list[_Entry]:
+    try:
+        members = _members(archive)
+    except Unreadable as error:
+        return [_Entry(archive.path, name, cause=error.cause, may_be_folder=True)]
+    entries = []
+    for member in members:
+        path, inner = os.sep.join([archive.path, *member.name.split("/")]), f"{name}/{member.name}"  # noqa: PTH118
+        file = replace(archive, path=path, size=member.size, archive=archive.path, member=member.name)
+        entries.append(_Entry(path, inner, cause=member.cause) if member.cause else _file_entry(file, inner))
+    if any(entry.file or entry.cause for entry in entries):
+        return entries
+    return [_Entry(archive.path, name, cause=NO_DOCUMENTS if named else "")]
+
+
+@functools.lru_cache(maxsize=64)
+def _members(archive: File) -> tuple[Member, ...]:
+    """Every edit to the bot folder brings a scan, and to list a zip inside a zip is to unpack it."""
+    with closing(Zip(open_file(archive.path))) as opened:
+        return tuple(member for _, member in sorted(opened.members.items()))
 
 
 def _link_fault(path: str, root: Path) -> str:
@@ -218,4 +264,4 @@ def _link_fault(path: str, root: Path) -> str:
     target = Path(os.path.realpath(path))
     if not target.is_relative_to(root):
         return "it is a link that leads out of the folder; name its target in `knowledge` instead"
-    return "it is a link to a hidden file" if any(map(_is_hidden, target.relative_to(root).parts)) else ""
+    return "it is a link to a hidden file" if any(map(is_hidden, target.relative_to(root).parts)) else ""

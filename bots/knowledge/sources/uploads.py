@@ -2,19 +2,30 @@
 
 import asyncio
 import hashlib
+import io
+import json
+import logging
 import time
 import unicodedata
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import PurePosixPath
 
+from bots.knowledge.passage import Passage
+from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.formats import NO_TEXT
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.sources.document import Document, pack, unpack
+from bots.knowledge.sources.zips import NO_DOCUMENTS, Zip
 from storage import uploads
 from storage.database import Database
 from storage.uploads import UploadKey
 
+log = logging.getLogger(__name__)
+
 _LONGEST_STEM = 100
+# Discord takes the answer to a command for fifteen minutes.
+_ZIP_SECONDS = 600
 
 
 def safe_name(name: str) -> str:
@@ -46,22 +57,70 @@ class Uploads:
                 if key in self.documents and self.documents[key].digest == digest:
                     current[key] = self.documents[key]
                 elif packed := await uploads.passages(connection, key):
-                    passages = await asyncio.to_thread(unpack, document_name(key), packed)
+                    passages = await asyncio.to_thread(_unpacked, document_name(key), packed)
                     current[key] = Document(digest=digest, passages=passages)
         self.documents = current
 
-    async def add(self, key: UploadKey, data: bytes, author: str) -> int:
-        passages = await self._parser.read(key.name, data)
-        if not passages:
-            raise Unreadable(NO_TEXT)
-        packed = await asyncio.to_thread(pack, passages)
+    async def add(
+        self, key: UploadKey, data: bytes, author: str, on_gap: Callable[[str], None] | None = None
+    ) -> int:
+        """Returns the number of passages. What could not be read goes to `on_gap`, or else to the log."""
+        gaps: list[str] = []
+        if formats.is_zip(key.name):
+            documents = await self._read_zip(key.name, data, gaps)
+            count = sum(map(len, documents.values()))
+            packed = await asyncio.to_thread(
+                lambda: json.dumps({name: pack(each) for name, each in documents.items()}, ensure_ascii=False)
+            )
+        else:
+            passages = await self._parser.read(key.name, data, gaps.append)
+            count, packed = len(passages), await asyncio.to_thread(pack, passages)
+        if not count:
+            raise Unreadable(next(iter(gaps), NO_DOCUMENTS) if formats.is_zip(key.name) else formats.NO_TEXT)
+        for gap in gaps:
+            if on_gap:
+                on_gap(gap)
+            else:
+                log.warning("Read only part of %s: %s", key.name, gap)
         digest = await asyncio.to_thread(lambda: hashlib.sha256(packed.encode()).hexdigest())
         async with self._database.write() as connection:
             await uploads.save(
                 connection, key, digest=digest, passages=packed, author=author, now=time.time()
             )
-        return len(passages)
+        return count
 
     async def remove(self, key: UploadKey) -> bool:
         async with self._database.write() as connection:
             return await uploads.remove(connection, key)
+
+    async def _read_zip(self, name: str, data: bytes, gaps: list[str]) -> dict[str, tuple[Passage, ...]]:
+        """Each file goes to the parser by itself, so that a bad one costs only itself."""
+        formats.check(name, len(data))
+        documents: dict[str, tuple[Passage, ...]] = {}
+        room, deadline = formats.MOST_PASSAGES, time.monotonic() + _ZIP_SECONDS
+        with closing(await asyncio.to_thread(Zip, io.BytesIO(data))) as archive:
+            for inner, member in sorted(archive.members.items()):
+                if not (member.cause or formats.format_of(inner) or formats.is_convertible(inner)):
+                    continue
+                path, missing = "/".join(map(safe_name, inner.split("/"))), list[str]()
+                try:
+                    content = await asyncio.to_thread(archive.read, inner)
+                    passages = await self._parser.read(inner, content, missing.append)
+                except Unreadable as error:
+                    passages, missing = (), [error.cause]
+                gaps += (f"{path}: {cause}" for cause in missing)
+                # Two names can be one once they are made safe.
+                documents[f"{path} ({len(documents)})" if path in documents else path] = passages
+                room -= len(passages)
+                if room < 0:
+                    raise Unreadable(f"it makes more than {formats.MOST_PASSAGES:,} passages; split it")
+                if time.monotonic() > deadline:
+                    raise Unreadable(f"reading it took over {_ZIP_SECONDS // 60} minutes; split it")
+        return documents
+
+
+def _unpacked(name: str, packed: str) -> tuple[Passage, ...]:
+    """A zip is stored as an object, with the passages of each file under its path."""
+    if not packed.startswith("{"):
+        return unpack(name, packed)
+    return tuple(each for path, own in json.loads(packed).items() for each in unpack(f"{name}/{path}", own))
