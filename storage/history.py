@@ -74,3 +74,10 @@ async def latest(connection: Connection, conversation: str, count: int) -> list[
     """Oldest first."""
     query = select(lines).where(lines.c.conversation == conversation).order_by(lines.c.id.desc()).limit(count)
     return [StoredLine(**row) for row in (await connection.execute(query)).mappings()][::-1]
+
+
+async def until(connection: Connection, conversation: str, at: float, count: int) -> list[StoredLine]:
+    """The last ones up to that time, oldest first."""
+    query = select(lines).where(lines.c.conversation == conversation, lines.c.at <= at)
+    rows = await connection.execute(query.order_by(lines.c.id.desc()).limit(count))
+    return [StoredLine(**row) for row in rows.mappings()][::-1]

@@ -173,3 +173,24 @@ async def reviewed(connection: Connection, workspace: str, channel: str, message
 
 async def read_all(connection: Connection, query: Select[Any]) -> list[StoredTrace]:
     return [StoredTrace(**row) for row in (await connection.execute(query)).mappings()]
+
+
+async def public_questions(
+    connection: Connection,
+    workspace: str,
+    limit: int,
+    *,
+    before: int | None = None,
+    not_in: Sequence[str] = (),
+) -> list[StoredTrace]:
+    """The newest first, below the id `before`, and outside the channels `not_in`."""
+    query = select(traces).where(
+        traces.c.workspace == workspace,
+        traces.c.question.is_not(None),
+        ~traces.c.private,
+        traces.c.identity == traces.c.message,
+        traces.c.channel.not_in(not_in),
+    )
+    if before is not None:
+        query = query.where(traces.c.id < before)
+    return await read_all(connection, query.order_by(traces.c.id.desc()).limit(limit))
