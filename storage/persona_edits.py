@@ -1,7 +1,10 @@
 """Personas as admins have written them from chat. The newest version of each overlays the file."""
 
+from dataclasses import dataclass
+
 from sqlalchemy import Column, Float, String, Table, Text, delete, func, insert, select
 
+from storage.audit import audit
 from storage.tables import Connection, RowId, metadata
 
 persona_edits = Table(
@@ -15,6 +18,28 @@ persona_edits = Table(
     Column("at", Float, nullable=False),
     sqlite_autoincrement=True,
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredEdit:
+    """One version of a persona."""
+
+    id: int
+    text: str
+    author: str
+    name: str | None
+    """The author's, from the audit log, which drops it when they are forgotten."""
+    at: float
+
+
+async def of(connection: Connection, workspace: str, persona: str) -> list[StoredEdit]:
+    """The newest first."""
+    edit = persona_edits.c
+    same = (audit.c.workspace == edit.workspace, audit.c.member == edit.author, audit.c.at == edit.at)
+    name = select(func.max(audit.c.name)).where(*same).scalar_subquery().label("name")
+    query = select(edit.id, edit.text, edit.author, name, edit.at).order_by(edit.id.desc())
+    rows = await connection.execute(query.where(edit.workspace == workspace, edit.persona == persona))
+    return [StoredEdit(**row) for row in rows.mappings()]
 
 
 async def latest(connection: Connection, workspace: str) -> dict[str, str]:

@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from personas.faults import Fault
+
+if TYPE_CHECKING:
+    from bots.admin.preview import Tested
 
 
 class AdminError(Exception):
-    """Its fields are the facts. `typed` is the actor's own text, and `hint` suggests a fix."""
+    """Its fields are the facts. `typed` is the actor's own text, and `hint` suggests a fix.
+
+    A field with `repr=False` is for the caller to use, and is no part of the line.
+    """
 
     @property
     def line(self) -> str:
@@ -139,7 +148,29 @@ class EmptyPersona(AdminError):
 class InvalidPersona(AdminError):
     """The YAML has faults, or sets what only the folder may."""
 
-    faults: Sequence[str]
+    faults: Sequence[Fault]
+
+
+@dataclass
+class PersonaChanged(AdminError):
+    """Someone else has changed it since the editor was opened."""
+
+    persona_id: str
+    theirs: str = field(repr=False)
+    """Its YAML now. Empty if it has been removed."""
+    version: str = field(repr=False)
+    """Save with this as `based_on` to replace theirs."""
+
+
+@dataclass
+class FailingTests(AdminError):
+    """Tests would fail after the change."""
+
+    failing: "Sequence[Tested]" = field(repr=False)
+
+
+class NoSuchVersion(AdminError):
+    """The persona has no such version, or no longer."""
 
 
 @dataclass

@@ -134,7 +134,8 @@ async def _save(call: Call, row: StoredButton, values: Values) -> str:
     else:
         then = fill(call.words.persona_restore_hint, persona_id=persona_id)
     return paragraphs(
-        fill(call.words.persona_saved, persona_id=persona_id, next_step=then), bullets(saved.warnings)
+        fill(call.words.persona_saved, persona_id=persona_id, next_step=then),
+        bullets(map(str, saved.warnings)),
     )
 
 

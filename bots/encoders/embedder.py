@@ -3,7 +3,9 @@
 import asyncio
 import hashlib
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -29,6 +31,17 @@ _UNRELATED = (
     "Who won the match last night?",
     "Invoices are payable within thirty days of delivery.",
 )
+_SAVES = ContextVar("saves_vectors", default=True)
+
+
+@contextmanager
+def unsaved() -> Iterator[None]:
+    """What this task embeds meanwhile is not stored: it belongs to a change that may never be made."""
+    token = _SAVES.set(False)
+    try:
+        yield
+    finally:
+        _SAVES.reset(token)
 
 
 class EncoderError(Exception):
@@ -133,6 +146,8 @@ class Embedder:
             if self._serving and not self._serving.done():
                 await asyncio.wait([self._serving])
             matrix = await self._encode(texts, as_queries=as_queries)
+        if not _SAVES.get():
+            return matrix
         rows = (row.astype("<f4").tobytes() for row in matrix)
         async with self._database.write() as connection:
             await vectors.save(

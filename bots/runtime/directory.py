@@ -10,11 +10,13 @@ from contextlib import asynccontextmanager
 from bots.chat.inbound import Place
 from bots.chat.platform import Platform, PlatformError
 from bots.knowledge.faq import Faq
+from bots.routing.router import Router
 from bots.runtime.snapshot import Snapshot, train_router
 from bots.runtime.workspace import Workspace, is_served
 from personas.cast import Cast
 from personas.faults import InvalidFiles
 from personas.loader import parse_persona
+from personas.schema import Persona
 from storage import faq, persona_edits, workspaces
 from storage.database import Database
 from storage.tables import Connection
@@ -98,8 +100,8 @@ class Directory:
         if before and before.snapshot is snapshot and before.edits == edits:
             cast, router = before.cast, before.router
         elif edits:
-            cast = _overlaid(cast, edits)
-            router = await train_router(cast, snapshot.library, snapshot.embedder)
+            cast = overlaid(cast, edits)
+            router = await router_for(cast, snapshot, before)
         wanted = {pins.get(name.lower(), name) for name in _staff_channels(snapshot)}
         # A channel never changes its workspace, so a listing that fails loses none.
         known = {place.channel for place in channels}.union(before.staff_channels if before else ())
@@ -145,7 +147,24 @@ def _channels_named(snapshot: Snapshot) -> set[str]:
     return {name.lower() for name in mentioned if name.startswith("#")}
 
 
-def _overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
+async def router_for(cast: Cast, snapshot: Snapshot, known: Workspace | None) -> Router:
+    """Training is slow, so a router is kept whose cast differs only in what it does not read."""
+    others: list[Snapshot | Workspace] = (
+        [known, snapshot] if known and known.snapshot is snapshot else [snapshot]
+    )
+    for other in others:
+        if list(cast) == list(other.cast) and all(
+            changed_keys(other.cast[key], cast[key]) <= MODEL_KEYS | SPEAKER_KEYS for key in cast
+        ):
+            return other.router
+    return await train_router(cast, snapshot.library, snapshot.embedder)
+
+
+def changed_keys(before: Persona | None, after: Persona) -> set[str]:
+    return {key for key, value in after if before is None or getattr(before, key) != value}
+
+
+def overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
     """Whatever an edit says, tools, file paths and who is notified stay as the folder has them."""
     personas = []
     for persona_id, text in edits.items():
@@ -160,3 +179,9 @@ def _overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
 
 
 FOLDER_ONLY_KEYS = ("knowledge", "tools", "tools_file", "specialists", "staff")
+# With no chat model, these change no answer.
+MODEL_KEYS = frozenset(
+    ("system", "examples", "options", "prefill", "model", "grounding", "specialist_tools", "avatar", "tests")
+)
+# These count only once a message has reached the persona.
+SPEAKER_KEYS = frozenset(("deflect", "fallback", "synonyms", "off_limits", "safety", "private"))

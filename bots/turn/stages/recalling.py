@@ -53,12 +53,12 @@ async def recall(turn: Turn) -> Turn:
     # "Any ideas?" beside a forward would only mislead the search.
     own = "" if quoted and not files and only_points(turn) else turn.text
     text = "\n\n".join(filter(None, [own, *files, quoted])).strip() if files or quoted else own
-    turn = await _settle_question(replace(turn, history=(*lines, *read), text=text, quoted=quoted.rstrip()))
+    turn = await settle_question(replace(turn, history=(*lines, *read), text=text, quoted=quoted.rstrip()))
     turn.trace.note(steps.Recall(lines=len(turn.history), read_from_thread=len(read) or None))
     return turn
 
 
-async def _settle_question(turn: Turn) -> Turn:
+async def settle_question(turn: Turn) -> Turn:
     """A message with no subject stands for the one that it replies to, or else for an earlier one."""
     said = (line for line in turn.history if line.role == "user")
     pointed = next((line for line in said if line.message == turn.job.message.reply_to), None)

@@ -25,7 +25,7 @@ def test_every_placeholder_of_a_command_is_filled():
 
 def test_every_refusal_has_a_line_that_takes_its_facts():
     for kind in errors.AdminError.__subclasses__():
-        facts = set(vars(kind).get("__annotations__", ()))
+        facts = {each.name for each in getattr(kind, "__dataclass_fields__", {}).values() if each.repr}
         assert placeholders(kind.__new__(kind).line) == facts, kind
 
 

@@ -1,0 +1,154 @@
+"""Turns that leave no mark: no chat model, no tool, nothing stored, and members' turns go first."""
+
+import asyncio
+import copy
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bots.admission.admit import is_story, new_job
+from bots.chat.inbound import Member, Message, Place
+from bots.conversation.events import Reply
+from bots.conversation.state import State
+from bots.encoders.embedder import unsaved
+from bots.knowledge.search.models import Meanings
+from bots.knowledge.search.models import Models as Encoders
+from bots.knowledge.shelf import Shelf
+from bots.model.catalog import Models
+from bots.runtime.core import Core
+from bots.runtime.spend import Spend
+from bots.runtime.workspace import Workspace
+from bots.turn.audience import Audience
+from bots.turn.direct import Played
+from bots.turn.on_stage import OnStage
+from bots.turn.output import Output
+from bots.turn.run import take_turn
+from bots.turn.stages.recalling import settle_question
+from bots.turn.turn import Turn
+from storage.conversations import Conversation
+from storage.history import StoredLine
+
+# A turn that takes longer is waiting for its chat model, and needs no processor meanwhile.
+_PAUSE_SECONDS = 0.5
+_LOOK_SECONDS = 0.01
+
+
+class Pacer:
+    """Pauses work while members' turns run, but never so long that a busy bot would stop it."""
+
+    def __init__(self, core: Core) -> None:
+        self._in_hand = core.in_hand
+        self._slow: set[int] = set()
+        self._seconds_left = _PAUSE_SECONDS
+
+    async def next_step(self) -> None:
+        self._seconds_left = _PAUSE_SECONDS
+        await self.give_way()
+
+    async def give_way(self) -> None:
+        began, waiting_for = time.monotonic(), set(self._in_hand)
+        await asyncio.sleep(0)
+        while self._seconds_left > 0 and not self._in_hand <= self._slow:
+            await asyncio.sleep(_LOOK_SECONDS)
+            now = time.monotonic()
+            self._seconds_left, began = self._seconds_left - (now - began), now
+            if self._seconds_left <= 0:
+                self._slow = waiting_for
+
+
+class _PacedEncoders(Encoders):
+    """A search's encoders, which give way between passages and judge none twice."""
+
+    def __init__(self, encoders: Encoders, pacer: Pacer) -> None:
+        vars(self).update(vars(encoders))
+        self._pacer = pacer
+        self._judged: dict[tuple[str, str, str], list[float]] = {}
+
+    async def meanings(
+        self, texts: Sequence[str], language: str, width: int | None = None
+    ) -> Meanings | None:
+        await self._pacer.give_way()
+        return await super().meanings(texts, language, width)
+
+    async def judge(self, question: str, texts: Sequence[str], language: str) -> list[float]:
+        for text in texts:
+            if not self._judged.get((question, text, language)):
+                await self._pacer.give_way()
+                self._judged[question, text, language] = await super().judge(question, [text], language)
+        judgements = [each for text in texts for each in self._judged[question, text, language]]
+        return judgements if len(judgements) == len(texts) else []
+
+
+class DryRun:
+    """A workspace as it is, or as it would be, that answers with routing and search alone."""
+
+    def __init__(self, core: Core, workspace: Workspace) -> None:
+        self.core = core
+        self.pacer = Pacer(core)
+        finder = copy.copy(workspace.snapshot.finder)
+        finder.models = _PacedEncoders(finder.models, self.pacer)
+        # Only a chat model calls tools.
+        snapshot = replace(workspace.snapshot, models=Models(None, {}), finder=finder)
+        self.workspace = replace(workspace, snapshot=snapshot)
+        self.shelf = snapshot.library.shelf
+
+    def under(self, workspace: Workspace, shelf: Shelf) -> "DryRun":
+        """With another cast or other documents. What either has judged, both know."""
+        other = copy.copy(self)
+        other.workspace, other.shelf = replace(workspace, snapshot=self.workspace.snapshot), shelf
+        return other
+
+
+class DryConversation:
+    """A conversation of a dry run, which is kept in memory."""
+
+    def __init__(
+        self,
+        run: DryRun,
+        member: Member,
+        channel: str,
+        *,
+        state: State,
+        history: Sequence[StoredLine] = (),
+        overheard: bool = False,
+    ) -> None:
+        self._run = run
+        self._member = member
+        # No adapter has this platform, so nothing can be read from one or sent to one.
+        self._place = Place(platform="script", workspace=run.workspace.id, channel=channel, thread="dry")
+        self._state = state
+        self._history = tuple(history)
+        self._overheard = overheard
+
+    async def say(self, text: str) -> Played:
+        run, workspace, reply = self._run, self._run.workspace, Reply()
+        await run.pacer.next_step()
+        now = time.time()
+        message = Message(id=uuid.uuid4().hex, place=self._place, author=self._member, text=text, sent_at=now)
+        story = is_story(workspace, message, self._state.primary)
+        job = new_job(message, workspace.settings, "a dry run asked", story=story)
+        host = workspace.persona_of(self._place)
+        audience = Audience(workspace.reader(self._place, self._member))
+        turn = Turn(
+            core=run.core,
+            workspace=workspace,
+            shelf=run.shelf,
+            job=replace(job, alone=True, overheard=self._overheard),
+            now=now,
+            anonymous=True,
+            conversation=Conversation(key=job.conversation, workspace=workspace.id),
+            history=tuple(line for line in self._history if audience.take_on(line.limits, private=False)),
+            text=job.message.text,
+            stage=OnStage(host=host, speaker=host),
+            audience=audience,
+            output=Output(emit=reply.apply, masked=job.masked),
+            state=self._state,
+            spend=Spend(run.core.database, workspace, self._member.id),
+        )
+        turn.part.at = now
+        with unsaved():
+            turn = await settle_question(turn)
+            answer = await take_turn(turn)
+        self._history += tuple(turn.output.exchange)
+        return Played(turn=turn, answer=answer, reply=reply)

@@ -1,0 +1,290 @@
+"""Trying a change before it is live: the personas' tests, and recent questions before and after.
+
+Nothing is stored or counted, and no chat model or tool is called. Cancel the task to stop it.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from bots.admin import errors, persona_tests
+from bots.admin.actor import Actor
+from bots.admin.dry_run import DryConversation, DryRun
+from bots.admin.persona_faults import checked
+from bots.admin.replay import MOST_QUESTIONS, Answered, ChangedAnswer, Progress, recent_questions
+from bots.chat.inbound import Member
+from bots.conversation import trace as steps
+from bots.conversation.state import State
+from bots.encoders.embedder import EncoderError, Vector, unsaved
+from bots.knowledge import vectors
+from bots.knowledge.passage import Passage
+from bots.knowledge.reading import formats
+from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.reading.parser import Parser
+from bots.knowledge.shelf import Layout, Shelf
+from bots.knowledge.sources.uploads import document_name, safe_name
+from bots.runtime.directory import MODEL_KEYS, SPEAKER_KEYS, changed_keys, overlaid, router_for
+from bots.turn.direct import Played
+from personas.cast import Cast
+from personas.faults import Fault, suggest
+from personas.schema import Persona, PersonaTest
+from storage.uploads import UploadKey
+
+__all__ = [
+    "Answered",
+    "Change",
+    "ChangedAnswer",
+    "DocumentAdded",
+    "DocumentRemoved",
+    "PersonaEdit",
+    "Preview",
+    "Tested",
+    "preview",
+]
+
+_EMBEDDED_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class PersonaEdit:
+    """A persona's new YAML. The id may be a new one."""
+
+    persona_id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class DocumentAdded:
+    """A file to upload, or to replace the upload of that name."""
+
+    persona_id: str
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class DocumentRemoved:
+    """An upload to remove."""
+
+    persona_id: str
+    name: str
+
+
+Change = PersonaEdit | DocumentAdded | DocumentRemoved
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tested:
+    """How one of a persona's tests would go after the change."""
+
+    persona: str
+    title: str
+    """What it says, in quotation marks."""
+    faults: tuple[str, ...] = ()
+    """Sentences of plain text. None if it passes."""
+    failed_before: bool = False
+    """It fails, and the same test fails today. False for one that the change adds."""
+    lacks_access: bool = False
+    """It ran without those of the persona's documents that the actor may not see."""
+    blocks: bool = False
+    """It fails, and the change needs a second click for that."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview:
+    """What a change would do."""
+
+    tests: Sequence[Tested] = ()
+    replayed: int = 0
+    changed: Sequence[ChangedAnswer] = ()
+    """The newest first."""
+    only_for_model: bool = False
+    """Nothing was replayed, since routing and search read none of the keys that change."""
+    warnings: Sequence[Fault] = ()
+    """About a persona's YAML."""
+
+    @property
+    def failing(self) -> list[Tested]:
+        return [each for each in self.tests if each.faults]
+
+    @property
+    def blocking(self) -> list[Tested]:
+        return [each for each in self.tests if each.blocks]
+
+
+async def preview(
+    actor: Actor, change: Change, *, on_progress: Progress | None = None, most: int = MOST_QUESTIONS
+) -> Preview:
+    """Raises what making the change would raise. `most`: how many questions to replay; 0 for tests alone."""
+    actor.require_admin()
+    workspace, before = actor.workspace, DryRun(actor.core, actor.workspace)
+    cast, warnings, keys = workspace.cast, tuple[Fault, ...](), {"knowledge"}
+    if isinstance(change, PersonaEdit):
+        warnings = await asyncio.to_thread(checked, workspace, change.persona_id, change.text)
+        edits = {**workspace.edits, change.persona_id: change.text}
+        cast = await asyncio.to_thread(overlaid, workspace.snapshot.cast, edits)
+        keys = changed_keys(workspace.cast.get(change.persona_id), cast[change.persona_id])
+    else:
+        change = replace(change, persona_id=actor.persona(change.persona_id).id)
+    only_for_model = keys <= MODEL_KEYS
+    # Such a change is felt only in a turn that reaches the persona. Uploads teach the router nothing.
+    is_contained = keys <= MODEL_KEYS | SPEAKER_KEYS | {"knowledge"}
+    tested = [cast[change.persona_id]] if only_for_model else list(cast.values())
+    if is_contained:
+        tested = [each for each in tested if change.persona_id in _within_reach(cast, each)]
+    tests = [(persona, test) for persona in tested for test in persona.tests]
+    questions = [] if only_for_model else await recent_questions(actor, most)
+
+    passages = None if isinstance(change, PersonaEdit) else await _passages(actor, change)
+    if not (tests or questions):
+        return Preview(only_for_model=only_for_model, warnings=warnings)
+    step = _counter(len(tests) + len(questions) + len(passages or ()) // _EMBEDDED_AT_ONCE, on_progress)
+    with unsaved():
+        if isinstance(change, PersonaEdit):
+            router = await router_for(cast, workspace.snapshot, workspace)
+            after = before.under(replace(workspace, cast=cast, router=router), before.shelf)
+        else:
+            key = UploadKey(workspace.id, change.persona_id, safe_name(change.name))
+            after = before.under(workspace, await _shelf_with(before, key, passages or (), step))
+            is_contained = (
+                before.shelf.index.keywords.main_language == after.shelf.index.keywords.main_language
+            )
+
+    results, changed = [], []
+    for persona, test in tests:
+        is_edited = isinstance(change, PersonaEdit) and persona.id == change.persona_id
+        results.append(await _test(actor, persona, test, before, after, is_edited=is_edited))
+        step()
+    for question in questions:
+        played = await question.ask(before)
+        if not is_contained or _reaches(played, change.persona_id):
+            was, would_be = Answered.of(played), Answered.of(await question.ask(after))
+            if was != would_be:
+                changed.append(question.changed(was, would_be))
+        step()
+    return Preview(
+        tests=results,
+        replayed=len(questions),
+        changed=changed,
+        only_for_model=only_for_model,
+        warnings=warnings,
+    )
+
+
+def _counter(total: int, on_progress: Progress | None) -> Callable[[], None]:
+    """Reports that nothing is done yet, and one step more at each call."""
+    done = iter(range(total + 1))
+
+    def step() -> None:
+        if on_progress:
+            on_progress(next(done), total)
+
+    step()
+    return step
+
+
+def _within_reach(cast: Cast, persona: Persona) -> set[str]:
+    """A guest may pass a request on once more."""
+    return {other.id for guest in cast.around(persona) for other in cast.around(guest)}
+
+
+def _reaches(played: Played, persona_id: str) -> bool:
+    """Whether it spoke, or was the runner-up, whose documents are searched too."""
+    stage = played.turn.stage
+    searched = (step.of for step in played.turn.trace.steps if isinstance(step, steps.Retrieve))
+    return persona_id in (*stage.heard_by, stage.runner_up, *searched)
+
+
+async def _test(
+    actor: Actor, persona: Persona, test: PersonaTest, before: DryRun, after: DryRun, *, is_edited: bool
+) -> Tested:
+    """With no more access than the actor has: even a pass or a fail would tell what a document says."""
+    wanted, channel = persona_tests.roles_of(persona), persona_tests.first_channel(persona)
+    roles = tuple(role for role in wanted if actor.is_operator or role in actor.member.roles)
+    can_read = channel is None or await _can_read(actor, channel)
+    member = Member(id=persona_tests.CHECKER, name=persona_tests.CHECKER, roles=roles)
+    where = (channel if can_read else None) or ("terminal" if actor.is_operator else "")
+
+    async def faults_in(run: DryRun) -> tuple[str, ...]:
+        conversation = DryConversation(run, member, where, state=State(primary=persona.id))
+        return await persona_tests.run_test(test, conversation.say)
+
+    faults, today = await faults_in(after), before.workspace.cast.get(persona.id)
+    failed_before = bool(faults and today and test in today.tests and await faults_in(before))
+    lacks_access = not can_read or any(
+        source.roles and set(source.roles).isdisjoint(roles) for source in persona.knowledge
+    )
+    return Tested(
+        persona=persona.id,
+        title=persona_tests.title_of(test),
+        faults=faults,
+        failed_before=failed_before,
+        lacks_access=lacks_access,
+        blocks=bool(faults) and (not failed_before or (is_edited and not lacks_access)),
+    )
+
+
+async def _can_read(actor: Actor, channel: str) -> bool:
+    pinned = actor.workspace.pins.get(channel.lower()) if channel.startswith("#") else channel
+    return actor.is_operator or (pinned is not None and await actor.can_read(pinned))
+
+
+async def _passages(actor: Actor, change: DocumentAdded | DocumentRemoved) -> tuple[Passage, ...]:
+    """What the upload of that name would hold."""
+    workspace, name = actor.workspace, safe_name(change.name)
+    documents = workspace.snapshot.library.shelf.documents(change.persona_id, workspace.id)
+    uploads = [each.name for each in documents if each.uploaded]
+    if isinstance(change, DocumentRemoved):
+        if name in uploads:
+            return ()
+        if any(safe_name(each.name) == name for each in documents):
+            raise errors.DocumentOfTheFolder(name)
+        hint = suggest(name, uploads, "See `/walkon-admin docs list`.")
+        raise errors.NoSuchUpload(name, workspace.cast[change.persona_id].name, hint)
+    parser = Parser()
+    try:
+        formats.check(name, len(change.data))
+        if not (passages := await parser.read(name, change.data)):
+            raise Unreadable(formats.NO_TEXT)
+    except Unreadable as error:
+        refusal = errors.DocumentNotReplaced if name in uploads else errors.DocumentNotAdded
+        raise refusal(name, str(error).rstrip(".")) from None
+    finally:
+        await parser.close()
+    document = document_name(UploadKey(workspace.id, change.persona_id, name))
+    return tuple(replace(each, document=document, position=place) for place, each in enumerate(passages))
+
+
+async def _shelf_with(
+    run: DryRun, key: UploadKey, passages: Sequence[Passage], step: Callable[[], None]
+) -> Shelf:
+    """The run's shelf, with these passages as that upload, or without it if there are none."""
+    shelf, embedder = run.shelf, run.workspace.snapshot.embedder
+
+    def lay_out() -> Layout:
+        old = shelf.layout
+        files = {name: old.passages[rows.start : rows.stop] for name, rows in old.files.items()}
+        uploads: dict[UploadKey, Sequence[Passage]] = {
+            UploadKey(workspace, persona, name): old.passages[rows.start : rows.stop]
+            for (persona, workspace), documents in old.uploads.items()
+            for name, rows in documents.items()
+        }
+        uploads[key] = passages
+        return Layout(files, {name: each for name, each in uploads.items() if each}, old.terms)
+
+    layout = await asyncio.to_thread(lay_out)
+    index = await vectors.rebuild(layout.passages, shelf.index, embedder)
+    fresh: dict[Passage, Vector] = {}
+    for start in range(0, len(passages), _EMBEDDED_AT_ONCE):
+        batch = passages[start : start + _EMBEDDED_AT_ONCE]
+        await run.pacer.next_step()
+        try:
+            found = await embedder.embed([each.searched_text for each in batch]) if embedder else ()
+            fresh.update(zip(batch, found, strict=False))
+        except EncoderError:
+            embedder = None  # As in use, the rest is found by its words.
+        if len(batch) == _EMBEDDED_AT_ONCE:
+            step()
+    if fresh:
+        index = await asyncio.to_thread(vectors.extended, index, fresh)
+    return replace(shelf, index=index, layout=layout)
