@@ -3,8 +3,22 @@
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
+from typing import NamedTuple
 
-from sqlalchemy import JSON, Column, Float, Integer, String, Table, Text, delete, select, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Integer,
+    String,
+    Table,
+    Text,
+    delete,
+    select,
+    true,
+    update,
+)
 
 from storage.tables import Connection, Json, metadata, replacing, upsert
 
@@ -31,9 +45,26 @@ remote_documents = Table(
     Column("fault", Text, nullable=False),
     Column("links", Text, nullable=False),
     Column("passages", Text, nullable=False),
+    Column("has_text", Boolean, nullable=False, server_default=true()),
+)
+
+added_sources = Table(
+    "added_sources",
+    metadata,
+    Column("workspace", String, primary_key=True),
+    Column("persona", String, primary_key=True),
+    Column("address", String, primary_key=True),
 )
 
 _BATCH = 500
+
+
+class AddedSource(NamedTuple):
+    """An address that an admin gave one persona in one workspace."""
+
+    workspace: str
+    persona: str
+    address: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +94,21 @@ class Entry:
     reader: str
     """The version of the parsers that read it."""
     fault: str
+    has_text: bool = True
+    """One without is remembered so that it is not fetched and parsed again, and for its links."""
+
+
+async def added(connection: Connection) -> list[AddedSource]:
+    return sorted(AddedSource(*row) for row in await connection.execute(select(added_sources)))
+
+
+async def add(connection: Connection, source: AddedSource) -> None:
+    await connection.execute(upsert(connection, added_sources).on_conflict_do_nothing(), source._asdict())
+
+
+async def remove(connection: Connection, source: AddedSource) -> None:
+    same = (added_sources.c[column] == value for column, value in source._asdict().items())
+    await connection.execute(delete(added_sources).where(*same))
 
 
 async def states(connection: Connection) -> dict[str, SourceState]:
