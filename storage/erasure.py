@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 from storage import outbox as outbox_queries
-from storage import tool_data
+from storage import solved_threads, tool_data
 from storage.audit import audit
 from storage.buttons import buttons
 from storage.conversations import SCENE, conversations
@@ -29,9 +29,11 @@ from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.marks import allowance, dropped, marks, supported
+from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
 from storage.snapshots import SET_ASIDE
+from storage.staff_answers import staff_answers
 from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
 from storage.traces import traces
 from storage.votes import votes
@@ -57,6 +59,7 @@ async def forgotten_until(connection: Connection, workspace: str, members: Itera
 
 async def erase_message(connection: Connection, key: MessageKey) -> None:
     """A member's message goes with the replies to it; one of ours goes alone."""
+    await solved_threads.erase_message(connection, key)
     if origin := await outbox_queries.origin(connection, key):
         # The answer is still on its way, and takes the draft's place.
         if await outbox_queries.is_live_draft(connection, origin.inbox_id, key):
@@ -68,6 +71,8 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
         await connection.execute(update(outbox).where(*ours).values(shown=None))
         return
     await _withdraw_briefings(connection, key)
+    await _erase_staff_answers(connection, stems_from(staff_answers, key))
+    await connection.execute(delete(offers).where(stems_from(offers, key)))
     await _erase_shared_replies(connection, stems_from(lines, key))
     await _erase_lines(connection, stems_from(lines, key))
     await connection.execute(update(escalations).where(stems_from(escalations, key)).values(question=""))
@@ -77,6 +82,8 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
     )
     await connection.execute(delete(buttons).where(stems_from(buttons, key)))
     for row in (await connection.execute(select(traces).where(stems_from(traces, key)))).all():
+        answering = (staff_answers.c.workspace == row.workspace, staff_answers.c.channel == row.channel)
+        await _erase_staff_answers(connection, *answering, staff_answers.c.asked == key.id)
         # A reply that was withheld may repeat the message.
         steps = [{name: said for name, said in step.items() if name != "withheld"} for step in row.steps]
         await connection.execute(
@@ -94,6 +101,9 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     await _leave_conversations(connection, workspace, member)
     await _erase_lines(connection, *theirs)
     await tool_data.erase_member(connection, workspace, member)
+    await solved_threads.erase_member(connection, workspace, member)
+    by_or_for = or_(staff_answers.c.writer == member, staff_answers.c.asker == member)
+    await _erase_staff_answers(connection, staff_answers.c.workspace == workspace, by_or_for)
     # A DM may have no workspace until its author has chosen one.
     here = (workspace, "")
     await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
@@ -106,6 +116,7 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
         ),
         delete(traces).where(traces.c.workspace.in_(here), traces.c.author == member),
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
+        delete(offers).where(offers.c.workspace == workspace, offers.c.asker == member),
         delete(votes).where(votes.c.workspace == workspace, votes.c.member == member),
         update(sign_ins)
         .where(sign_ins.c.workspace == workspace, sign_ins.c.member == member)
@@ -134,6 +145,15 @@ async def erase_conversation(connection: Connection, key: str, now: float) -> No
     await connection.execute(
         update(conversations).where(conversations.c.key == key).values(state={}, read_to=now, **_no_summary())
     )
+
+
+async def _erase_staff_answers(connection: Connection, *which: ColumnElement[bool]) -> None:
+    """With the open forms that quote them, which are stored under the question."""
+    facts = (staff_answers.c.workspace, staff_answers.c.channel, staff_answers.c.asked)
+    erased = await connection.execute(delete(staff_answers).where(*which).returning(*facts))
+    for workspace, channel, asked in set(erased):
+        forms = (buttons.c.workspace == workspace, buttons.c.kind.startswith(FORM))
+        await connection.execute(delete(buttons).where(*forms, is_about(buttons, channel, asked)))
 
 
 async def _erase_quotations(connection: Connection, workspace: str, member: str) -> None:

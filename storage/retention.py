@@ -15,8 +15,10 @@ from storage.history import lines
 from storage.inbox import inbox
 from storage.journal import journal
 from storage.marks import ALLOWANCE, DROPPED, SUPPORT_SECONDS, SUPPORTED, marks
+from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
+from storage.staff_answers import staff_answers
 from storage.tables import Connection
 from storage.traces import traces
 from storage.votes import votes
@@ -33,6 +35,8 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(traces).where(traces.c.at < traces_before),
         delete(buttons).where(buttons.c.created_at < traces_before),
         delete(journal).where(journal.c.at < traces_before),
+        delete(staff_answers).where(staff_answers.c.at < traces_before),
+        delete(offers).where(offers.c.at < traces_before),
         delete(votes).where(votes.c.day < day),
         delete(counters).where(counters.c.day < day, counters.c.subject.startswith("user:")),
         delete(marks).where(marks.c.name.startswith(SUPPORTED), marks.c.at < time.time() - SUPPORT_SECONDS),

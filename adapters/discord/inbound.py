@@ -80,6 +80,7 @@ def to_message(
         bot_ids=tuple(str(id) for id in ids if id) if from_bot and not ours else (),
         mentions_bot=bool((written | pinged) & own),
         mentions_others=bool((written | pinged) - own) or message.mention_everyone,
+        mentioned=tuple(user.display_name for user in message.mentions if user.id in written - own),
         reply_to=str(reference.message_id) if reference and reference.message_id else None,
         attachments=tuple(
             Attachment(name=a.filename, url=a.url, size=a.size, media_type=a.content_type or "")

@@ -106,9 +106,19 @@ class DiscordPlatform:
                     snowflake(place.channel), snowflake(message.id), name=name, auto_archive_duration=1440
                 )
             except discord.HTTPException as error:
-                if error.code != THREAD_EXISTS:
+                if error.code != THREAD_EXISTS and not (
+                    error.status < 500 and await self._has_thread(message)
+                ):
                     raise
         return replace(place, thread=message.id)
+
+    async def _has_thread(self, message: Message) -> bool:
+        """A forum takes no request for a thread, though each of its posts is one."""
+        try:
+            await self.client.http.get_channel(snowflake(message.id))
+        except (discord.NotFound, discord.Forbidden):
+            return False
+        return True
 
     async def open_direct(self, workspace: str, member: str) -> Place:
         async with translated("open a DM"):

@@ -67,6 +67,7 @@ class Reader:
             # A bot's cards are its own, but a mention in what a person forwards is not theirs.
             mentions_bot=bot in references or (from_bot and bot in in_cards),
             mentions_others=any(other.startswith(("@", "!subteam")) for other in others),
+            mentioned=tuple(names[other] for other in others if other[0] == "@" and names.get(other)),
             attachments=await self.attachments(cards.files_of(raw)),
         )
 

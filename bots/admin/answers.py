@@ -10,6 +10,7 @@ from operator import or_
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.admin.backlog import GAPS_READ, vectors_of
+from bots.admin.offering import offer_answer
 from bots.admin.turns import traces_behind
 from bots.chat.inbound import Message
 from bots.chat.outbound import Post
@@ -24,6 +25,7 @@ from storage import (
     erasure,
     faq,
     outbox,
+    staff_answers,
     traces,
 )
 from storage.faq import FaqEntry
@@ -40,6 +42,8 @@ class Draft:
     message: str = ""
     """The member's message that it answers."""
     channel: str = ""
+    suggested: tuple[int, ...] = ()
+    """The stored messages of staff that it was made from. It can be approved only while they all wait."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +55,8 @@ class Approved:
     gaps_closed: int
     rival: FaqEntry | None
     """Another one for much the same question."""
+    offer: str
+    """The id of the offer to reply to those who asked, if `coming_back.offer` finds one."""
 
 
 def entry_of(actor: Actor, number: str) -> FaqEntry:
@@ -95,10 +101,24 @@ async def approve(
         number = await faq.save(connection, entry)
         if number is None:
             raise errors.AnswerRemoved(entry.id or 0)
+        retired = await staff_answers.retire(connection, actor.workspace.id, draft.channel, draft.message)
+        if not retired.issuperset(draft.suggested):
+            raise errors.SuggestionGone
         for gap in closed:
             await traces.set_gap(connection, actor.workspace.id, gap.channel, gap.message, gap=False)
+            await staff_answers.retire(connection, actor.workspace.id, gap.channel, gap.message)
+        waiting = (gap for gap in closed if not _has_had(gap, draft, answer))
+        offer = await offer_answer(actor, connection, replace(entry, id=number), waiting)
         await actor.record(connection, f"{'edited' if entry.id else 'approved'} FAQ answer {number}")
-    return Approved(number=number, entry=entry, gaps_closed=len(closed), rival=rival)
+    return Approved(number=number, entry=entry, gaps_closed=len(closed), rival=rival, offer=offer)
+
+
+def _has_had(gap: StoredTrace, draft: Draft, answer: str) -> bool:
+    """Whether its asker has this answer already, from a person or from us."""
+    is_unchanged = draft.draft.answer.strip() == answer
+    if (gap.channel, gap.message) == (draft.channel, draft.message):
+        return is_unchanged or bool(draft.draft.writer)
+    return is_unchanged and bool(draft.draft.id) and gap.outcome == "answered"
 
 
 def blank(actor: Actor, persona: str | None = None) -> FaqEntry:
@@ -222,8 +242,13 @@ async def _gaps_closed_by(actor: Actor, entry: FaqEntry, draft: Draft) -> list[S
 
 
 async def may_see(actor: Actor, entry: FaqEntry) -> bool:
+    return await may_see_within(actor, limits_of(entry))
+
+
+async def may_see_within(actor: Actor, limits: Limits) -> bool:
     """Being staff does not open a limited document, nor an answer that rests on one."""
-    limits = limits_of(entry)
+    if actor.is_operator:
+        return True
     if any(set(roles).isdisjoint(actor.member.roles) for roles in limits.roles):
         return False
     for names in limits.channels:

@@ -222,6 +222,14 @@ class AnswerTooLong(AdminError):
     most: int
 
 
+class SuggestionGone(AdminError):
+    """It has been approved, dismissed or erased, or is in a thread that the actor cannot read."""
+
+
+class OfferGone(AdminError):
+    """It has been posted or declined, its answer has changed, or it is not the actor's to see."""
+
+
 class CannotReadThere(AdminError):
     """The actor cannot read the channel."""
 

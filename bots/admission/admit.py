@@ -10,6 +10,7 @@ from bots.admission.floods import distress_in, fate_of, was_dropped
 from bots.admission.listening import Addressed, Attention, Ignored, Overheard, attend, is_awaited
 from bots.admission.repeats import is_heard, repeated
 from bots.admission.scenes import hear
+from bots.admission.staff_answers import note_staff_answer
 from bots.chat.inbound import Message
 from bots.config.settings import Settings
 from bots.conversation.job import (
@@ -62,12 +63,13 @@ async def admit(core: Core, queue: Queue, message: Message, *, caught_up: bool =
         return
     async with core.database.write(brief=True) as connection:
         taken = await _consider(core, connection, workspace, message)
-        if taken is None:
-            return
-        dropped = caught_up and await was_dropped(connection, taken)
-        if dropped:
+        dropped = caught_up and taken is not None and await was_dropped(connection, taken)
+        if taken and dropped:
             taken = replace(taken, refusal=taken.refusal or "rate_limited")
-        ticket = None if taken.refusal else await store(connection, taken)
+        ticket = await store(connection, taken) if taken and not taken.refusal else None
+    if taken is None:
+        await note_staff_answer(core, workspace, message)
+        return
     if taken.refusal:
         ticket = await _store_refused(core, workspace, message, taken, quiet=dropped)
     if ticket:

@@ -68,6 +68,8 @@ class Message:
     """The ids by which `allow_bots` may name that bot. Ours has none."""
     mentions_bot: bool = False
     mentions_others: bool = False
+    mentioned: tuple[str, ...] = field(default=(), compare=False)
+    """The names of the people whom it mentions, as they stand after the @ in its text."""
     reply_to: str | None = None
     """The id of the message that it points to, where a platform has replies."""
     attachments: tuple[Attachment, ...] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bots.admin import backlog
+from bots.admin import backlog, coming_back
 from bots.admin.answers import draft_from
 from bots.chat.outbound import Post
 from bots.commands.actions import ButtonAction, CommandAction, Rights, Values
@@ -47,7 +47,14 @@ def _request(call: Call, request: backlog.Request) -> str:
 
 
 async def _gaps(call: Call, _: Values) -> Post | str:
-    return await _page(call, ())
+    page = await _page(call, ())
+    hints = (
+        call.words.suggestions_hint if (await coming_back.suggestions(call, 0))[1] else "",
+        call.words.offers_hint if (await coming_back.offers(call, 0))[1] else "",
+    )
+    if isinstance(page, str):
+        return paragraphs(page, *hints)
+    return replace(page, text=paragraphs(page.text, *hints))
 
 
 async def _more_gaps(call: Call, row: StoredButton) -> Post | str:

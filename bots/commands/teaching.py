@@ -1,17 +1,20 @@
 """Turning a reply, a gap or a blank form into an approved answer."""
 
-from bots.admin import answers
+from bots.admin import answers, coming_back, errors
 from bots.admin.answers import (
     QUESTION_LENGTH,
     Draft,
 )
+from bots.admin.coming_back import Offer
 from bots.chat.inbound import Message
-from bots.chat.outbound import Field, Form
+from bots.chat.outbound import Button, Field, Form, Post
+from bots.chat.platform import PlatformError
 from bots.commands.actions import FormAction, Rights, ShortcutAction, Values
 from bots.commands.call import FIELD_LENGTH, Call
 from bots.commands.expiry import expiry
+from bots.conversation.buttons import SettleOffer
 from bots.knowledge.limits import Limits
-from bots.text.formatting import count, duration, fill, moment, plain
+from bots.text.formatting import count, duration, fill, moment, paragraphs, plain
 from bots.util import codec
 from storage.buttons import StoredButton
 
@@ -47,7 +50,7 @@ async def _teach(call: Call, target: Message) -> Form:
     return answer_form(call, await answers.draft_at(call, target))
 
 
-async def _approve(call: Call, row: StoredButton, values: Values) -> str:
+async def _approve(call: Call, row: StoredButton, values: Values) -> Post | str:
     approved = await answers.approve(
         call,
         codec.load(Draft, row.data["lesson"]),
@@ -87,7 +90,20 @@ async def _approve(call: Call, row: StoredButton, values: Values) -> str:
         said.append(call.words.answer_masked)
     if rival := approved.rival:
         said.append(fill(call.words.answer_duplicate, number=rival.id))
-    return " ".join(said)
+    try:
+        offer = await coming_back.offer(call, approved.offer)
+    except (errors.OfferGone, PlatformError):  # It is approved, whatever becomes of the offer.
+        return " ".join(said)
+    question = fill(call.words.offer_after_approval, threads=count(offer.threads, "thread"))
+    return Post(text=paragraphs(" ".join(said), question), buttons=offer_buttons(call, offer))
+
+
+def offer_buttons(call: Call, offer: Offer) -> tuple[Button, ...]:
+    label = fill(call.words.offer_post_label, threads=count(offer.threads, "thread"))
+    return (
+        call.button(label, SettleOffer(id=offer.id, post=True), style="primary"),
+        call.button(call.words.offer_decline_label, SettleOffer(id=offer.id, post=False)),
+    )
 
 
 ACTIONS = (

@@ -137,6 +137,31 @@ class DismissGap(Payload):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReviewSuggestion(Payload):
+    """Opens a suggested answer in the form that approves it."""
+
+    kind = "suggestion_review"
+    id: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class DismissSuggestion(Payload):
+    """Drops a suggested answer."""
+
+    kind = "suggestion_dismiss"
+    id: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettleOffer(Payload):
+    """Posts an answer in the threads that asked for it, or declines to."""
+
+    kind = "offer"
+    id: str
+    post: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChooseWorkspace(Payload):
     """Says which workspace a member's DMs are about."""
 
@@ -250,6 +275,19 @@ class PostDraft(Payload):
     persona: str
     text: str
     sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComeBack(Payload):
+    """A cue: give this answer to a question that had none."""
+
+    kind = "come_back"
+    speaker: str
+    text: str
+    answer: int | None = None
+    """The approved answer that it is."""
+    passages: tuple[tuple[str, str], ...] = ()
+    """Or else the document and digest of each passage that it quotes."""
 
 
 @dataclass(frozen=True, kw_only=True)

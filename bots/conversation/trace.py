@@ -32,6 +32,8 @@ class Scored:
 
     title: str
     score: float
+    digest: str = ""
+    """Of the passage, by which a new or edited one can be told from it later."""
 
 
 @dataclass(frozen=True, kw_only=True)

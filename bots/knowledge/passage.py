@@ -1,5 +1,6 @@
 """The unit that is searched, quoted and cited."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 
@@ -37,6 +38,11 @@ class Passage:
     @property
     def section(self) -> tuple[str, ...]:
         return (self.document, *self.headings)
+
+    @property
+    def digest(self) -> str:
+        """Of what it says, wherever it stands."""
+        return hashlib.sha256(f"{self.headings}{self.text}".encode(errors="replace")).hexdigest()[:12]
 
     @property
     def searched_text(self) -> str:

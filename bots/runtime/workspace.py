@@ -69,6 +69,9 @@ class Workspace:
     def is_paused(self, place: Place) -> bool:
         return bool(self.stored.overrides.get("paused")) or self.bindings.get(place.channel, Binding()).paused
 
+    def listens(self, place: Place) -> bool:
+        return not self.is_paused(place) and self.channel(place).listen != "off"
+
     def channel(self, place: Place) -> ChannelSettings:
         """What applies there: a slash command, over walkon.yaml, over the defaults."""
         entries = self.settings.channels

@@ -7,6 +7,7 @@ from typing import Literal
 
 from bots.text.normalising import plain
 from bots.text.purpose import intent_of, kind_of
+from bots.text.sentences import typed_sentences
 
 # Pleasantries, continuations and vague messages are matched whole and exactly, not by the model of purposes:
 # they are neither screened nor searched for, so "goodbye forever" must never pass for one.
@@ -14,6 +15,9 @@ MessageType = Literal[
     "simple_statement", "complex_statement", "simple_query", "complex_query", "continuation", "ambiguous"
 ]
 Social = Literal["greeting", "thanks", "farewell", "acknowledgement", "about_persona"]
+
+# In bytes, so that a script with a word to a character needs fewer of them.
+_SHORTEST_ANSWER_BYTES = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,3 +180,10 @@ def _wordless(text: str, social: Social | None, asks: bool, has_history: bool) -
         return Form(type="continuation" if has_history else "ambiguous", wants_help=False)
     greets = "👋" in text or not text.strip()
     return Form(type="simple_statement", social="greeting" if greets else "acknowledgement", wants_help=False)
+
+
+def may_answer(reply: str) -> bool:
+    """False for a reply that only asks back, or holds little more than pleasantries."""
+    told = " ".join(each for each in typed_sentences(reply.strip()) if not each.endswith(("?", "？", "؟")))
+    _, rest = _strip_pleasantries(plain(told))
+    return "`" in told or "://" in told or len(rest.encode()) >= _SHORTEST_ANSWER_BYTES

@@ -42,6 +42,12 @@ class AdminLines:
     answer_removed: str = "Answer {number} has been removed meanwhile. Use `/walkon-admin faq add`."
     question_too_long: str = "Keep the question to {most} characters, so that others' can match it."
     answer_too_long: str = "Keep the answer to {most} characters, or use `/walkon-admin docs add`."
+    suggestion_gone: str = (
+        "That suggestion has been approved, dismissed or deleted. See `/walkon-admin faq suggested`."
+    )
+    offer_gone: str = (
+        "That has been posted or declined already, or its answer has changed. See `/walkon-admin faq offers`."
+    )
     cannot_read_there: str = "That stems from a channel that you cannot read."
     answered_in_private: str = "That was answered in private. Write the answer with `/walkon-admin faq add`."
     author_forgotten: str = (
@@ -119,6 +125,25 @@ class AdminLines:
     # Clicks
     draft_on_its_way: str = "The draft is on its way."
     request_resolved: str = "Marked as resolved."
+
+    # Coming back
+    suggestions_none: str = (
+        "No suggested answers. When staff answer in a thread where I could not, their answer is listed here."
+    )
+    suggestions_title: str = "**{suggestions}** from staff's own replies, the newest first"
+    suggestions_hint: str = "Staff have answered in some of these threads: `/walkon-admin faq suggested`."
+    suggestion_line: str = "**{question}** {answer} ({duration} ago)"
+    review_label: str = "Review {number}"
+    suggestion_dismissed: str = "Dismissed. The question is still listed under `/walkon-admin gaps`."
+    offers_none: str = "No thread is waiting for an answer that I have now."
+    offers_more: str = "There are {count} more. Use the command again when you have dealt with these."
+    offers_hint: str = "I have an answer now for some who asked: `/walkon-admin faq offers`."
+    offer_title: str = "**{threads} asked** “{question}” {persona} would reply:"
+    offer_after_approval: str = "Shall I give it to the {threads} that asked?"
+    offer_post_label: str = "Reply in {threads}"
+    offer_decline_label: str = "No, leave it"
+    offer_posted: str = "The answer is on its way to {threads}."
+    offer_declined: str = "Nothing is posted, and that answer will not be offered for them again."
 
     # Dispatch
     form_field_required: str = "“{label}” must be filled in."

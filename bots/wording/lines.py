@@ -25,6 +25,8 @@ class Lines:
     no_source: str = "I could not match this answer to a document, so please check it."
     not_in_documents: str = "My documents do not have {items}, so please check that."
     approved_answer: str = "An answer approved by staff."
+    coming_back: str = "I have an answer to this now."
+    """Above an answer that staff send to a question that had none."""
     done: str = "Done."
     cut_short: str = "The answer was cut short."
     attachment_skipped: str = "I did not read {name}: I read text files of up to {size} kB."

@@ -59,6 +59,8 @@ async def test_an_admin_can_use_every_command(bot, chat):
     await run("/walkon-admin faq remove", "removed", number="1")
     await run("/walkon-admin faq list", "At noon.")
     await run("/walkon-admin faq export")
+    await run("/walkon-admin faq suggested", "No suggested answers")
+    await run("/walkon-admin faq offers", "No thread is waiting")
 
     await chat.submit(await run("/walkon-admin persona create", id="chef"))
     await chat.submit(await run("/walkon-admin persona edit", persona="chef"), yaml0="name: Remy")

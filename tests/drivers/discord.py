@@ -61,6 +61,9 @@ class DiscordChat(Chat):
     def mentions(self, member, group):
         return f"@everyone @here {member.mention} <@!{member.id}> <@&{group}> <!channel>"
 
+    def mention_of(self, member):
+        return member.mention
+
     def picked(self, channel, member, group):
         """What typing # or @ and choosing from the list puts into a command."""
         return f"<#{channel.id}>", member.mention, f"<@&{group}>"

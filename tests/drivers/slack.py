@@ -63,6 +63,9 @@ class SlackChat(Chat):
     def mentions(self, member, group):
         return f"<!channel> <!here> <!everyone> <@{member.id}> <!subteam^{group}> @everyone @channel"
 
+    def mention_of(self, member):
+        return f"<@{member.id}>"
+
     def picked(self, channel, member, group):
         return f"#{channel.name}", f"@{member.name}", "@helpers"
 

@@ -41,6 +41,7 @@ async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: st
         steps.Scored(
             title="(limited)" if turn.shelf.limits(persona.id, hit.passage).roles else hit.passage.title,
             score=round(hit.score, 2),
+            digest=hit.passage.digest,
         )
         for hit in findings.hits[:_TRACED_HITS]
     )

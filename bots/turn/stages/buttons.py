@@ -8,6 +8,7 @@ from bots.conversation.job import Cue
 from bots.text.formatting import fill
 from bots.turn.moves import Answer, Move, notice
 from bots.turn.stages.cameos import leave
+from bots.turn.stages.coming_back import come_back
 from bots.turn.stages.confirming import confirm, decline
 from bots.turn.stages.routing import hand_to
 from bots.turn.stages.staff import can_escalate, escalate
@@ -69,6 +70,7 @@ _CUES: dict[str, Callable[[Turn, Cue], Awaitable[Move | None]]] = {
     "back": _back,
     "escalate": _escalate,
     "post_draft": _post_draft,
+    "come_back": come_back,
     "home": _home,
     "confirm": confirm,
     "decline": decline,

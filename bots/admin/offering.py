@@ -1,0 +1,152 @@
+"""Making offers: which unanswered questions an approved answer or a new document would answer now."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from bots.admin.actor import Actor
+from bots.admin.backlog import GAPS_READ
+from bots.chat.inbound import Member, Place
+from bots.conversation.buttons import ComeBack
+from bots.conversation.trace import Retrieve, Scored, Step
+from bots.knowledge.limits import Reader
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.quoting import quote
+from bots.knowledge.shelf import Shelf
+from bots.util import codec
+from personas.schema import Persona
+from storage import offers, traces
+from storage.conversations import SCENE
+from storage.faq import FaqEntry
+from storage.offers import StoredOffer
+from storage.tables import Connection
+from storage.traces import StoredTrace
+from storage.workspaces import LOCAL
+
+# A quick search costs a tenth of a thorough one, and tells whether any new passage is near the top.
+_NEAR_THE_TOP = 3
+
+_searched: WeakKeyDictionary[Shelf, dict[str, asyncio.Event]] = WeakKeyDictionary()
+"""For each state of the documents, by workspace: set once its gaps have been searched for."""
+
+
+def place_of(actor: Actor, asked: StoredTrace) -> Place:
+    platform = actor.workspace.stored.platform
+    return Place(platform=platform, workspace=asked.workspace, channel=asked.channel, thread=asked.thread)
+
+
+async def reader_of(actor: Actor, asked: StoredTrace) -> Reader:
+    """Anyone in the question's place. The asker's roles are looked up only when the answer is posted."""
+    return actor.workspace.reader(place_of(actor, asked), Member(id=asked.author))
+
+
+def personas_for(actor: Actor, asked: StoredTrace) -> list[Persona]:
+    """Those who could be reached where it was asked, and first the one who took it."""
+    cast = actor.workspace.cast
+    ids = (
+        asked.persona or "",
+        *(each.id for each in cast.around(actor.workspace.persona_of(place_of(actor, asked)))),
+    )
+    return [cast[each] for each in dict.fromkeys(ids) if each in cast]
+
+
+async def offer_answer(
+    actor: Actor, connection: Connection, entry: FaqEntry, questions: Iterable[StoredTrace]
+) -> str:
+    """Returns the offer's id. It changes with the text, so that a click never posts what was not shown."""
+    key = _key(entry.id, entry.persona, entry.answer)
+    for earlier in await offers.of_answer(connection, entry.workspace, entry.id):
+        await offers.put(connection, replace(earlier, key=key))
+    for asked in questions:
+        if _has_a_thread(actor, asked):
+            await offers.put(connection, replace(_row(asked, key), answer=entry.id))
+    return key
+
+
+async def search_for_gaps(actor: Actor, patience: float | None) -> None:
+    """Once for each state of the documents. After `patience` seconds it goes on in the background."""
+    shelf = actor.workspace.snapshot.library.shelf
+    begun = _searched.setdefault(shelf, {})
+
+    async def search(over: asyncio.Event) -> None:
+        try:
+            await _search_all(actor, shelf)
+        except BaseException:
+            del begun[actor.workspace.id]
+            raise
+        finally:
+            over.set()
+
+    if (over := begun.get(actor.workspace.id)) is None:
+        over = begun[actor.workspace.id] = asyncio.Event()
+        actor.core.background.start(search(over))
+    with suppress(TimeoutError):
+        await asyncio.wait_for(over.wait(), patience)
+
+
+async def _search_all(actor: Actor, shelf: Shelf) -> None:
+    database = actor.core.database
+    async with database.read() as connection:
+        gaps = await traces.gaps(connection, actor.workspace.id, GAPS_READ)
+    for asked in gaps:
+        # Whoever lists the offers next searches the newer documents.
+        if actor.workspace.snapshot.library.shelf is not shelf:
+            return
+        if _has_a_thread(actor, asked) and (back := await _quotation(actor, shelf, asked)):
+            row = replace(_row(asked, _key(back.speaker, back.text)), quotation=codec.dump(back))
+            async with database.write() as connection:
+                # It may have been taught or erased during the search.
+                now = await traces.of_message(connection, asked.workspace, asked.channel, asked.message)
+                if any(each.gap for each in now):
+                    await offers.put(connection, row)
+
+
+async def _quotation(actor: Actor, shelf: Shelf, asked: StoredTrace) -> ComeBack | None:
+    """What a persona would quote now, if that is sure to answer and is not what its turn had found."""
+    steps = (Step.load(each) for each in asked.steps)
+    found = [hit for step in steps if isinstance(step, Retrieve) for hit in step.passages]
+    if asked.outcome == "answered" and not found:  # An approved answer was voted down, not a document.
+        return None
+    finder, reader, question = actor.workspace.snapshot.finder, await reader_of(actor, asked), asked.question
+    for persona in personas_for(actor, asked) if question else ():
+        quick = await shelf.search(
+            finder, persona, reader, question or "", limit=_NEAR_THE_TOP, thorough=False
+        )
+        if not quick.on_subject or all(_was_found(hit.passage, found) for hit in quick.hits):
+            continue
+        findings = await shelf.search(finder, persona, reader, question or "")
+        quotation = quote(findings.query, findings.contenders) if findings.answers else None
+        if quotation and not _was_found(quotation.passages[0], found):
+            passages = tuple((each.document, each.digest) for each in quotation.passages)
+            return ComeBack(speaker=persona.id, text=quotation.text, passages=passages)
+    return None
+
+
+def _was_found(passage: Passage, found: Iterable[Scored]) -> bool:
+    """Traces from before they held digests have only the title."""
+    return any(hit.digest == passage.digest if hit.digest else hit.title == passage.title for hit in found)
+
+
+def _has_a_thread(actor: Actor, asked: StoredTrace) -> bool:
+    """A script has had its reply, and a scene has moved on."""
+    conversation = asked.conversation or SCENE
+    return actor.workspace.stored.platform != LOCAL and not conversation.endswith(SCENE)
+
+
+def _row(asked: StoredTrace, key: str) -> StoredOffer:
+    return StoredOffer(
+        workspace=asked.workspace,
+        channel=asked.channel,
+        message=asked.message,
+        key=key,
+        asker=asked.author,
+        at=time.time(),
+    )
+
+
+def _key(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
