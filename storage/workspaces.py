@@ -86,6 +86,11 @@ async def on_platform(connection: Connection, platform: str) -> list[StoredWorks
     return [StoredWorkspace(**row) for row in (await connection.execute(query)).mappings()]
 
 
+async def every(connection: Connection) -> list[StoredWorkspace]:
+    rows = await connection.execute(select(workspaces).order_by(workspaces.c.id))
+    return [StoredWorkspace(**row) for row in rows.mappings()]
+
+
 async def get(connection: Connection, workspace: str) -> StoredWorkspace:
     row = (
         (await connection.execute(select(workspaces).where(workspaces.c.id == workspace))).mappings().first()

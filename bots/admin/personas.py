@@ -68,6 +68,15 @@ def require_free_id(actor: Actor, persona_id: str) -> None:
     persona_faults.require_free_id(actor.workspace, persona_id)
 
 
+async def differs(actor: Actor, persona_id: str, text: str, *, based_on: str | None = None) -> bool:
+    """Whether saving the text would change the persona. Raises PersonaChanged as `save` would."""
+    actor.require_admin()
+    if not text.strip():
+        raise errors.EmptyPersona
+    async with actor.core.database.read() as connection:
+        return await _differs(connection, actor, persona_id, text, based_on)
+
+
 async def save(
     actor: Actor, persona_id: str, text: str, *, based_on: str | None = None, despite_tests: bool = False
 ) -> Saved:
@@ -75,25 +84,16 @@ async def save(
     actor.require_admin()
     workspace = actor.workspace
     warnings = await asyncio.to_thread(persona_faults.checked, workspace, persona_id, text)
-
-    async def current(connection: Connection) -> str:
-        now = _text(actor, persona_id, await persona_edits.latest(connection, workspace.id))
-        if based_on not in (None, _digest(now)) and now.strip() != text.strip():
-            raise errors.PersonaChanged(persona_id, now, _digest(now))
-        return now
-
-    async with actor.core.database.read() as connection:
-        before = await current(connection)
-    if before.strip() == text.strip():
+    if not await differs(actor, persona_id, text, based_on=based_on):
         return Saved(outcome="unchanged")
     if not despite_tests and (
         failing := (await preview(actor, PersonaEdit(persona_id, text), most=0)).blocking
     ):
         raise errors.FailingTests(failing)
-    saved = Saved(outcome="edited" if before else "created", warnings=warnings)
+    saved = Saved(outcome="edited" if persona_id in workspace.cast else "created", warnings=warnings)
     async with actor.change(f"{saved.outcome} the persona {persona_id}") as connection:
         # Again, now that the workspace's row is locked.
-        await current(connection)
+        await _differs(connection, actor, persona_id, text, based_on)
         await persona_edits.add(
             connection, workspace.id, persona_id, text, author=actor.member.id, now=actor.now
         )
@@ -151,6 +151,18 @@ async def reload(actor: Actor) -> list[str]:
     faults = await actor.core.reload()
     await actor.changed("reloaded the bot folder")
     return faults
+
+
+async def _differs(
+    connection: Connection, actor: Actor, persona_id: str, text: str, based_on: str | None
+) -> bool:
+    """By the database, since the actor's view of the workspace is as old as their request."""
+    now = _text(actor, persona_id, await persona_edits.latest(connection, actor.workspace.id))
+    if now.strip() == text.strip():
+        return False
+    if based_on not in (None, _digest(now)):
+        raise errors.PersonaChanged(persona_id, now, _digest(now))
+    return True
 
 
 def _text(actor: Actor, persona_id: str, edits: Mapping[str, str]) -> str:

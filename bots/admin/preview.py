@@ -5,7 +5,10 @@ Nothing is stored or counted, and no chat model or tool is called. Cancel the ta
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from bots.admin import errors, persona_tests
 from bots.admin.actor import Actor
@@ -21,9 +24,11 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
+from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.shelf import Layout, Shelf
-from bots.knowledge.sources.uploads import document_name, safe_name
+from bots.knowledge.sources.uploads import Uploads, safe_name
 from bots.runtime.directory import MODEL_KEYS, SPEAKER_KEYS, changed_keys, overlaid, router_for
+from bots.text.words import words_of
 from bots.turn.direct import Played
 from personas.cast import Cast
 from personas.faults import Fault, suggest
@@ -42,7 +47,8 @@ __all__ = [
     "preview",
 ]
 
-_EMBEDDED_AT_ONCE = 8
+_EMBEDDED_AT_ONCE = 4
+_MOST_EMBEDDED = 400
 
 
 @dataclass(frozen=True)
@@ -135,17 +141,19 @@ async def preview(
     tests = [(persona, test) for persona in tested for test in persona.tests]
     questions = [] if only_for_model else await recent_questions(actor, most)
 
-    passages = None if isinstance(change, PersonaEdit) else await _passages(actor, change)
+    passages = () if isinstance(change, PersonaEdit) else await _passages(actor, change)
     if not (tests or questions):
         return Preview(only_for_model=only_for_model, warnings=warnings)
-    step = _counter(len(tests) + len(questions) + len(passages or ()) // _EMBEDDED_AT_ONCE, on_progress)
+    step = _counter(len(tests) + len(questions), on_progress)
     with unsaved():
         if isinstance(change, PersonaEdit):
             router = await router_for(cast, workspace.snapshot, workspace)
             after = before.under(replace(workspace, cast=cast, router=router), before.shelf)
         else:
             key = UploadKey(workspace.id, change.persona_id, safe_name(change.name))
-            after = before.under(workspace, await _shelf_with(before, key, passages or (), step))
+            asked = [each.say for _, test in tests for each in (test, *test.then)]
+            asked += [each.trace.question or "" for each in questions]
+            after = before.under(workspace, await _shelf_with(before, key, passages, asked))
             is_contained = (
                 before.shelf.index.keywords.main_language == after.shelf.index.keywords.main_language
             )
@@ -244,19 +252,17 @@ async def _passages(actor: Actor, change: DocumentAdded | DocumentRemoved) -> tu
     parser = Parser()
     try:
         formats.check(name, len(change.data))
-        if not (passages := await parser.read(name, change.data)):
-            raise Unreadable(formats.NO_TEXT)
+        key = UploadKey(workspace.id, change.persona_id, name)
+        return await Uploads(actor.core.database, parser).read(key, change.data)
     except Unreadable as error:
         refusal = errors.DocumentNotReplaced if name in uploads else errors.DocumentNotAdded
         raise refusal(name, str(error).rstrip(".")) from None
     finally:
         await parser.close()
-    document = document_name(UploadKey(workspace.id, change.persona_id, name))
-    return tuple(replace(each, document=document, position=place) for place, each in enumerate(passages))
 
 
 async def _shelf_with(
-    run: DryRun, key: UploadKey, passages: Sequence[Passage], step: Callable[[], None]
+    run: DryRun, key: UploadKey, passages: Sequence[Passage], asked: Sequence[str]
 ) -> Shelf:
     """The run's shelf, with these passages as that upload, or without it if there are none."""
     shelf, embedder = run.shelf, run.workspace.snapshot.embedder
@@ -274,17 +280,29 @@ async def _shelf_with(
 
     layout = await asyncio.to_thread(lay_out)
     index = await vectors.rebuild(layout.passages, shelf.index, embedder)
+    wanted = await asyncio.to_thread(_worth_embedding, index, passages, asked) if embedder else []
     fresh: dict[Passage, Vector] = {}
-    for start in range(0, len(passages), _EMBEDDED_AT_ONCE):
-        batch = passages[start : start + _EMBEDDED_AT_ONCE]
-        await run.pacer.next_step()
-        try:
-            found = await embedder.embed([each.searched_text for each in batch]) if embedder else ()
-            fresh.update(zip(batch, found, strict=False))
-        except EncoderError:
-            embedder = None  # As in use, the rest is found by its words.
-        if len(batch) == _EMBEDDED_AT_ONCE:
-            step()
+    with suppress(EncoderError):  # As in use, the rest is then found by its words.
+        while embedder and wanted:
+            batch, wanted = wanted[:_EMBEDDED_AT_ONCE], wanted[_EMBEDDED_AT_ONCE:]
+            await run.pacer.next_step()
+            fresh.update(
+                zip(batch, await embedder.embed([each.searched_text for each in batch]), strict=True)
+            )
     if fresh:
         index = await asyncio.to_thread(vectors.extended, index, fresh)
     return replace(shelf, index=index, layout=layout)
+
+
+def _worth_embedding(index: SearchIndex, passages: Sequence[Passage], asked: Sequence[str]) -> list[Passage]:
+    """A long upload would take minutes, so only what shares the most words with a question is embedded."""
+    new = set(passages)
+    missing = np.array([each in new for each in index.passages], bool) & ~index.embedded
+    rows = np.flatnonzero(missing)
+    if len(rows) > _MOST_EMBEDDED:
+        best = np.zeros(len(missing), np.float32)
+        for text in asked:
+            scores = index.keywords.match(words_of(text), index.keywords.main_language, missing).scores
+            best = np.maximum(best, scores / max(scores.max(), 1e-6))
+        rows = rows[np.argsort(-best[rows], kind="stable")[:_MOST_EMBEDDED]]
+    return [index.passages[row] for row in rows.tolist()]

@@ -1,13 +1,19 @@
 """Showing, writing and restoring personas. An edit is an overlay for one workspace, never a file."""
 
+import difflib
 import re
+from dataclasses import replace
 
+from bots.admin import errors
 from bots.admin import personas as editing
+from bots.admin.preview import PersonaEdit
 from bots.chat.menu import Option
-from bots.chat.outbound import Field, File, Form, Post
+from bots.chat.outbound import Field, File, Form, Post, Response
 from bots.chat.platform import PlatformError
-from bots.commands.actions import CommandAction, FormAction, Rights, Values
+from bots.commands.actions import ButtonAction, CommandAction, FormAction, Rights, Values
 from bots.commands.call import FIELD_LENGTH, Call, Declined, opener, persona_ids
+from bots.commands.previews import second_click, short_preview, summary
+from bots.conversation.buttons import SavePersona
 from bots.text.formatting import bullets, code, count, fenced, fill, paragraphs, plain
 from personas.decoding import NotText, decode
 from personas.loader import dump_persona, name_from
@@ -19,6 +25,7 @@ _TEXT_FIELDS = 4
 _ROOM_TO_TYPE = 500
 _LARGEST_FILE = 256 * 1024
 _FAULTS_SHOWN = 15
+_DIFFERENCE_WIDTH = 1200
 _TOP_LEVEL_KEY = re.compile(r"^(?=[a-z_]+:)", re.MULTILINE)
 _TEMPLATE = """\
 name: {name}
@@ -56,8 +63,8 @@ def _pieces(text: str) -> list[str] | None:
     return pieces if fits and len(pieces) <= _TEXT_FIELDS else None
 
 
-def _editor(call: Call, persona_id: str, text: str) -> Form | Post:
-    pieces, data = _pieces(text), {"persona": persona_id}
+def _editor(call: Call, persona_id: str, text: str, based_on: str | None) -> Form | Post:
+    pieces, data = _pieces(text), {"persona": persona_id, "based_on": based_on}
     if pieces is None:
         upload = Field(name="file", label=call.words.persona_file_label, kind="file")
         return Post(
@@ -107,12 +114,13 @@ async def _show(call: Call, values: Values) -> Post:
 async def _create(call: Call, values: Values) -> Form | Post:
     persona_id = values["id"]
     editing.require_free_id(call, persona_id)
-    return _editor(call, persona_id, _TEMPLATE.replace("{name}", name_from(persona_id)))
+    text = _TEMPLATE.replace("{name}", name_from(persona_id))
+    return _editor(call, persona_id, text, editing.version(call, persona_id))
 
 
 async def _edit(call: Call, values: Values) -> Form | Post:
     persona = call.persona(values["persona"])
-    return _editor(call, persona.id, editing.editable(call, persona))
+    return _editor(call, persona.id, editing.editable(call, persona), editing.version(call, persona.id))
 
 
 async def _submitted(call: Call, values: Values) -> str:
@@ -124,9 +132,54 @@ async def _submitted(call: Call, values: Values) -> str:
         raise Declined(fill(call.words.persona_unreadable, file=code(call.file.name), cause=error)) from None
 
 
-async def _save(call: Call, row: StoredButton, values: Values) -> str:
-    persona_id = row.data["persona"]
-    saved = await editing.save(call, persona_id, await _submitted(call, values))
+async def _submit(call: Call, row: StoredButton, values: Values) -> Response | str:
+    text = await _submitted(call, values)
+    edit = SavePersona(persona=row.data["persona"], text=text, based_on=row.data.get("based_on"))
+    try:
+        if not await editing.differs(call, edit.persona, text, based_on=edit.based_on):
+            return call.words.nothing_changed
+    except errors.PersonaChanged as changed:
+        return _conflict(call, edit, changed)
+    shown = await short_preview(call, PersonaEdit(edit.persona, text))
+    if shown.blocking:
+        return _with_way_back(call, second_click(call, shown, edit), edit)
+    return await _save(call, edit, summary(call, shown))
+
+
+async def _save_anyway(call: Call, row: StoredButton) -> Response | str:
+    return await _save(call, SavePersona.of(row), "")
+
+
+def _with_way_back(call: Call, post: Post, edit: SavePersona) -> Response:
+    """With the form again as it was filled in, or with the text as a file if no form holds it."""
+    editor = _editor(call, edit.persona, edit.text, edit.based_on)
+    if isinstance(editor, Post):
+        return post, editor
+    return (replace(post, buttons=(*post.buttons, opener(editor, call.words.form_back_label))),)
+
+
+def _conflict(call: Call, edit: SavePersona, changed: errors.PersonaChanged) -> Response:
+    """They have now seen the other's text, so their next try may replace it."""
+    post = Post(text=fill(call.words.persona_changed, persona_id=edit.persona))
+    if changed.theirs:
+        lines = list(difflib.unified_diff(changed.theirs.splitlines(), edit.text.splitlines(), n=0))[2:]
+        difference = "\n".join(line for line in lines if not line.startswith("@@"))
+        if len(difference) > _DIFFERENCE_WIDTH:
+            difference = f"{difference[:_DIFFERENCE_WIDTH]}…"
+        post = Post(
+            text=paragraphs(f"{post.text} {call.words.persona_conflict}", fenced(difference, "diff")),
+            files=_as_file(edit.persona, changed.theirs),
+        )
+    return _with_way_back(call, post, replace(edit, based_on=changed.version))
+
+
+async def _save(call: Call, edit: SavePersona, effects: str) -> Response | str:
+    """The tests have passed by now, or been overruled."""
+    persona_id = edit.persona
+    try:
+        saved = await editing.save(call, persona_id, edit.text, based_on=edit.based_on, despite_tests=True)
+    except errors.PersonaChanged as changed:
+        return _conflict(call, edit, changed)
     if saved.outcome == "unchanged":
         return call.words.nothing_changed
     if saved.outcome == "created":
@@ -136,6 +189,7 @@ async def _save(call: Call, row: StoredButton, values: Values) -> str:
     return paragraphs(
         fill(call.words.persona_saved, persona_id=persona_id, next_step=then),
         bullets(map(str, saved.warnings)),
+        effects,
     )
 
 
@@ -190,5 +244,6 @@ ACTIONS = (
         "persona remove", "Remove all that was written of it in chat.", Rights.ADMIN, _remove, *_PERSONA
     ),
     CommandAction("reload", "Read the bot folder again.", Rights.ADMIN, _reload),
-    FormAction("persona", Rights.ADMIN, _save),
+    FormAction("persona", Rights.ADMIN, _submit),
+    ButtonAction(SavePersona.kind, Rights.ADMIN, _save_anyway),
 )

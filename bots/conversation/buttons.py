@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
-from bots.chat.inbound import Member
+from bots.chat.inbound import Attachment, Member
 from bots.chat.outbound import Post, Source
 from bots.conversation.job import Cue, Job
 from bots.util import codec
@@ -96,6 +96,26 @@ class CastVote(Payload):
     persona: str
     helpful: bool
     others: tuple[Reference, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavePersona(Payload):
+    """Saves a persona although tests fail."""
+
+    kind = "save_persona"
+    persona: str
+    text: str
+    based_on: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeDocument(Payload):
+    """Adds a file, or with none removes an upload, although tests fail."""
+
+    kind = "change_document"
+    persona: str
+    name: str
+    file: Attachment | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

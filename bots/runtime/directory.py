@@ -88,6 +88,11 @@ class Directory:
             known = await workspaces.on_platform(connection, platform)
         return [stored for stored in known if is_served(stored, self.snapshot.settings)]
 
+    async def all_served(self) -> list[StoredWorkspace]:
+        async with self._database.read() as connection:
+            known = await workspaces.every(connection)
+        return [stored for stored in known if is_served(stored, self.snapshot.settings)]
+
     async def _load(self, stored: StoredWorkspace, before: Workspace | None) -> Workspace:
         snapshot = self.snapshot
         channels = await self._pin_channels(stored, snapshot)

@@ -221,6 +221,16 @@ class AdminLines:
     persona_rolled_back: str = "`{persona_id}` is back to its last version."
     persona_as_filed: str = "`{persona_id}` is as its file has it again."
     persona_withdrawn: str = "{result} Here is the version that was withdrawn."
+    persona_conflict: str = (
+        "Theirs is attached. Saving yours would remove the lines marked `-` and add those marked `+`."
+    )
+    preview_anyway_label: str = "Apply anyway"
+    preview_tests_pass: str = "**Tests:** {tests} passed."
+    preview_tests_fail: str = "**Tests:** {failing} of {tests} failed."
+    preview_failed_before: str = "*It failed before, too.*"
+    preview_lacks_access: str = "*It ran without the documents that you cannot see.*"
+    preview_changed: str = "**Answers:** different for {changed} of {questions}."
+    preview_unchanged: str = "**Answers:** the same for {questions}."
     reload_faults: str = "**{faults}.** Where there was a good version, it stays in use."
     reloaded: str = "Reloaded the settings, {personas} and their documents."
     reload_overlaid: str = "Edits from chat still overlay {personas}: see `/walkon-admin persona remove`."

@@ -9,7 +9,7 @@ from walkon.cli.running import Invocation, complete, indexed
 @click.option("--with-model", is_flag=True, help="Let the chat model answer, instead of running offline.")
 @click.pass_context
 def check(context: click.Context, with_model: bool) -> None:
-    """Validate the folder and run the personas' tests."""
+    """Validate the folder and run the personas' tests, also as edited in chat or the console."""
     if not complete(_check(context.obj, with_model)):
         context.exit(1)
 

@@ -2,21 +2,24 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bots.admin import persona_tests
+from bots.admin.errors import AdminError, InvalidPersona
+from bots.admin.persona_faults import checked
 from bots.conversation.job import conversation_key
+from bots.routing.router import Router
 from bots.runtime.core import Core
-from bots.text.formatting import shorten
+from bots.runtime.workspace import Workspace
 from bots.tools.functions import problems
-from bots.turn.direct import Played
-from personas.schema import Expectation, Persona, PersonaTest
+from personas.schema import Persona, PersonaTest
 from storage import erasure
 from walkon.api.asking import Question, ask
 from walkon.folder.loading import BotFolder
 
-_CHECKER = "walkon-check"
+_TERMINAL = "terminal"
 
 
 @dataclass(frozen=True)
@@ -41,47 +44,69 @@ async def run_checks(core: Core) -> AsyncIterator[Check]:
         yield Check("warning", subject, ("A pattern starts inside its source, as in `archive/**`.",))
     for problem in await asyncio.to_thread(problems, snapshot.cast):
         yield Check("FAILED", problem)
-    for first, second, _ in snapshot.router.overlaps():
-        advice = "Members may reach either. Sharpen their descriptions and scope.examples."
-        yield Check("warning", f"The scopes of {first} and {second} overlap.", (advice,))
+    overlaps = _overlaps(snapshot.router)
+    for pair in overlaps:
+        yield _overlap(pair)
+    # The files are tried in the shell's own workspace, unless edits there would stand in for them.
+    is_edited = bool((await core.directory.get(_TERMINAL)).edits)
+    plain = persona_tests.CHECKER if is_edited else _TERMINAL
     for persona in snapshot.cast.values():
         for test in persona.tests:
-            yield await _run(core, persona, test)
+            yield await _run(core, plain, persona, test)
+    with_uploads = {workspace for _, workspace in snapshot.library.shelf.layout.uploads}
+    for stored in await core.directory.all_served():
+        workspace = await core.directory.get(stored.id)
+        if stored.id != plain and (workspace.edits or stored.id in with_uploads):
+            name = "".join(filter(str.isprintable, stored.name or stored.id))
+            async for check in _check_edits(core, workspace, overlaps):
+                yield replace(check, subject=f"In {name}, as edited: {check.subject}")
 
 
-async def _run(core: Core, persona: Persona, test: PersonaTest) -> Check:
+async def _check_edits(
+    core: Core, workspace: Workspace, known_overlaps: list[tuple[str, str]]
+) -> AsyncIterator[Check]:
+    """An edit was valid when it was saved, but the folder may have changed under it."""
+    for persona_id, text in workspace.edits.items():
+        try:
+            checked(workspace, persona_id, text)
+        except InvalidPersona as invalid:
+            yield Check("warning", f"{persona_id} has faults.", tuple(map(str, invalid.faults)))
+        except AdminError:
+            yield Check("warning", f"{persona_id} is no longer valid, and is left out.")
+    if workspace.router is not workspace.snapshot.router:
+        for pair in _overlaps(workspace.router):
+            if pair not in known_overlaps:
+                yield _overlap(pair)
+    for persona in workspace.cast.values():
+        for test in persona.tests:
+            yield await _run(core, workspace.id, persona, test)
+
+
+def _overlaps(router: Router) -> list[tuple[str, str]]:
+    return [(first, second) for first, second, _ in router.overlaps()]
+
+
+def _overlap(pair: tuple[str, str]) -> Check:
+    advice = "Members may reach either. Sharpen their descriptions and scope.examples."
+    return Check("warning", f"The scopes of {pair[0]} and {pair[1]} overlap.", (advice,))
+
+
+async def _run(core: Core, workspace: str, persona: Persona, test: PersonaTest) -> Check:
     """It is put to the persona in whose file it stands, by a member who may see all its documents."""
-    roles = tuple(role for source in persona.knowledge for role in source.roles)
-    channel = next((channel for source in persona.knowledge for channel in source.channels), "terminal")
-    name, faults = f"check-{uuid.uuid4().hex}", list[str]()
     question = Question(
-        text="-", persona=persona.id, conversation=name, user=_CHECKER, roles=roles, channel=channel
+        text="-",
+        persona=persona.id,
+        conversation=f"check-{uuid.uuid4().hex}",
+        user=persona_tests.CHECKER,
+        roles=persona_tests.roles_of(persona),
+        workspace=workspace,
+        channel=persona_tests.first_channel(persona) or _TERMINAL,
     )
     try:
-        for step in (test, *test.then):
-            played = await ask(core, question.model_copy(update={"text": step.say}))
-            if missed := list(_misses(step, played)):
-                said = shorten(played.answer.text, 160)
-                faults += [
-                    *(f"“{step.say}”: {miss}" if test.then else miss for miss in missed),
-                    f"It said: {said}",
-                ]
+        faults = await persona_tests.run_test(
+            test, lambda text: ask(core, question.model_copy(update={"text": text}))
+        )
     finally:
         async with core.database.write() as connection:
-            await erasure.erase_conversation(connection, conversation_key(question.place, _CHECKER), 0)
-    subject = " → ".join(f"“{step.say}”" for step in (test, *test.then))
-    return Check("FAILED" if faults else "ok", f"{persona.id}: {subject}", tuple(faults))
-
-
-def _misses(expected: Expectation, played: Played) -> Iterator[str]:
-    answer, speaker = played.answer, played.turn.speaker
-    if expected.persona and played.turn.cast.find(expected.persona) != speaker:
-        yield f"Expected {expected.persona} to answer, but {speaker.id} did."
-    if expected.outcome and expected.outcome != answer.outcome:
-        yield f"Expected the outcome {expected.outcome}, but it was {answer.outcome}."
-    documents = list(dict.fromkeys(source.document for source in answer.sources))
-    if expected.source and not any(f"/{document}".endswith(f"/{expected.source}") for document in documents):
-        yield f"Expected the source {expected.source}, but it cited {', '.join(documents) or 'none'}."
-    text = answer.text.casefold()
-    yield from (f"Expected the text “{part}”." for part in expected.contains if part.casefold() not in text)
-    yield from (f"Did not expect the text “{part}”." for part in expected.excludes if part.casefold() in text)
+            await erasure.erase_conversation(connection, conversation_key(question.place, question.user), 0)
+    return Check("FAILED" if faults else "ok", f"{persona.id}: {persona_tests.title_of(test)}", faults)

@@ -19,6 +19,7 @@ _COMMANDS = {
     "index": "index",
     "sync": "sync",
     "check": "check",
+    "replay": "replay",
     "doctor": "doctor",
     "distill": "distill",
     "export": "export",

@@ -66,17 +66,7 @@ class Uploads:
     ) -> int:
         """Returns the number of passages. What could not be read goes to `on_gap`, or else to the log."""
         gaps: list[str] = []
-        if formats.is_zip(key.name):
-            documents = await self._read_zip(key.name, data, gaps)
-            count = sum(map(len, documents.values()))
-            packed = await asyncio.to_thread(
-                lambda: json.dumps({name: pack(each) for name, each in documents.items()}, ensure_ascii=False)
-            )
-        else:
-            passages = await self._parser.read(key.name, data, gaps.append)
-            count, packed = len(passages), await asyncio.to_thread(pack, passages)
-        if not count:
-            raise Unreadable(next(iter(gaps), NO_DOCUMENTS) if formats.is_zip(key.name) else formats.NO_TEXT)
+        count, packed = await self._read_packed(key, data, gaps)
         for gap in gaps:
             if on_gap:
                 on_gap(gap)
@@ -92,6 +82,25 @@ class Uploads:
     async def remove(self, key: UploadKey) -> bool:
         async with self._database.write() as connection:
             return await uploads.remove(connection, key)
+
+    async def read(self, key: UploadKey, data: bytes) -> tuple[Passage, ...]:
+        """The passages that `add` would give it. Nothing is stored."""
+        _, packed = await self._read_packed(key, data, [])
+        return await asyncio.to_thread(_unpacked, document_name(key), packed)
+
+    async def _read_packed(self, key: UploadKey, data: bytes, gaps: list[str]) -> tuple[int, str]:
+        if formats.is_zip(key.name):
+            documents = await self._read_zip(key.name, data, gaps)
+            count = sum(map(len, documents.values()))
+            packed = await asyncio.to_thread(
+                lambda: json.dumps({name: pack(each) for name, each in documents.items()}, ensure_ascii=False)
+            )
+        else:
+            passages = await self._parser.read(key.name, data, gaps.append)
+            count, packed = len(passages), await asyncio.to_thread(pack, passages)
+        if not count:
+            raise Unreadable(next(iter(gaps), NO_DOCUMENTS) if formats.is_zip(key.name) else formats.NO_TEXT)
+        return count, packed
 
     async def _read_zip(self, name: str, data: bytes, gaps: list[str]) -> dict[str, tuple[Passage, ...]]:
         """Each file goes to the parser by itself, so that a bad one costs only itself."""

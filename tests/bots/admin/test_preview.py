@@ -9,9 +9,10 @@ import yaml
 
 from bots.admin import documents, errors
 from bots.admin.actor import Actor
+from bots.admin.dry_run import Pacer
 from bots.admin.preview import DocumentAdded, DocumentRemoved, PersonaEdit, preview
 from tests.bots.commands.using import ERROR, UNKNOWN
-from tests.harness import ADMIN, helpdesk, member
+from tests.harness import ADMIN, LEAVE_PAGE, UNSURE, helpdesk, member
 
 DESKS = b"# Desks\n\n## Standing desks\n\nYou find a standing desk on the third floor, by the window.\n"
 LEAVE = "How many days of annual leave do I get?"
@@ -116,3 +117,97 @@ async def test_progress_counts_up_to_its_total_and_a_cancelled_preview_stops(bot
     assert told == [(0, 3), (1, 3), (2, 3), (3, 3)]
     assert task.cancelled()
     assert stopped == [0, 1]
+
+
+async def test_nothing_is_stored_and_no_model_is_called(start_bot, model):
+    files = helpdesk(model, default_persona="it", search={"reranker": "off"}, persona={"tests": [E4012]})
+    bot = await start_bot(files | {"personas/hr.yaml": {"description": "Pay and leave."}})
+    model.script("Your certificate has expired.")
+    await bot.ask(ERROR)
+    admin, stored = await acting(bot), dump(bot)
+    cry = {"say": UNSURE, "then": [{"say": "can I talk to a human?"}]}
+
+    edited = await preview(admin, edit(scope={"examples": ["my laptop is slow"]}, tests=[cry], **DEFLECT))
+    added = await preview(admin, DocumentAdded("it", "desks.md", DESKS))
+
+    assert len(edited.changed) == 1
+    assert added.replayed == 1
+    assert dump(bot) == stored
+    assert len(model.requests) == 1
+
+
+async def test_only_public_questions_that_the_actor_can_read_are_replayed(bot):
+    bot.platform.unreadable.add(("C2", ADMIN.id))
+    await bot.ask(f"{ERROR} It is for the merger.", place=bot.place("C2"))
+    await bot.dm(f"{ERROR} It is my own laptop.")
+    await bot.ask(ERROR, by="bob")
+
+    shown = await preview(await acting(bot), edit(**DEFLECT))
+    for_operator = await preview(await acting(bot, is_operator=True), edit(**DEFLECT))
+
+    assert [each.question for each in shown.changed] == [ERROR]
+    assert shown.replayed == 2
+    assert for_operator.replayed == 3
+
+
+@pytest.mark.parametrize("limit", [{"roles": "HR"}, {"channels": "C2"}, {"channels": "terminal"}])
+async def test_a_test_is_no_way_into_a_limited_document(start_bot, limit):
+    knowledge = ["knowledge", {"path": "hr", **limit}]
+    bot = await start_bot(helpdesk(persona={"knowledge": knowledge}) | {"hr/leave.md": LEAVE_PAGE})
+    bot.platform.unreadable |= {("C2", ADMIN.id), ("terminal", ADMIN.id)}
+    probe = edit(tests=[{"say": LEAVE, "contains": "zebra"}])
+
+    [closed] = (await preview(await acting(bot), probe)).tests
+    [opened] = (await preview(await acting(bot, member("hr", is_admin=True, roles=("HR",))), probe)).tests
+
+    assert "20 days" not in str(closed)
+    assert closed.lacks_access
+    assert "20 days" in str(opened)
+
+
+async def test_an_edit_of_one_persona_can_break_a_colleagues_test(start_bot):
+    wrong = {"say": ERROR, "contains": "zebra"}
+    bot = await start_bot(
+        helpdesk(persona={"tests": [{"say": "my payslip is wrong", "persona": "it"}, wrong]})
+    )
+    await bot.ask("Hana, are you there? My E4012 is back")
+
+    calling = await preview(await acting(bot), PersonaEdit("hr", "name: Hana"))
+    scoped = "scope: {examples: [my payslip is wrong, where is my payslip, when is payday]}"
+    stealing = await preview(await acting(bot), PersonaEdit("hr", scoped))
+
+    assert [(each.before.persona, each.after.persona) for each in calling.changed] == [("it", "hr")]
+    assert [(each.failed_before, each.blocks) for each in stealing.tests] == [(False, True), (True, False)]
+
+
+async def test_a_follow_up_is_replayed_with_what_came_before_it(bot):
+    first = await bot.ask("How do I set up the VPN?", by="bob")
+    real = await bot.follow_up(first, "does it start by itself?", by="bob")
+
+    [changed] = (
+        await preview(await acting(bot), edit(deflect=[{"match": "itself", "reply": "No."}]))
+    ).changed
+
+    assert changed.before.text == real.text
+
+
+async def test_a_preview_waits_for_a_members_turn_but_not_for_ever(bot):
+    bot.core.in_hand.add(-1)
+    pacer = Pacer(bot.core)
+
+    waiting = asyncio.create_task(pacer.next_step())
+    for _ in range(5):
+        await asyncio.sleep(0)
+    assert not waiting.done()
+    await waiting
+
+
+async def test_of_a_long_upload_the_passages_that_are_asked_for_are_embedded(start_bot, monkeypatch):
+    monkeypatch.setattr("bots.admin.preview._MOST_EMBEDDED", 3)
+    bot = await start_bot(helpdesk(search={"reranker": "off"}))
+    await bot.ask(UNKNOWN)
+    filler = "".join(f"## Room {n}\n\nRoom {n} has {n} chairs and a screen.\n\n" for n in range(20))
+
+    shown = await preview(await acting(bot), DocumentAdded("it", "rooms.md", filler.encode() + DESKS))
+
+    assert "third floor" in shown.changed[0].after.text
