@@ -177,8 +177,8 @@ async def passages(connection: Connection, key: str, paths: Sequence[str]) -> di
     return await _column(connection, "passages", key, paths)
 
 
-async def links(connection: Connection, key: str, path: str) -> str:
-    return (await _column(connection, "links", key, [path])).get(path, "")
+async def links(connection: Connection, key: str, paths: Sequence[str]) -> dict[str, str]:
+    return await _column(connection, "links", key, paths)
 
 
 async def _column(connection: Connection, name: str, key: str, paths: Sequence[str]) -> dict[str, str]:

@@ -10,8 +10,8 @@ from discord.http import Route
 
 from adapters.discord.errors import BAD_TOKEN, translated
 from adapters.discord.pacing import Pacer
-from adapters.proxies import proxy_for
 from bots.chat.platform import SetupError
+from bots.util.proxies import proxy_for
 
 SILENCE_LIMIT = 60.0
 """Seconds without a word after which a socket counts as dead. Discord's heartbeat comes every 41."""

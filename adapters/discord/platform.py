@@ -20,10 +20,10 @@ from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
 from adapters.mentions import ids_in
-from adapters.proxies import proxy_for
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
+from bots.util.proxies import proxy_for
 from bots.wording.lines import PlatformLines
 
 log = logging.getLogger(__name__)

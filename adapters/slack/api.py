@@ -11,10 +11,10 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.proxies import proxy_for
 from adapters.slack.blocks import Json
 from adapters.slack.errors import RateLimited, error_for, unreachable
 from bots.chat.platform import Unavailable
+from bots.util.proxies import proxy_for
 
 _PATIENCE_SECONDS = 180
 _READ_RETRY_SECONDS = (0.1, 0.4)

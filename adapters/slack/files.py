@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import aiohttp
 from yarl import URL
 
-from adapters.proxies import proxy_for
 from adapters.slack import markup
 from adapters.slack.api import Api
 from adapters.slack.errors import unreachable
@@ -13,6 +12,7 @@ from adapters.slack.manifest import missing_scope
 from bots.chat.inbound import Attachment, Place
 from bots.chat.outbound import File
 from bots.chat.platform import Refused, Unavailable
+from bots.util.proxies import proxy_for
 
 _FILE_HOSTS = ("files", "files-origin")
 _REDIRECTS = 5

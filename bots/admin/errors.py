@@ -127,6 +127,49 @@ class NoSuchUpload(AdminError):
 
 
 @dataclass
+class NotAnAddress(AdminError):
+    """Only an http or https address can be added."""
+
+    typed: str
+
+
+class AddressHasSecret(AdminError):
+    """Citations would show it to every member."""
+
+
+@dataclass
+class TooManyAddresses(AdminError):
+    """The workspace has as many as it may."""
+
+    most: int
+
+
+@dataclass
+class AddressNotAdded(AdminError):
+    """Nothing could be read from it. The attempt is in the audit log."""
+
+    typed: str
+    why: str
+    """It may quote another server."""
+
+
+@dataclass
+class AddressOfTheFolder(AdminError):
+    """Only an address from chat can be removed."""
+
+    typed: str
+
+
+@dataclass
+class NoSuchAddress(AdminError):
+    """The persona was not given that address in this workspace."""
+
+    typed: str
+    persona: str
+    hint: str
+
+
+@dataclass
 class PersonaIdTaken(AdminError):
     """A persona has that id or name already."""
 

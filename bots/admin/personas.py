@@ -11,6 +11,7 @@ import yaml
 from bots.admin import errors, persona_faults
 from bots.admin.actor import Actor
 from bots.admin.preview import PersonaEdit, preview
+from bots.admin.sources import addresses_of
 from bots.runtime.directory import FOLDER_ONLY_KEYS
 from personas.faults import Fault
 from personas.loader import dump_persona
@@ -140,7 +141,8 @@ async def withdraw(actor: Actor, persona: Persona, *, only_last: bool) -> Withdr
         remains = persona.id in await persona_edits.latest(connection, workspace.id)
         goes = not remains and persona.id not in workspace.snapshot.cast
         # They could be neither listed nor removed, and would pass to the next persona with that id.
-        if goes and workspace.snapshot.library.shelf.documents(persona.id, workspace.id):
+        documents = workspace.snapshot.library.shelf.documents(persona.id, workspace.id)
+        if goes and (documents or addresses_of(workspace, persona.id)):
             raise errors.PersonaHasDocuments(persona.id)
     return Withdrawn(text=text, leaves="nothing" if goes else "earlier edit" if remains else "file")
 

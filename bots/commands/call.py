@@ -99,6 +99,7 @@ def file_name(path: str) -> str:
 _SHOWN_AS: dict[str, Callable[[str], str]] = {
     "typed": code,
     "document": file_name,
+    "why": lambda text: plain(text, 300),
     **dict.fromkeys(("hint", "cause", "persona_id", "budget"), str),
 }
 

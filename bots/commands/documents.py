@@ -1,16 +1,18 @@
 """Documents added from chat, which belong to one workspace."""
 
 import re
+from collections import Counter
 from functools import partial
 
-from bots.admin import documents
+from bots.admin import documents, sources
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Form
 from bots.commands.actions import CommandAction, FormAction, Rights, Values
-from bots.commands.call import Call, file_name, persona_ids
+from bots.commands.call import Call, Declined, file_name, persona_ids
+from bots.commands.sources import add_address
 from bots.knowledge.passage import Passage, without_addresses
 from bots.runtime.workspace import Workspace
-from bots.text.formatting import bullets, count, fill, paragraphs, plain
+from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
 from personas.schema import Persona
 from storage.buttons import StoredButton
 
@@ -20,7 +22,15 @@ _DECORATION = re.compile(r"\*\*|`|\| ?-{3,} ?|^(?:\d+\.|[-*>]) ", re.MULTILINE)
 
 
 async def _add(call: Call, values: Values) -> Form | str:
-    persona = call.persona(values["persona"])
+    named, address = values["persona"], values.get("address", "")
+    # A name of several words needs no quotes where no address follows.
+    if address and call.workspace.cast.find(f"{named} {address}"):
+        named, address = f"{named} {address}", ""
+    persona = call.persona(named)
+    if address and call.file:
+        raise Declined(call.words.file_or_address)
+    if address:
+        return await add_address(call, persona, address)
     if call.file is None:
         return call.form(
             "document",
@@ -53,10 +63,16 @@ async def _list(call: Call, values: Values) -> str:
 
 def _documents_of(call: Call, persona: Persona, most: int) -> str:
     listed = documents.listing(call, persona)
+    fetched = Counter(each.address for each in listed)
     lines = [
+        f"{code(address)} {count(fetched[address], 'document')}{call.words.document_from_chat}"
+        for address in sources.addresses_of(call.workspace, persona.id)
+    ]
+    lines += [
         f"{file_name(each.name)} {count(each.passages, 'passage')}"
         + (call.words.document_from_chat if each.uploaded else "")
         for each in listed
+        if not each.address
     ]
     if len(lines) > most:
         lines[most:] = [fill(call.words.list_more, count=f"{len(lines) - most:,}")]
@@ -65,7 +81,14 @@ def _documents_of(call: Call, persona: Persona, most: int) -> str:
 
 
 async def _remove(call: Call, values: Values) -> str:
-    name = await documents.remove(call, call.persona(values["persona"]), values["name"])
+    named, name = values["persona"], values["name"]
+    # The operator may have taken a persona out of the folder, and left its addresses behind.
+    is_gone = named not in call.workspace.cast and sources.addresses_of(call.workspace, named)
+    persona = Persona(id=named, name=named) if is_gone else call.persona(named)
+    # A file's name looks like a host's.
+    if "://" in name or sources.tidy(name) in sources.addresses_of(call.workspace, persona.id):
+        return fill(call.words.document_removed, document=code(await sources.remove(call, persona, name)))
+    name = await documents.remove(call, persona, name)
     return fill(call.words.document_removed, document=file_name(name))
 
 
@@ -87,8 +110,9 @@ def _preview(passage: Passage) -> str:
     return plain(_DECORATION.sub("", without_addresses(passage.text)), 240)
 
 
-def _upload_names(workspace: Workspace) -> set[str]:
-    return {name for persona in workspace.cast for name in documents.uploads_of(workspace, persona)}
+def _removable(workspace: Workspace) -> set[str]:
+    kinds = (documents.uploads_of, sources.addresses_of)
+    return {name for persona in workspace.cast for names in kinds for name in names(workspace, persona)}
 
 
 _PERSONA = Option(name="persona", description="Its id or name", completes=True)
@@ -96,10 +120,14 @@ _PERSONA = Option(name="persona", description="Its id or name", completes=True)
 ACTIONS = (
     CommandAction(
         "docs add",
-        "Give a persona a document. The same name replaces the old one.",
+        "Give a persona a file, or a site or repository by its address. The same name replaces the old one.",
         Rights.ADMIN,
         _add,
-        (_PERSONA, Option(name="file", description="The document", kind="file", required=False)),
+        (
+            _PERSONA,
+            Option(name="file", description="The document", kind="file", required=False),
+            Option(name="address", description="Or a public website, file or git repository", required=False),
+        ),
         {"persona": persona_ids},
     ),
     CommandAction(
@@ -112,11 +140,11 @@ ACTIONS = (
     ),
     CommandAction(
         "docs remove",
-        "Remove a document that was added in chat.",
+        "Remove a document or an address that was added in chat.",
         Rights.ADMIN,
         _remove,
-        (_PERSONA, Option(name="name", description="The file's name", completes=True)),
-        {"persona": persona_ids, "name": _upload_names},
+        (_PERSONA, Option(name="name", description="The file's name, or the address", completes=True)),
+        {"persona": persona_ids, "name": _removable},
     ),
     CommandAction(
         "docs search",

@@ -1,4 +1,4 @@
-"""Websites and repositories: fetching them now, and how their last runs went."""
+"""Websites and repositories: adding one, fetching them now, and how their last runs went."""
 
 import time
 
@@ -7,8 +7,25 @@ from bots.commands.actions import CommandAction, Rights, Values
 from bots.commands.call import Call
 from bots.knowledge.sources.syncing import Status
 from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
+from personas.schema import Persona
 
 _LISTED = 12
+
+
+async def add_address(call: Call, persona: Persona, typed: str) -> str:
+    added, words = await sources.add(call, persona, typed), call.words
+    if added.status is None:
+        return fill(words.address_fetching, address=code(added.address))
+    report = added.status.report
+    done = words.address_fetched_again if added.again else words.address_added
+    said = [fill(done, address=code(added.address), documents=count(report.documents, "document"))]
+    if report.documents:
+        said.append(fill(words.document_in_use, persona=plain(persona.name)))
+    if report.failure:
+        said.append(fill(words.source_failed, cause=plain(report.failure, 300)))
+    if report.skipped:
+        said.append(fill(words.address_skipped, documents=count(len(report.skipped), "page")))
+    return " ".join(said)
 
 
 async def _sync(call: Call, _: Values) -> str:
@@ -44,11 +61,15 @@ def _section(call: Call, status: Status, most: int) -> str:
     if report.failure:
         said.append(fill(words.source_failed, cause=plain(report.failure, 300)))
     if report.held:
-        said.append(fill(words.source_held, documents=count(report.held, "document")))
+        held = words.source_held_from_chat if status.workspace else words.source_held
+        said.append(fill(held, documents=count(report.held, "document")))
     skipped = [f"{code(path)} {plain(cause, 200)}" for path, cause in list(report.skipped.items())[:most]]
     if len(report.skipped) > most:
         skipped.append(fill(words.source_more_skipped, count=f"{len(report.skipped) - most:,}"))
-    summary = f"{code(status.title)}\n{' '.join(said) or words.source_not_fetched}"
+    title = code(status.title)
+    if status.workspace:
+        title += " " + fill(words.source_from_chat, personas=", ".join(map(code, status.personas)))
+    summary = f"{title}\n{' '.join(said) or words.source_not_fetched}"
     return paragraphs(f"{summary} {words.source_skipped}", bullets(skipped)) if skipped else summary
 
 

@@ -16,6 +16,7 @@ from bots.knowledge.shelf import Layout, Shelf
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.fetched import FetchedDocuments
 from bots.knowledge.sources.files import Files
+from bots.knowledge.sources.remote import Remote
 from bots.knowledge.sources.scanning import Scan, scan, source_path
 from bots.knowledge.sources.syncing import Progress, Status, Syncer, When
 from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
@@ -99,20 +100,27 @@ class Library:
         return cause
 
     async def sync(
-        self, when: When, *, accept_removals: bool = False, on_progress: Progress | None = None
+        self,
+        when: When,
+        *,
+        only: Callable[[Remote], bool] | None = None,
+        accept_removals: bool = False,
+        on_progress: Progress | None = None,
     ) -> bool:
         """Fetches websites and repositories, and says whether any ran. `refresh` then takes them in."""
-        remotes, ran = self._fetched.remotes, False
-        if when != "never fetched":
-            await self._syncer.forget_all_but(remotes)
-        for remote in remotes:
-            ran |= await self._syncer.sync(
-                remote, self._env, when, accept_removals=accept_removals, on_progress=on_progress
-            )
+        remotes, ran = await self._fetched.remotes(), False
+        if only is None and when != "never fetched":
+            await self._syncer.forget_all_but(remotes, at_once=when == "now")
+        for remote in filter(only, remotes):
+            # One may be removed while those before it are fetched.
+            if not ran or any(each.key == remote.key for each in await self._fetched.remotes()):
+                ran |= await self._syncer.sync(
+                    remote, self._env, when, accept_removals=accept_removals, on_progress=on_progress
+                )
         return ran
 
-    async def statuses(self) -> list[Status]:
-        return await self._syncer.statuses(self._fetched.remotes)
+    async def statuses(self, only: Callable[[Remote], bool] | None = None) -> list[Status]:
+        return await self._syncer.statuses(list(filter(only, await self._fetched.remotes())))
 
     async def is_behind(self) -> bool:
         """Whether something has been fetched since the last refresh, by any process."""
@@ -149,6 +157,7 @@ class Library:
             name: each.passages for name, each in self._files.documents.items() if each.passages
         }
         contents.update(self._fetched.arranged.passages.items())
+        contents.update(self._fetched.arranged.from_chat.items())
         contents.update((key, each.passages) for key, each in self._uploads.documents.items())
         return contents
 
@@ -171,7 +180,8 @@ class Library:
                 Skipped(name, each.gap) for name, each in sorted(self._files.documents.items()) if each.gap
             ),
             unsupported=unsupported,
-            unused_patterns=tuple(self._scan.unused_patterns),
+            unused_patterns=(*self._scan.unused_patterns, *self._fetched.unused_patterns),
+            addresses=self._fetched.arranged.addresses,
         )
         reported = set(previous.skipped)
         return replace(changes, skipped=tuple(each for each in skipped if each not in reported))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.links import address
 from bots.knowledge.sources.scanning import Terms, UnusedPattern
 from personas.schema import Persona
+from storage.remote_sources import AddedSource
 from storage.uploads import UploadKey
 
 __all__ = ["DocumentInfo", "Layout", "Reader", "Shelf"]
@@ -28,6 +29,8 @@ class DocumentInfo:
     name: str
     passages: int
     uploaded: bool
+    address: str = ""
+    """If it was fetched from an address that was given in chat: that address."""
 
 
 class Layout:
@@ -86,6 +89,8 @@ class Shelf:
     unsupported: tuple[str, ...] = ()
     """Pictures and other files that are no documents, and so no faults."""
     unused_patterns: tuple[UnusedPattern, ...] = ()
+    addresses: Mapping[AddedSource, frozenset[str]] = field(default_factory=dict)
+    """Those that were given in chat, each with the names of its documents."""
 
     @property
     def embedded(self) -> int:
@@ -140,12 +145,21 @@ class Shelf:
 
     def documents(self, persona_id: str, workspace: str) -> Sequence[DocumentInfo]:
         uploads = self.layout.uploads.get((persona_id, workspace), {})
+        fetched = {
+            name: added.address
+            for added, names in self.addresses.items()
+            if (added.persona, added.workspace) == (persona_id, workspace)
+            for name in names
+        }
         return [
             *(
                 DocumentInfo(name, len(rows), uploaded=False)
                 for name, rows in self._files(persona_id).items()
             ),
-            *(DocumentInfo(name, len(rows), uploaded=True) for name, rows in uploads.items()),
+            *(
+                DocumentInfo(name, len(rows), uploaded=name not in fetched, address=fetched.get(name, ""))
+                for name, rows in uploads.items()
+            ),
         ]
 
     def open_passages(self, persona_id: str) -> Sequence[tuple[Passage, Vector | None]]:

@@ -28,6 +28,17 @@ class AdminLines:
     document_not_replaced: str = "{document} was not added: {cause}. The earlier version stays."
     document_of_the_folder: str = "{document} is a file of the bot folder, and can only be removed there."
     no_such_upload: str = "No document {document} was added for {persona}. {hint}"
+    not_an_address: str = (
+        "{typed} is not a web address. Give that of a site, a file or a repository, from https:// on."
+    )
+    address_has_secret: str = (
+        "That address seems to hold a password or a key, which citations would show. "
+        "A private source goes in the bot folder."
+    )
+    too_many_addresses: str = "This workspace has {most} addresses, which is the limit. Remove one first."
+    address_not_added: str = "{typed} was not added: {why}."
+    address_of_the_folder: str = "{typed} is a source of the bot folder, and can only be removed there."
+    no_such_address: str = "No address {typed} was added for {persona}. {hint}"
     persona_id_taken: str = "That is taken. Use another id, or `/walkon-admin persona edit {persona_id}`."
     bad_persona_id: str = "{typed} cannot be an id. Use up to 52 letters, digits, - and _."
     empty_persona: str = "That was empty, so nothing has changed."
@@ -158,7 +169,18 @@ class AdminLines:
     document_in_use: str = "**{persona}** now answers from it, for anyone in this workspace."
     documents_none: str = "There are no documents yet. Add one with `/walkon-admin docs add`."
     document_from_chat: str = ", added in chat"
-    sources_none: str = "The bot folder names no website or repository."
+    sources_none: str = "There is no website or repository yet. Add one with `/walkon-admin docs add`."
+    file_or_address: str = "Give a file or an address, not both."
+    address_added: str = "Added {address}: {documents}."
+    address_fetched_again: str = "Fetched {address} again: {documents}."
+    address_fetching: str = (
+        "Added {address}, which is being fetched. `/walkon-admin docs sources` shows how far it is."
+    )
+    address_skipped: str = "`/walkon-admin docs sources` says why {documents} had to be skipped."
+    source_from_chat: str = "(added in chat for {personas})"
+    source_held_from_chat: str = (
+        "{documents} would go, and are kept. To let them go, remove the address and add it again."
+    )
     sync_started: str = "Fetching {sources}. `/walkon-admin docs sources` shows how far it is."
     source_not_fetched: str = "It has not been fetched yet."
     source_running: str = "Being fetched now: {done} so far."

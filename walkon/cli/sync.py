@@ -51,6 +51,8 @@ def _lines(status: "Status") -> list[str]:
     from bots.text.formatting import count
 
     report, lines = status.report, [status.title]
+    if status.workspace:
+        lines.append(f"  Added in chat, for {', '.join(status.personas)} in workspace {status.workspace}.")
     if status.progress is not None:
         lines.append(f"  Being fetched now: {status.progress:,} so far.")
     if not report.ran_at:
@@ -67,4 +69,5 @@ def _lines(status: "Status") -> list[str]:
             f"  Held: {count(report.held, 'document')} would go, which is most of it. "
             "If that is right, run `walkon sync --accept-removals`."
         )
+    lines += (f"  `{pattern}` in `exclude` matches nothing." for pattern in report.unused_patterns)
     return [*lines, *(f"  Skipped {path}: {cause}" for path, cause in report.skipped.items())]

@@ -111,14 +111,16 @@ def _over_documents(target: Path, docs: Path) -> dict[str, str]:
 
 
 def _over_address(address: str) -> dict[str, str]:
-    is_site = address.startswith(("http://", "https://")) and not address.rstrip("/").endswith(".git")
-    kind = "site" if is_site else "git"
+    from bots.knowledge.sources.addresses import source_keys
+
+    keys = source_keys(address)
     try:
-        KnowledgeSource.model_validate({kind: address})
+        KnowledgeSource.model_validate(keys)
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("\n", " ")
         raise ScaffoldError(f"What --docs names {cause}") from None
-    return _with_helper(f"{kind}: {json.dumps(address, ensure_ascii=False)}")
+    lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())
+    return _with_helper("\n    ".join(lines))
 
 
 def _with_helper(source: str) -> dict[str, str]:

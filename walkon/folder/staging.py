@@ -15,6 +15,7 @@ from bots.encoders.embedder import Embedder
 from bots.encoders.loading import load_embedder, load_reranker
 from bots.knowledge.library import Changes, Library
 from bots.knowledge.search.finder import Finder
+from bots.knowledge.sources.remote import Remote
 from bots.model.catalog import Models
 from bots.runtime.snapshot import Snapshot, train_router
 from bots.safety.screen import Screen
@@ -62,10 +63,10 @@ class Staging:
         """After `load`: fetches the websites and repositories that never were, and no others."""
         assert self._snapshot
         library = self._snapshot.library
-        if all(each.report.fetched_at for each in await library.statuses()):
+        if all(each.report.fetched_at for each in await library.statuses(_is_of_the_folder)):
             return self._snapshot
         with fetch_progress() as on_progress:
-            await library.sync("never fetched", on_progress=on_progress)
+            await library.sync("never fetched", only=_is_of_the_folder, on_progress=on_progress)
         first = self.changes
         snapshot = await self.load()
         self.changes = replace(first, added=(*first.added, *self.changes.added))
@@ -187,6 +188,10 @@ def _models_of(
     settings: Settings, phrasebook: Phrasebook
 ) -> tuple[ModelSettings | None, dict[str, ModelSettings], ModelPrompts]:
     return settings.model, settings.models, phrasebook.model_prompts
+
+
+def _is_of_the_folder(remote: Remote) -> bool:
+    return not remote.workspace
 
 
 def _extent(library: Library) -> tuple[int, int]:

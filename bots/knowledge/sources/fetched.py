@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from bots.knowledge.passage import Passage
+from bots.knowledge.sources.addresses import without_secrets
 from bots.knowledge.sources.document import Skipped, unpack
-from bots.knowledge.sources.remote import Remote, mentions_of, remotes_of, terms_of
-from bots.knowledge.sources.scanning import Terms
+from bots.knowledge.sources.links import address
+from bots.knowledge.sources.remote import Mention, Remote, remotes_of, terms_of
+from bots.knowledge.sources.scanning import Terms, UnusedPattern
 from bots.knowledge.sources.syncing import Report
 from personas.schema import Persona
 from storage import remote_sources
 from storage.database import Database
-from storage.remote_sources import Entry
+from storage.remote_sources import AddedSource, Entry, SourceState
+from storage.uploads import UploadKey
 
 _Documents = dict[str, tuple[Entry, tuple[Passage, ...]]]
 
@@ -22,30 +25,42 @@ class Arranged:
     """Fetched documents under their names, and who has which."""
 
     passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
+    """Of the bot folder's sources."""
     terms: dict[str, dict[str, Terms]] = field(default_factory=dict)
     """By persona, then by document."""
+    from_chat: dict[UploadKey, tuple[Passage, ...]] = field(default_factory=dict)
+    """Like uploads, they belong to one persona in one workspace, and carry their own links."""
+    addresses: dict[AddedSource, frozenset[str]] = field(default_factory=dict)
+    """Each address from chat, with the names of its documents."""
 
 
 class FetchedDocuments:
-    """What has been fetched for a cast. It needs no network."""
+    """What has been fetched for a cast and for the workspaces. It needs no network."""
 
     def __init__(self, database: Database) -> None:
-        self.remotes: list[Remote] = []
         self.arranged = Arranged()
         self.faults: list[Skipped] = []
-        """Of whole sources. Those of single pages are in each source's report."""
+        """Of the bot folder's sources, each as a whole. Those of single pages are in its report."""
+        self.unused_patterns: list[UnusedPattern] = []
         self._database = database
         self._cast: dict[str, Persona] = {}
+        self._added: list[AddedSource] = []
         self._revisions: dict[str, str] = {}
         self._documents: dict[str, _Documents] = {}
 
+    async def remotes(self) -> list[Remote]:
+        """As of now: another process may have added or removed an address."""
+        async with self._database.read() as connection:
+            return remotes_of(self._cast, await remote_sources.added(connection))
+
     async def is_behind(self) -> bool:
-        return (await self._states(self.remotes))[0] != self._revisions
+        added, remotes, states = await self._read(self._cast)
+        return (added, _revisions(remotes, states)) != (self._added, self._revisions)
 
     async def update(self, cast: Mapping[str, Persona]) -> None:
-        remotes = remotes_of(cast)
-        revisions, reports = await self._states(remotes)
-        if revisions == self._revisions and dict(cast) == self._cast:
+        added, remotes, states = await self._read(cast)
+        revisions = _revisions(remotes, states)
+        if (added, revisions, dict(cast)) == (self._added, self._revisions, self._cast):
             return
         self._documents = {
             each.key: self._documents[each.key]
@@ -53,24 +68,36 @@ class FetchedDocuments:
             else await self._load(each)
             for each in remotes
         }
-        self.arranged = await asyncio.to_thread(self._arrange, cast)
+        self.arranged = await asyncio.to_thread(self._arrange, remotes)
+        ran = [(each, Report(**states[each.key].report)) for each in remotes if each.key in states]
+        # The admins of every workspace are shown these.
         self.faults = [
-            Skipped(each.title, cause) for each in remotes if (cause := _fault(reports.get(each.key)))
+            Skipped(without_secrets(remote.title), without_secrets(cause))
+            for remote, report in ran
+            if not remote.workspace and (cause := _fault(report))
         ]
-        self.remotes, self._revisions, self._cast = remotes, revisions, dict(cast)
+        self.unused_patterns = [
+            UnusedPattern(persona=mention.persona, source=remote.title, pattern=pattern)
+            for remote, report in ran
+            for mention in remote.mentions
+            for pattern in mention.source.exclude
+            if pattern in report.unused_patterns
+        ]
+        self._added, self._revisions, self._cast = added, revisions, dict(cast)
 
-    async def _states(self, remotes: list[Remote]) -> tuple[dict[str, str], dict[str, Report]]:
-        if not remotes:
-            return {}, {}
+    async def _read(
+        self, cast: Mapping[str, Persona]
+    ) -> tuple[list[AddedSource], list[Remote], dict[str, SourceState]]:
         async with self._database.read() as connection:
-            states = await remote_sources.states(connection)
-        revisions = {each.key: states[each.key].revision if each.key in states else "" for each in remotes}
-        return revisions, {key: Report(**state.report) for key, state in states.items()}
+            added = await remote_sources.added(connection)
+            remotes = remotes_of(cast, added)
+            return added, remotes, await remote_sources.states(connection) if remotes else {}
 
     async def _load(self, remote: Remote) -> _Documents:
         old = self._documents.get(remote.key, {})
         async with self._database.snapshot() as connection:
-            entries = await remote_sources.entries(connection, remote.key)
+            stored = await remote_sources.entries(connection, remote.key)
+            entries = {path: entry for path, entry in stored.items() if entry.has_text}
             changed = [path for path, entry in entries.items() if path not in old or old[path][0] != entry]
             packed = await remote_sources.passages(connection, remote.key, changed)
         name = remote.mentions[0].name
@@ -81,20 +108,42 @@ class FetchedDocuments:
             }
         )
 
-    def _arrange(self, cast: Mapping[str, Persona]) -> Arranged:
+    def _arrange(self, remotes: list[Remote]) -> Arranged:
         arranged = Arranged()
-        for persona_id, persona in cast.items():
-            mentions, terms = mentions_of(persona), arranged.terms.setdefault(persona_id, {})
-            # Where sources overlap, the narrowest one's copy is taken.
+        # From the widest to the narrowest, whose copy is taken where sources overlap.
+        mentions = sorted((each for remote in remotes for each in remote.mentions), key=lambda m: len(m.root))
+        for persona in dict.fromkeys(each.persona for each in mentions if not each.added):
+            own = [each for each in mentions if each.persona == persona and not each.added]
             chosen = {
                 mention.name(path): (mention.site(path, entry.address), passages)
-                for mention in mentions
+                for mention in own
                 for path, (entry, passages) in self._documents[mention.key].items()
                 if not mention.excludes(path)
             }
-            for name, (site, passages) in chosen.items():
-                terms[_place(arranged.passages, name, passages)] = terms_of(name, site, mentions)
+            arranged.terms[persona] = {
+                _place(arranged.passages, name, passages): terms_of(name, site, own)
+                for name, (site, passages) in chosen.items()
+            }
+        for mention in mentions:
+            if mention.added:
+                self._arrange_added(arranged, mention, mention.added)
         return arranged
+
+    def _arrange_added(self, arranged: Arranged, mention: Mention, added: AddedSource) -> None:
+        names = set()
+        for path, (entry, passages) in self._documents[mention.key].items():
+            name, site = mention.name(path), mention.site(path, entry.address)
+            # A page that the bot folder gives the persona keeps the operator's terms.
+            if name not in arranged.terms.get(added.persona, ()):
+                names.add(name)
+                arranged.from_chat[UploadKey(added.workspace, added.persona, name)] = tuple(
+                    replace(each, link=address(each, site) or "") for each in passages
+                )
+        arranged.addresses[added] = frozenset(names)
+
+
+def _revisions(remotes: list[Remote], states: Mapping[str, SourceState]) -> dict[str, str]:
+    return {each.key: states[each.key].revision if each.key in states else "" for each in remotes}
 
 
 def _place(placed: dict[str, tuple[Passage, ...]], name: str, passages: tuple[Passage, ...]) -> str:
@@ -107,10 +156,10 @@ def _place(placed: dict[str, tuple[Passage, ...]], name: str, passages: tuple[Pa
     return free
 
 
-def _fault(report: Report | None) -> str:
-    if report and report.failure:
+def _fault(report: Report) -> str:
+    if report.failure:
         return report.failure + (" (what was fetched before is still in use)" if report.documents else "")
-    if report and report.held:
+    if report.held:
         return (
             f"{report.held:,} of its documents seem gone, and are kept until `walkon sync --accept-removals`"
         )

@@ -1,10 +1,11 @@
-"""The websites and repositories that a cast names: what their documents are called, and who has which."""
+"""The websites and repositories that are named: what their documents are called, and who has which."""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -12,12 +13,14 @@ from urllib.parse import quote, unquote
 from yarl import URL
 
 from bots.knowledge.limits import Limits
-from bots.knowledge.sources.addresses import is_below, page_name
+from bots.knowledge.sources import origin
+from bots.knowledge.sources.addresses import is_below, page_name, source_keys
 from bots.knowledge.sources.excluding import Exclusions
 from bots.knowledge.sources.links import Site
-from bots.knowledge.sources.origin import Origin, SourceFailed
+from bots.knowledge.sources.origin import Bounds, Origin, SourceFailed
 from bots.knowledge.sources.scanning import Terms
 from personas.schema import KnowledgeSource, Persona
+from storage.remote_sources import AddedSource
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PRIORITIES = {"high": 1, "normal": 0, "low": -1}
@@ -25,13 +28,15 @@ _ANY_ROOT = os.sep + "source"
 
 
 class Mention:
-    """One entry of a persona's `knowledge` that names a website or a repository."""
+    """An entry of `knowledge`, or an address from chat, that names a website or a repository."""
 
-    def __init__(self, source: KnowledgeSource) -> None:
+    def __init__(self, source: KnowledgeSource, persona: str = "", added: AddedSource | None = None) -> None:
         self.source = source
+        self.persona = persona
+        self.added = added
         self._exclusions = Exclusions([(_ANY_ROOT, source)])
         if source.site:
-            self._prefix, self.root = "", page_name(URL(source.site))
+            self._prefix, self.root = "", page_name(URL(source.site).with_fragment(None))
         else:
             self._prefix = f"git:{_repository(source)}{f'@{source.ref}' if source.ref else ''}/"
             self.root = (self._prefix + source.folder).rstrip("/")
@@ -42,9 +47,16 @@ class Mention:
             source.folder,
             source.headers,
             source.token,
+            # Nothing that the operator or another workspace may reach is shared with this one.
+            *((added.workspace,) if added else ()),
         )
         self.key = _digest(what)
         """The same for all entries that fetch the same, whoever may then see it."""
+
+    @classmethod
+    def of(cls, added: AddedSource) -> "Mention":
+        """Raises ValueError if the address names no source."""
+        return cls(KnowledgeSource.model_validate(source_keys(added.address)), added.persona, added)
 
     def name(self, path: str) -> str:
         return self._prefix + path
@@ -61,13 +73,19 @@ class Mention:
             if form
         )
 
+    def unused_patterns(self) -> set[str]:
+        """Those of `exclude` that have matched no path so far."""
+        return {pattern for _, pattern in self._exclusions.unused()}
+
     def site(self, path: str, address: str) -> Site | None:
         source = self.source
         if source.site:
             return Site(url=address, path="")
         if source.url:
-            return Site(url=source.url, path=self._inside(path))
+            return Site(url=source.url, path=self._inside(path), mkdocs="{stem}/" in source.url)
         repository, ref = _repository(source), quote(source.ref or "HEAD")
+        if not (source.git or "").startswith("http"):
+            repository = re.sub(r"^([^/:]*):\d+", r"\1", repository)  # The port is that of SSH.
         if repository.startswith("github.com/"):
             return Site(url=f"https://{repository}/blob/{ref}", path=path)
         if repository.startswith("gitlab."):
@@ -87,7 +105,17 @@ class Remote:
 
     @property
     def title(self) -> str:
-        return self.mentions[0].root
+        first = self.mentions[0]
+        return first.added.address if first.added else first.root
+
+    @property
+    def workspace(self) -> str:
+        """The one in which it was added; empty for a source of the bot folder."""
+        return added.workspace if (added := self.mentions[0].added) else ""
+
+    @property
+    def bounds(self) -> Bounds:
+        return origin.FROM_CHAT if self.mentions[0].added else origin.OF_THE_FOLDER
 
     @property
     def refresh_seconds(self) -> float:
@@ -99,7 +127,11 @@ class Remote:
         return _digest(sorted({each.source.exclude for each in self.mentions}))
 
     def excludes(self, path: str) -> bool:
-        return all(each.excludes(path) for each in self.mentions)
+        # Each is asked, so that each learns which of its patterns match.
+        return all([each.excludes(path) for each in self.mentions])  # noqa: C419
+
+    def unused_patterns(self) -> list[str]:
+        return sorted(set[str]().union(*(each.unused_patterns() for each in self.mentions)))
 
     def origin(self, folder: Path, env: Mapping[str, str]) -> Origin:
         """Raises SourceFailed. Imports late, since most bots need neither kind."""
@@ -108,30 +140,35 @@ class Remote:
             from bots.knowledge.sources.website import Website
 
             headers = {name: _filled(value, env) for name, value in source.headers.items()}
-            return Website(source.site, headers, self.excludes)
+            return Website(source.site, headers, self.excludes, self.bounds)
         from bots.knowledge.sources.repository import Repository
 
         address = source.git or ""
         return Repository(
-            address if ":" in address else str(folder / os.path.expanduser(address)),  # noqa: PTH111
+            address=address if ":" in address else str(folder / os.path.expanduser(address)),  # noqa: PTH111
             ref=source.ref,
             folder=source.folder,
             token=_filled(source.token, env),
             excludes=self.excludes,
+            bounds=self.bounds,
         )
 
 
-def mentions_of(persona: Persona) -> list[Mention]:
-    """From the widest to the narrowest."""
-    found = (Mention(source) for source in persona.knowledge if source.is_remote)
-    return sorted(found, key=lambda each: len(each.root))
-
-
-def remotes_of(cast: Mapping[str, Persona]) -> list[Remote]:
+def remotes_of(cast: Mapping[str, Persona], added: Iterable[AddedSource]) -> list[Remote]:
+    """Those of the bot folder first."""
+    mentions = [
+        Mention(source, persona_id)
+        for persona_id, persona in cast.items()
+        for source in persona.knowledge
+        if source.site or source.git
+    ]
+    for each in added:
+        # Only a database that another version wrote can hold such a row, and it must not stop a start.
+        with suppress(ValueError):
+            mentions.append(Mention.of(each))
     found: dict[str, Remote] = {}
-    for persona in cast.values():
-        for mention in mentions_of(persona):
-            found.setdefault(mention.key, Remote(mention.key)).mentions.append(mention)
+    for mention in mentions:
+        found.setdefault(mention.key, Remote(mention.key)).mentions.append(mention)
     return list(found.values())
 
 

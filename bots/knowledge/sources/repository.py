@@ -1,165 +1,141 @@
-"""Goes through the files of one commit of a git repository, fetched shallow and never checked out."""
+"""Goes through the files of one commit of a git repository, which another process fetches and holds."""
 
 import asyncio
+import contextlib
+import json
+import os
+import socket
 import stat
+import sys
 import tempfile
-import threading
+from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncGenerator, Callable
-from contextlib import closing
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
-import urllib3
-from dulwich.client import HTTPUnauthorized, get_transport_and_path
-from dulwich.errors import NotGitRepository
-from dulwich.object_store import iter_tree_contents, peel_sha
-from dulwich.objects import S_ISGITLINK, Commit, ObjectID
-from dulwich.repo import Repo
+from yarl import URL
 
 from bots.knowledge.reading import formats
+from bots.knowledge.sources.addresses import NOT_PUBLIC, is_public, without_secrets
 from bots.knowledge.sources.origin import (
-    MOST_BYTES,
-    MOST_DOCUMENTS,
     USER_AGENT,
     Before,
-    End,
+    Bounds,
     Fetched,
     Finding,
     LeftOut,
     SourceFailed,
     Unchanged,
+    Version,
 )
-from bots.util.tasks import in_own_thread
+from bots.util.proxies import proxy_for
 
-_SILENT_SECONDS = 120
-
-
-class _OneHost(urllib3.PoolManager):
-    """Follows no redirect to another host or port, which the operator has not named."""
-
-    def __init__(self, address: str) -> None:
-        super().__init__(headers={"User-Agent": f"git/2 {USER_AGENT}"}, timeout=_SILENT_SECONDS)
-        own = urllib3.util.parse_url(address)
-        self._own = (own.scheme, own.host, own.port or (443 if own.scheme == "https" else 80))
-
-    def connection_from_context(self, request_context: dict[str, Any]) -> urllib3.HTTPConnectionPool:
-        scheme, host, port = (request_context[key] for key in ("scheme", "host", "port"))
-        if (scheme, host, port) != self._own:
-            raise SourceFailed(
-                f"it redirects to {scheme}://{host}:{port}; if it has moved, give the new address"
-            )
-        return super().connection_from_context(request_context)
+_SUBMODULE = 0o160000
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# PostgreSQL cannot index a much longer key.
+_LONGEST_PATH = 2000
 
 
+@dataclass(frozen=True, kw_only=True)
 class Repository:
-    """A branch or tag of a repository, or one folder of it. Good for one run."""
+    """A branch or tag of a repository, or one folder of it."""
 
-    def __init__(
-        self, address: str, *, ref: str, folder: str, token: str, excludes: Callable[[str], bool]
-    ) -> None:
-        self._address = address
-        self._ref = ref
-        self._folder = folder
-        self._token = token
-        self._excludes = excludes
-        self._stopped = threading.Event()
+    address: str
+    ref: str
+    folder: str
+    token: str
+    excludes: Callable[[str], bool]
+    bounds: Bounds
 
     async def read(self, before: Before) -> AsyncGenerator[Finding, None]:
-        with (
-            tempfile.TemporaryDirectory(prefix="walkon-git-", ignore_cleanup_errors=True) as place,
-            closing(await asyncio.to_thread(Repo.init_bare, place)) as clone,
-        ):
+        request = {
+            "address": self.address,
+            "ref": self.ref,
+            "folder": self.folder,
+            "token": self.token,
+            "stored": before.version,
+            "most_bytes": self.bounds.bytes,
+            "seconds": self.bounds.minutes * 60,
+            "agent": USER_AGENT,
+            **await self._route(),
+        }
+        with tempfile.TemporaryDirectory(prefix="walkon-git-", ignore_cleanup_errors=True) as place:
+            worker = await _start_worker()
             try:
-                tip = await in_own_thread(lambda: self._fetch(clone, before.version))
+                commit = json.loads(await _ask(worker, request | {"place": place}))
+                if commit.get("too_large"):
+                    size = f"one commit of it is over {self.bounds.megabytes:,} MB, or too large to unpack"
+                    raise SourceFailed(size, will_recur=True)
+                if "failure" in commit:
+                    raise SourceFailed(without_secrets(commit["failure"]))
+                for path, mode, blob in await asyncio.to_thread(self._wanted, commit["files"]):
+                    yield await _file(worker, path, mode, blob, before)
+                yield Version(commit["tip"])
             finally:
-                self._stopped.set()
-            if tip.decode() != before.version:
-                for path, mode, blob in await asyncio.to_thread(self._files, clone, tip):
-                    known = before.entries.get(path)
-                    if S_ISGITLINK(mode):
-                        yield LeftOut(path, "it is a submodule; name its repository as a source")
-                    elif stat.S_ISLNK(mode):
-                        yield LeftOut(path, "it is a link, and links are not followed")
-                    elif not formats.format_of(path):
-                        yield LeftOut(path, formats.unsupported_cause(path))
-                    elif known and known.digest == blob.decode():
-                        yield Unchanged(path)
-                    else:
-                        _, data = await asyncio.to_thread(clone.object_store.get_raw, blob)
-                        yield Fetched(path=path, filename=path, data=data, digest=blob.decode())
-        yield End(version=tip.decode())
+                with contextlib.suppress(ProcessLookupError):
+                    worker.kill()
+                await worker.communicate()
 
-    def _fetch(self, clone: Repo, stored: str) -> ObjectID:
-        """Returns what the ref points to, and fetches nothing if that is stored already."""
+    async def _route(self) -> dict[str, Any]:
+        """For a source that must be public: the only IP addresses that the worker may dial."""
+        is_http = self.address.startswith(("http://", "https://"))
+        if not self.bounds.public_only:
+            return {"proxy": proxy_for(self.address) if is_http else None, "dial": None}
+        if not is_http:
+            raise SourceFailed("only the bot folder can name a repository that is not on https://")
+        url = URL(self.address)
         try:
-            return self._download(clone, stored)
-        except SourceFailed:
-            raise
-        except HTTPUnauthorized:
-            cause = "the token was refused" if self._token else "it is private or missing; give a `token`"
-        except NotGitRepository:
-            cause = "there is no repository there, or the token may not read it"
-        except Exception as error:
-            # Each transport has errors of its own.
-            said = " ".join(str(error).split()) or type(error).__name__
-            cause = f"git failed: {said.replace(self._token, '…') if self._token else said}"[:300]
-        raise SourceFailed(cause)
+            found = await asyncio.get_running_loop().getaddrinfo(
+                url.raw_host, url.port, type=socket.SOCK_STREAM
+            )
+        except (OSError, UnicodeError):
+            raise SourceFailed(f"{url.host} cannot be reached") from None
+        if not (public := [str(each[4][0]) for each in found if is_public(str(each[4][0]))]):
+            raise SourceFailed(f"it leads to {url.host}, which is {NOT_PUBLIC}")
+        return {"proxy": None, "dial": public}
 
-    def _download(self, clone: Repo, stored: str) -> ObjectID:
-        options: dict[str, Any] = {"ssh_command": "ssh -o BatchMode=yes -o ServerAliveInterval=30"}
-        if self._address.startswith(("http://", "https://")):
-            options = {"pool_manager": _OneHost(self._address)}
-            if self._token:
-                options |= {"username": urlsplit(self._address).username or "oauth2", "password": self._token}
-        client, path = get_transport_and_path(self._address, quiet=True, **options)
-        names = [f"refs/heads/{self._ref}", f"refs/tags/{self._ref}", self._ref] if self._ref else ["HEAD"]
-        tips: list[ObjectID] = []
+    def _wanted(self, files: list[tuple[str, int, str]]) -> list[tuple[str, int, str]]:
+        wanted = [
+            (path, mode, blob)
+            for path, mode, blob in files
+            if not self.excludes(path)
+            and (formats.format_of(path) or formats.is_convertible(path) or mode == _SUBMODULE)
+        ]
+        if len(wanted) > self.bounds.documents:
+            raise self.bounds.passed(f"it has more than {self.bounds.documents:,} documents")
+        return wanted
 
-        def wanted(refs: Any, depth: int | None = None) -> list[ObjectID]:
-            tips.extend(refs[name.encode()] for name in names if refs.get(name.encode()))
-            return [tip for tip in tips[:1] if tip.decode() != stored]
 
-        with (Path(clone.path) / "incoming").open("w+b") as pack:
+async def _file(worker: Process, path: str, mode: int, blob: str, before: Before) -> Finding:
+    if mode == _SUBMODULE:
+        return LeftOut(path, "it is a submodule; name its repository as a source")
+    if stat.S_ISLNK(mode):
+        return LeftOut(path, "it is a link, and links are not followed")
+    if not formats.format_of(path):
+        return LeftOut(path, formats.unsupported_cause(path))
+    if len(path.encode()) > _LONGEST_PATH:
+        return LeftOut(path[:200], "its path is too long")
+    if (known := before.entries.get(path)) and known.digest == blob:
+        return Unchanged(path)
+    # One byte over the limit is enough for the parser to refuse it.
+    data = await _ask(worker, [blob, formats.LARGEST_FILE + 1])
+    refusal = "it is stored in Git LFS, which is not fetched" if data.startswith(_LFS_POINTER) else ""
+    return Fetched(path=path, filename=path, data=data, digest=blob, refusal=refusal)
 
-            def write(data: bytes) -> int:
-                if self._stopped.is_set() or pack.tell() > MOST_BYTES:
-                    raise SourceFailed(f"one commit of it is over {MOST_BYTES // formats.MEGABYTE:,} MB")
-                return pack.write(data)
 
-            try:
-                client.fetch_pack(path, wanted, clone.get_graph_walker(), write, depth=1)
-            finally:
-                if pool := options.get("pool_manager"):
-                    pool.clear()
-            if not tips:
-                raise SourceFailed(
-                    f"it has no branch or tag `{self._ref}`" if self._ref else "it has no default branch"
-                )
-            if tips[0].decode() != stored:
-                pack.seek(0)
-                clone.object_store.add_thin_pack(pack.read, None)
-        return tips[0]
+async def _start_worker() -> Process:
+    # ssh and TLS take their settings from the environment. -P keeps the current folder off the import path.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = (sys.executable, "-P", "-m", "bots.knowledge.sources.git_worker")
+    return await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment
+    )
 
-    def _files(self, clone: Repo, tip: ObjectID) -> list[tuple[str, int, ObjectID]]:
-        _, commit = peel_sha(clone.object_store, tip)
-        if not isinstance(commit, Commit):
-            raise SourceFailed(f"`{self._ref}` is not a commit")
-        files, has_folder = [], not self._folder
-        for entry in iter_tree_contents(clone.object_store, commit.tree):
-            path = entry.path.decode(errors="backslashreplace")
-            if not f"{path}/".startswith(f"{self._folder}/".lstrip("/")):
-                continue
-            has_folder = True
-            inside = path.removeprefix(self._folder).split("/")
-            is_hidden = any(part.startswith(".") or part == "node_modules" for part in inside)
-            matters = formats.format_of(path) or formats.is_convertible(path) or S_ISGITLINK(entry.mode)
-            if matters and not is_hidden and not self._excludes(path):
-                files.append((path, entry.mode, entry.sha))
-            if len(files) > MOST_DOCUMENTS:
-                raise SourceFailed(
-                    f"it has more than {MOST_DOCUMENTS:,} documents; use `folder` or `exclude`"
-                )
-        if not has_folder:
-            raise SourceFailed(f"it has no folder `{self._folder}`")
-        return files
+
+async def _ask(worker: Process, request: object) -> bytes:
+    assert worker.stdin and worker.stdout
+    try:
+        worker.stdin.write(json.dumps(request).encode() + b"\n")
+        return await worker.stdout.readexactly(int(await worker.stdout.readuntil()))
+    except (OSError, EOFError):
+        raise SourceFailed("git crashed or ran out of memory") from None

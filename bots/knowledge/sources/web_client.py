@@ -5,21 +5,21 @@ import errno
 import socket
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 import aiohttp
 from yarl import URL
 
 from bots.knowledge.reading.formats import MEGABYTE
-from bots.knowledge.sources.addresses import is_public, resolve
-from bots.knowledge.sources.origin import MOST_BYTES, USER_AGENT, SourceFailed
+from bots.knowledge.sources.addresses import NOT_PUBLIC, is_public, resolve
+from bots.knowledge.sources.origin import USER_AGENT, Bounds, SourceFailed
+from bots.util.proxies import proxy_for
 
 _REDIRECTS = 10
 _TRIES = 3
 _LONGEST_WAIT = 300
 _TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=10, sock_read=30)
-_NOT_PUBLIC = "not a public address"
 
 
 class NoAnswer(Exception):
@@ -30,47 +30,54 @@ class Declined(Exception):
     """A request was not made or not finished, and would not be next time either."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Answer:
     """A server's last word on a request."""
 
     url: URL
     status: int
-    content_type: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict)
-    """By their names in lower case."""
-    body: bytes = b""
+    content_type: str
+    headers: Mapping[str, str]
+    """By their names in any case."""
+    robots: str
+    """All of its X-Robots-Tag headers, one a line."""
+    body: bytes
 
 
 def _public_socket(found: aiohttp.AddrInfoType) -> socket.socket:
     """Sees the address that is about to be dialled, so no name can resolve its way around it."""
     family, kind, protocol, _, address = found
     if not is_public(str(address[0])):
-        raise OSError(errno.EACCES, _NOT_PUBLIC)
+        raise OSError(errno.EACCES, NOT_PUBLIC)
     return socket.socket(family, kind, protocol)
 
 
 class WebClient:
-    """Fetches for one site. Only that site's own origin, which the operator named, may be private."""
+    """Fetches for one site. Only that site's own origin may be private, and only if the operator named it."""
 
-    def __init__(self, site: URL, headers: Mapping[str, str]) -> None:
+    def __init__(self, site: URL, headers: Mapping[str, str], bounds: Bounds) -> None:
         self.delay = 0.0
         """Seconds between requests."""
-        self._origin = str(site.origin())
+        self._origin = origin_of(site)
+        self._bounds = bounds
         self._next = self._paused_until = 0.0
         self._bytes = 0
         agent = {"User-Agent": USER_AGENT}
-        self._own = aiohttp.ClientSession(headers=agent | dict(headers), timeout=_TIMEOUT)
-        self._others = aiohttp.ClientSession(
+        # It takes no proxy, which would hide the address that is dialled.
+        self._own = self._guarded = aiohttp.ClientSession(
             headers=agent,
             timeout=_TIMEOUT,
             connector=aiohttp.TCPConnector(socket_factory=_public_socket),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
+        if not bounds.public_only:
+            self._own = aiohttp.ClientSession(
+                headers=agent | dict(headers), timeout=_TIMEOUT, proxy=proxy_for(str(site))
+            )
 
     async def aclose(self) -> None:
         await self._own.close()
-        await self._others.close()
+        await self._guarded.close()
 
     async def get(
         self,
@@ -83,7 +90,7 @@ class WebClient:
             answer = await self._patiently(url, await prepare(url) if prepare else {}, most_bytes)
             if answer.status not in (301, 302, 303, 307, 308):
                 return answer
-            target = resolve(url, answer.headers.get("location", ""))
+            target = resolve(url, answer.headers.get("Location", ""))
             if target is None:
                 raise Declined("it redirects to something that is not a web address")
             url = target
@@ -93,14 +100,14 @@ class WebClient:
         self, url: URL, headers: Mapping[str, str], most_bytes: Callable[[URL, str], int]
     ) -> Answer:
         for attempt in range(1, _TRIES + 1):
-            await self._wait_for_turn()
+            if self.delay or self._paused_until:
+                await self._wait_for_turn()
             answer = await self._request(url, headers, most_bytes)
-            asked = answer.headers.get("retry-after")
-            if not (answer.status == 429 or (answer.status == 503 and asked)):
+            if not (answer.status == 429 or (answer.status == 503 and "Retry-After" in answer.headers)):
                 return answer
-            wait = _seconds(asked, default=2**attempt)
+            wait = _seconds(answer.headers.get("Retry-After"), default=2**attempt)
             if wait > _LONGEST_WAIT:
-                raise SourceFailed(f"the site asks to be left alone for {wait:,.0f} seconds")
+                raise SourceFailed(f"the site asks to be left alone for {wait:,.0f} seconds", wait=wait)
             self._paused_until = max(self._paused_until, time.monotonic() + wait)
         raise SourceFailed(f"the site keeps answering {answer.status}, which asks for fewer requests")
 
@@ -112,17 +119,17 @@ class WebClient:
     async def _request(
         self, url: URL, headers: Mapping[str, str], most_bytes: Callable[[URL, str], int]
     ) -> Answer:
-        session = self._own if str(url.origin()) == self._origin else self._others
+        session = self._own if origin_of(url) == self._origin else self._guarded
         try:
             async with session.get(url, headers=headers, allow_redirects=False) as response:
-                kind = response.content_type
+                said = response.headers
+                kind = said.get("Content-Type", "").partition(";")[0].strip().lower()
                 return Answer(
                     url=url,
                     status=response.status,
                     content_type=kind,
-                    headers={
-                        key.lower(): ", ".join(response.headers.getall(key)) for key in response.headers
-                    },
+                    headers=said,
+                    robots="\n".join(said.getall("X-Robots-Tag", ())),
                     body=await self._body(response, most_bytes(url, kind)) if response.status == 200 else b"",
                 )
         except TimeoutError:
@@ -131,24 +138,32 @@ class WebClient:
             raise NoAnswer(
                 f"no secure connection to {url.host} could be made; check its certificate"
             ) from None
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            raise NoAnswer("the proxy did not connect to it; check HTTPS_PROXY and NO_PROXY") from None
         except aiohttp.ClientConnectorError as error:
-            if _NOT_PUBLIC in str(error.os_error):
-                raise Declined(f"it leads to {url.host}, which is {_NOT_PUBLIC}") from None
+            # The number is kept only if each of the host's addresses failed with it.
+            if error.errno == errno.EACCES and NOT_PUBLIC in str(error.os_error):
+                raise Declined(f"it leads to {url.host}, which is {NOT_PUBLIC}") from None
             raise NoAnswer(f"{url.host} cannot be reached") from None
         except (aiohttp.ClientError, ValueError) as error:
             # The error's own text may quote the headers.
             raise NoAnswer(f"the request failed ({type(error).__name__})") from None
 
     async def _body(self, response: aiohttp.ClientResponse, most: int) -> bytes:
-        body = bytearray()
-        async for chunk in response.content.iter_any():
-            body += chunk
+        chunks, size, content = [], 0, response.content
+        while not content.at_eof():
+            chunks.append(chunk := await content.readany())
+            size += len(chunk)
             self._bytes += len(chunk)
-            if self._bytes > MOST_BYTES:
-                raise SourceFailed(f"it is larger than {MOST_BYTES // MEGABYTE:,} MB; use `exclude`")
-            if max(len(body), response.content_length or 0) > most:
+            if self._bytes > self._bounds.bytes:
+                raise self._bounds.passed(f"it is larger than {self._bounds.megabytes:,} MB")
+            if max(size, response.content_length or 0) > most:
                 raise Declined(f"it is larger than {most // MEGABYTE} MB")
-        return bytes(body)
+        return b"".join(chunks)
+
+
+def origin_of(url: URL) -> tuple[str, str | None, int | None]:
+    return url.scheme, url.raw_host, url.port
 
 
 def _seconds(retry_after: str | None, *, default: float) -> float:

@@ -1,25 +1,27 @@
 """Goes through a website's pages below one address."""
 
 import asyncio
+import functools
 import hashlib
+import itertools
 import json
 import mimetypes
 import re
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from protego import Protego
 from yarl import URL
 
 from bots.knowledge.reading import formats
 from bots.knowledge.sources import web_markup
-from bots.knowledge.sources.addresses import is_below, page_name, resolve
+from bots.knowledge.sources.addresses import Resolver, is_below, page_name
 from bots.knowledge.sources.origin import (
-    MOST_DOCUMENTS,
     Before,
-    End,
+    Bounds,
     Fetched,
     Finding,
     LeftOut,
@@ -28,271 +30,352 @@ from bots.knowledge.sources.origin import (
     Unchanged,
 )
 from bots.knowledge.sources.web_client import Answer, Declined, NoAnswer, WebClient
+from bots.knowledge.sources.web_listings import HTML, Listings, Robots
+from storage.remote_sources import Entry
 
 CONCURRENCY = 4
-MOST_DEPTH = 1000
-_MOST_SITEMAPS = 500
+# How far requests may run ahead of a slow page, or of the parser.
+_AHEAD_PAGES = 32
+_AHEAD_BYTES = 8 * formats.MEGABYTE
+# Looking at a smaller page holds up the event loop for about a millisecond, and a thread would cost as much.
+_SMALL_PAGE = 32 * 1024
+_LINKS_BATCH = 100
 _FAILURES_IN_A_ROW = 20
-_ROBOT = "Walkon"
-_HTML = ("text/html", "application/xhtml+xml")
 _ASSETS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
-_ARCHIVES = (".zip", ".gz", ".tgz", ".xz", ".exe", ".dmg", ".whl")
+_ARCHIVES = ("zip", "gz", "tgz", "xz", "exe", "dmg", "whl")
 _MARKDOWN_TWIN = re.compile(r"(/index)?(\.html)?\.md$")
 _NEEDS_JAVASCRIPT = "it has no text without JavaScript, which Walkon does not run"
 
 
-@dataclass(frozen=True)
+class _Link(NamedTuple):
+    address: str
+    name: str
+    depth: int
+
+
+class _Memo(NamedTuple):
+    """What is stored of a page for the next run, as its version."""
+
+    etag: str = ""
+    modified: str = ""
+    canonical: str = ""
+    via: str = ""
+    """The name of the address that redirected to it."""
+
+    @classmethod
+    def of(cls, entry: Entry) -> "_Memo":
+        return cls(*json.loads(entry.version)) if entry.version.startswith("[") else cls()
+
+
+@dataclass(slots=True)
 class _Visit:
     """What one request brought."""
 
     finding: Fetched | Unchanged | Unavailable | LeftOut | None
-    links: Sequence[URL] = ()
+    links: Sequence[str] | None = ()
+    """None: those that were stored with it."""
     canonical: str = ""
 
+    @property
+    def size(self) -> int:
+        return len(self.finding.data) if isinstance(self.finding, Fetched) else 0
 
+
+@dataclass(frozen=True)
 class Website:
-    """A site, found through its links, its sitemaps and its llms.txt. Good for one run."""
+    """A site, found through its links, its sitemaps and its llms.txt; or a single file."""
 
-    def __init__(self, address: str, headers: Mapping[str, str], excludes: Callable[[str], bool]) -> None:
-        self._start = URL(address).with_fragment(None)
-        self._root = page_name(self._start)
-        self._headers = headers
-        self._excludes = excludes
-        self._robots = Protego.parse("")
-        self._queue: deque[tuple[URL, int]] = deque()
-        self._queued: set[str] = set()
-        self._named: set[str] = set()
-        self._first_with: dict[str, str] = {}
-        """The first page with each digest, and with each canonical address."""
-        self._complete = True
+    address: str
+    headers: Mapping[str, str]
+    excludes: Callable[[str], bool]
+    bounds: Bounds
 
     async def read(self, before: Before) -> AsyncGenerator[Finding, None]:
-        async with aclosing(WebClient(self._start, self._headers)) as client:
-            await self._read_robots(client)
-            self._queued.add(self._root)
-            start = await self._visit(client, self._start, before)
-            if isinstance(start.finding, Unavailable):
-                raise SourceFailed(start.finding.cause)
-            if finding := self._take(start, 0, before):
+        start = URL(self.address).with_fragment(None)
+        async with (
+            aclosing(WebClient(start, self.headers, self.bounds)) as client,
+            aclosing(_Crawl(self, _Pages(start, client, before, self.excludes), before).run()) as findings,
+        ):
+            async for finding in findings:
                 yield finding
-            listed, faults = await self._read_sitemaps(client)
-            for_models = await self._read_llms_txt(client, faults)
-            for fault in faults:
-                self._complete = self._complete and isinstance(fault, LeftOut)
-                yield fault
-            self._add(listed, 0)
-            # llms.txt comes last, since it often lists a Markdown copy of each page.
-            for more in ((), for_models):
-                self._add((url for url in more if not self._is_twin(url)), 0)
-                async with aclosing(self._crawl(client, before)) as findings:
-                    async for finding in findings:
-                        yield finding
-        yield End(complete=self._complete)
 
-    async def _crawl(self, client: WebClient, before: Before) -> AsyncGenerator[Finding, None]:
-        """Takes the answers in the order of asking, so that the same copy of a page wins each time."""
-        running: deque[tuple[asyncio.Task[_Visit], int]] = deque()
-        failures = 0
+
+class _Pages:
+    """Fetches single pages, and tells what each is."""
+
+    def __init__(
+        self, start: URL, client: WebClient, before: Before, excludes: Callable[[str], bool]
+    ) -> None:
+        self.start = start
+        self.root = page_name(start)
+        self._robots = Robots(client, start)
+        self.listings = Listings(client, self._robots, start)
+        self._client = client
+        self._entries = before.entries
+        self._excludes = excludes
+        self._resolver = Resolver()
+
+    async def visit(self, address: str, name: str) -> _Visit:
+        asked, url = name, URL(address, encoded=True)
         try:
-            while self._queue or running:
-                while self._queue and len(running) < CONCURRENCY:
-                    url, depth = self._queue.popleft()
-                    running.append((asyncio.create_task(self._visit(client, url, before)), depth))
-                task, depth = running[0]
-                finding = self._take(await task, depth, before)
-                running.popleft()
-                if finding:
-                    yield finding
-                failures = failures + 1 if isinstance(finding, Unavailable) else 0
-                if failures == _FAILURES_IN_A_ROW:
-                    raise SourceFailed(f"{failures} pages in a row could not be fetched")
-        finally:
-            for task, _ in running:
-                task.cancel()
-            await asyncio.gather(*(task for task, _ in running), return_exceptions=True)
-
-    def _take(self, visit: _Visit, depth: int, before: Before) -> Finding | None:
-        finding = visit.finding
-        if finding:
-            if finding.path in self._named:
-                return None
-            self._named.add(finding.path)
-            self._queued.add(finding.path)
-        if isinstance(finding, Fetched | Unchanged):
-            digest = finding.digest if isinstance(finding, Fetched) else before.entries[finding.path].digest
-            for mark in (digest, visit.canonical or finding.path):
-                if (first := self._first_with.setdefault(mark, finding.path)) != finding.path:
-                    # Its links are not followed: relative ones would lead to copies without end.
-                    return LeftOut(finding.path, f"it is the same page as {first}")
-        if isinstance(finding, Unavailable):
-            self._complete = self._complete and finding.path in before.entries
-        self._add(visit.links, depth + 1)
-        return finding
-
-    def _add(self, urls: Iterable[URL], depth: int) -> None:
-        for url in urls:
-            name = page_name(url)
-            if (
-                name in self._queued
-                or not is_below(self._root, name)
-                or _is_asset(url)
-                or self._excludes(name)
-            ):
-                continue
-            if len(self._queued) >= MOST_DOCUMENTS:
-                raise SourceFailed(
-                    f"it has more than {MOST_DOCUMENTS:,} pages; name a part, or use `exclude`"
-                )
-            if depth > MOST_DEPTH:
-                raise SourceFailed(f"its links go more than {MOST_DEPTH:,} deep, at {name}; use `exclude`")
-            self._queued.add(name)
-            self._queue.append((url, depth))
-
-    def _is_twin(self, url: URL) -> bool:
-        name = page_name(url)
-        stem = _MARKDOWN_TWIN.sub("", name)
-        return stem != name and any(each in self._first_with for each in (stem, f"{stem}.html"))
-
-    async def _visit(self, client: WebClient, url: URL, before: Before) -> _Visit:
-        name = page_name(url)
-
-        async def prepare(hop: URL) -> Mapping[str, str]:
-            if hop.origin() == self._start.origin() and not self._robots.can_fetch(str(hop), _ROBOT):
-                raise Declined("robots.txt forbids reading it")
-            known = before.entries.get(page_name(hop))
-            return json.loads(known.version)["ask"] if known and known.address == str(hop) else {}
-
-        try:
-            answer = await client.get(url, _most_bytes, prepare)
-            if is_below(self._root, landed := page_name(answer.url)):
-                name = landed
-            elif answer.content_type in _HTML:
-                # A file may lie on another host. A page there is another site's, or asks to sign in.
-                raise Declined(f"it leads to {answer.url.with_query(None)}, which is not below {self._root}")
-            known = before.entries.get(name)
-            if answer.status == 304 and known:
-                canonical = json.loads(known.version)["canonical"]
-                return _Visit(Unchanged(name), await _stored_links(before, name), canonical)
+            answer = await self._client.get(url, _most_bytes, self._prepare)
+            if answer.url is not url:
+                if is_below(self.root, landed := page_name(answer.url)):
+                    name, address = landed, str(answer.url)
+                elif answer.content_type in HTML:
+                    # A file may lie on another host. A page there is another site's, or asks to sign in.
+                    there = answer.url.with_query(None)
+                    raise Declined(f"it leads to {there}, which is not below {self.root}")
+            if answer.status == 304 and (known := self._entries.get(name)):
+                return _Visit(Unchanged(name), None, _Memo.of(known).canonical)
             if answer.status in (404, 410):
                 raise Declined(f"it answers {answer.status}")
             if answer.status != 200:
-                hint = "; a private site needs `headers`" if answer.status in (401, 403) else ""
+                hint = "; a private site needs `headers` in the bot folder" * (answer.status in (401, 403))
                 raise NoAnswer(f"it answers {answer.status}{hint}")
         except Declined as refusal:
             return _Visit(LeftOut(name, str(refusal)))
         except NoAnswer as failure:
-            return _Visit(Unavailable(name, str(failure)), await _stored_links(before, name))
-        return await asyncio.to_thread(self._examine, name, url, answer)
+            return _Visit(Unavailable(name, str(failure)), None)
+        if len(answer.body) < _SMALL_PAGE:
+            return self._examine(name, address, asked, answer)
+        return await asyncio.to_thread(self._examine, name, address, asked, answer)
 
-    def _examine(self, name: str, asked: URL, answer: Answer) -> _Visit:
-        is_page = answer.content_type in _HTML
-        facts = web_markup.page_facts(answer.url, answer.body) if is_page else web_markup.PageFacts()
-        robots = facts.robots | web_markup.directives(answer.headers.get("x-robots-tag", ""))
-        links = [] if "nofollow" in robots else [u for u in facts.links if is_below(self._root, page_name(u))]
+    async def _prepare(self, hop: URL) -> Mapping[str, str]:
+        if not await self._robots.allow(hop):
+            raise Declined("robots.txt forbids reading it")
+        known = self._entries.get(page_name(hop)) if self._entries else None
+        if not (known and known.digest and known.address == str(hop)):
+            return {}
+        memo = _Memo.of(known)
+        if memo.etag:
+            return {"If-None-Match": memo.etag}
+        return {"If-Modified-Since": memo.modified} if memo.modified else {}
+
+    def _examine(self, name: str, address: str, asked: str, answer: Answer) -> _Visit:
+        root, refusal = self.root, ""
+        if answer.content_type in HTML:
+            facts = web_markup.page_facts(answer.url, answer.body, self._resolver)
+        else:
+            facts = web_markup.PageFacts()
+        robots = facts.robots.union(*map(web_markup.directives, answer.robots.splitlines()))
+        links = [] if "nofollow" in robots else [each for each in facts.links if each.startswith(root)]
         if facts.forwards_to and page_name(facts.forwards_to) != name:
-            return _Visit(LeftOut(name, f"it forwards to {facts.forwards_to}"), [facts.forwards_to])
-        if self._excludes(name):
+            refusal, links = f"it forwards to {facts.forwards_to}", [facts.forwards_to]
+        elif "noindex" in robots:
+            refusal = "it is marked noindex"
+        elif facts.is_shell:
+            refusal = _NEEDS_JAVASCRIPT
+        # Any other page was judged when its link was found.
+        if (name == root or name != asked) and self._excludes(name):
             return _Visit(None, links)
-        if "noindex" in robots:
-            return _Visit(LeftOut(name, "it is marked noindex"), links)
-        if facts.is_shell:
-            return _Visit(LeftOut(name, _NEEDS_JAVASCRIPT), links)
-        canonical = page_name(facts.canonical) if facts.canonical else ""
+        canonical = facts.canonical and page_name(facts.canonical)
         # Some sites give their front page as the canonical address of every page.
-        if not is_below(self._root, canonical) or (canonical == self._root and not answer.url.query):
+        if not is_below(root, canonical) or (canonical == root and not answer.url.raw_query_string):
             canonical = ""
-        validators = (("If-None-Match", "etag"), ("If-Modified-Since", "last-modified"))
-        ask = {request: answer.headers[reply] for request, reply in validators if reply in answer.headers}
+        etag, modified = answer.headers.get("ETag", ""), answer.headers.get("Last-Modified", "")
+        if not (etag + modified).isascii():
+            etag = modified = ""
         fetched = Fetched(
             path=name,
             filename=_filename(answer.url, answer.content_type),
             data=answer.body,
-            digest=hashlib.blake2b(answer.body, digest_size=16).hexdigest(),
-            address=str(answer.url if page_name(answer.url) == name else asked),
-            version=json.dumps({"ask": ask, "canonical": canonical}),
-            links=tuple(map(str, links)),
+            digest=refusal or hashlib.sha256(answer.body).hexdigest()[:32],
+            address=address,
+            version=json.dumps(_Memo(etag, modified, canonical, asked if asked != name else "")),
+            links=links,
             if_empty=_NEEDS_JAVASCRIPT if facts.has_scripts else "",
+            refusal=refusal,
         )
         return _Visit(fetched, links, canonical)
 
-    async def _read_robots(self, client: WebClient) -> None:
-        try:
-            answer = await client.get(self._start.with_path("/robots.txt"), lambda *_: formats.MEGABYTE)
-        except Declined:
+
+class _Crawl:
+    """One run through a site: which pages to ask for, and which of them count."""
+
+    def __init__(self, site: Website, pages: _Pages, before: Before) -> None:
+        self._excludes = site.excludes
+        self._bounds = site.bounds
+        self._pages = pages
+        self._before = before
+        self._queue: deque[_Link] = deque()
+        self._running: deque[tuple[asyncio.Task[_Visit], _Link]] = deque()
+        self._in_flight = self._waiting_bytes = 0
+        self._seen: set[str] = set()
+        """Addresses as they were written, so that a menu's links cost next to nothing."""
+        self._queued = {pages.root}
+        self._named: dict[str, bool] = {}
+        """With whether the page itself settles what is read there, rather than a Markdown copy."""
+        self._first_with: dict[str, str] = {}
+        """The first page with each digest, and with each canonical address."""
+        self._stored_links: dict[str, str] = {}
+        self._complete = True
+
+    async def run(self) -> AsyncGenerator[Finding, None]:
+        listings = self._pages.listings
+        start = await self._visit_start()
+        if finding := await self._take(start, 0):
+            yield finding
+        if finding and not isinstance(finding, LeftOut) and _is_file(self._pages.start):
             return
-        except NoAnswer as failure:
-            raise SourceFailed(str(failure)) from None
-        if answer.status >= 500:
-            raise SourceFailed(f"its robots.txt answers {answer.status}, so nothing may be read for now")
-        self._robots = await asyncio.to_thread(Protego.parse, answer.body.decode("utf-8-sig", "replace"))
-        client.delay = self._robots.crawl_delay(_ROBOT) or 0
+        async for listed in listings.sitemaps():
+            self._add(listed, 0)
+        for_models = await listings.llms_txt()
+        for fault in listings.faults:
+            self._complete = self._complete and isinstance(fault, LeftOut)
+            yield fault
+        # llms.txt comes late, since it often lists a Markdown copy of each page.
+        rounds: tuple[Callable[[], list[str]], ...] = (list, lambda: for_models, self._unaccounted)
+        for more in rounds:
+            self._add(more(), 0)
+            async with aclosing(self._drain()) as findings:
+                async for found in findings:
+                    yield found
 
-    def _usual_places(self, filename: str) -> list[URL]:
-        return list(dict.fromkeys(URL(f"{base}/{filename}") for base in (self._root, self._start.origin())))
+    def _unaccounted(self) -> list[str]:
+        """What failed may have listed the stored pages that nothing else did, so each is asked for itself."""
+        return [] if self._complete else [each.address for each in self._before.entries.values()]
 
-    async def _listing(self, client: WebClient, url: URL, faults: list[Unavailable | LeftOut]) -> bytes:
-        """Empty if there is none."""
-        if url.origin() == self._start.origin() and not self._robots.can_fetch(str(url), _ROBOT):
-            return b""
+    async def _visit_start(self) -> _Visit:
+        visit = await self._pages.visit(str(self._pages.start), self._pages.root)
+        if isinstance(visit.finding, Unavailable):
+            raise SourceFailed(visit.finding.cause)
+        return visit
+
+    async def _drain(self) -> AsyncGenerator[Finding, None]:
+        """Takes the answers in the order of asking, so that the same copy of a page wins each time."""
+        running, failures = self._running, 0
         try:
-            answer = await client.get(url, lambda *_: web_markup.LARGEST_SITEMAP)
-            if answer.status >= 500:
-                raise NoAnswer(f"it answers {answer.status}")
-        except (Declined, NoAnswer) as error:
-            faults.append((LeftOut if isinstance(error, Declined) else Unavailable)(str(url), str(error)))
-            return b""
-        # Many sites answer any address with a page.
-        return b"" if answer.content_type in _HTML else answer.body
+            while self._queue or running:
+                self._ask_more()
+                task, link = running[0]
+                visit = await task
+                finding = await self._take(visit, link.depth)
+                running.popleft()
+                self._waiting_bytes -= visit.size
+                if finding:
+                    yield finding
+                failures = failures + 1 if isinstance(finding, Unavailable) else 0
+                if failures and failures % _FAILURES_IN_A_ROW == 0:
+                    # Tells an outage, which ends the run, from a part of the site that is closed or broken.
+                    await self._visit_start()
+        finally:
+            self._queue.clear()
+            for task, _ in running:
+                task.cancel()
+            await asyncio.gather(*(task for task, _ in running), return_exceptions=True)
 
-    async def _read_sitemaps(self, client: WebClient) -> tuple[list[URL], list[Unavailable | LeftOut]]:
-        declared = (resolve(self._start, each) for each in self._robots.sitemaps)
-        sitemaps = list(dict.fromkeys((*filter(None, declared), *self._usual_places("sitemap.xml"))))
-        pages: dict[URL, None] = {}
-        faults: list[Unavailable | LeftOut] = []
-        for url in sitemaps:
-            if len(sitemaps) > _MOST_SITEMAPS:
-                faults.append(Unavailable(str(url), f"the site has more than {_MOST_SITEMAPS} sitemaps"))
-                break
-            if data := await self._listing(client, url, faults):
-                try:
-                    listed, more = await asyncio.to_thread(self._own_listed, url, data)
-                except ValueError as error:
-                    faults.append(Unavailable(str(url), str(error)))
-                    continue
-                pages |= dict.fromkeys(listed)
-                sitemaps += [
-                    each for each in dict.fromkeys(more[: _MOST_SITEMAPS + 1]) if each not in sitemaps
-                ]
-        return list(pages), faults
+    def _ask_more(self) -> None:
+        while (
+            self._queue
+            and self._in_flight < CONCURRENCY
+            and len(self._running) < _AHEAD_PAGES
+            and self._waiting_bytes < _AHEAD_BYTES
+        ):
+            link = self._queue.popleft()
+            self._in_flight += 1
+            self._running.append((asyncio.create_task(self._visit(link)), link))
 
-    def _own_listed(self, url: URL, data: bytes) -> tuple[list[URL], list[URL]]:
-        pages, sitemaps = web_markup.sitemap_links(url, data)
-        return [each for each in pages if is_below(self._root, page_name(each))], sitemaps
+    async def _visit(self, link: _Link) -> _Visit:
+        visit = await self._pages.visit(link.address, link.name)
+        self._in_flight -= 1
+        self._waiting_bytes += visit.size
+        self._ask_more()
+        return visit
 
-    async def _read_llms_txt(self, client: WebClient, faults: list[Unavailable | LeftOut]) -> list[URL]:
-        pages = []
-        for url in self._usual_places("llms.txt"):
-            text = await self._listing(client, url, faults)
-            pages += await asyncio.to_thread(web_markup.markdown_links, url, text)
-        return pages
+    async def _take(self, visit: _Visit, depth: int) -> Finding | None:
+        finding, links = visit.finding, visit.links
+        if finding:
+            path, known = finding.path, self._before.entries.get(finding.path)
+            if path in self._named:
+                return None
+            self._queued.add(path)
+            if isinstance(finding, Fetched):
+                digest, refusal = finding.digest, finding.refusal
+            else:
+                digest, refusal = (known.digest, "" if known.has_text else known.fault) if known else ("", "")
+            self._named[path] = not isinstance(finding, LeftOut) and refusal != _NEEDS_JAVASCRIPT
+            if isinstance(finding, Fetched | Unchanged) and digest != refusal:
+                for mark in (digest, visit.canonical or path):
+                    if (first := self._first_with.setdefault(mark, path)) != path:
+                        # Its links are not followed: relative ones would lead to copies without end.
+                        return LeftOut(path, f"it is the same page as {first}")
+            if links is None:
+                links = await self._links_of(path) if known else self._behind(path)
+        self._add(links or (), depth + 1)
+        return finding
+
+    async def _links_of(self, name: str) -> list[str]:
+        if name not in self._stored_links:
+            coming = itertools.chain((link for _, link in self._running), self._queue)
+            names = [name, *(link.name for link in itertools.islice(coming, _LINKS_BATCH))]
+            self._stored_links = await self._before.links(names)
+        return self._stored_links.pop(name, "").splitlines()
+
+    def _behind(self, name: str) -> list[str]:
+        """Where an address that fails, and is no stored page, has led before."""
+        if led_to := self._redirects.get(name):
+            return [led_to]
+        # A new page may have taken over another's links. One that failed last time too is a broken link.
+        self._complete = self._complete and name in self._before.skipped
+        return []
+
+    @functools.cached_property
+    def _redirects(self) -> dict[str, str]:
+        return {_Memo.of(each).via: each.address for each in self._before.entries.values()}
+
+    def _add(self, addresses: Sequence[str], depth: int) -> None:
+        bounds, root = self._bounds, self._pages.root
+        if len(self._seen) > 4 * bounds.documents:
+            self._seen.clear()
+        for address in itertools.filterfalse(self._seen.__contains__, addresses):
+            self._seen.add(address)
+            name = page_name(address)
+            if name in self._queued or not is_below(root, name):
+                continue
+            if self._excludes(name) or _is_asset(address) or self._is_twin(name):
+                continue
+            if len(self._queued) >= bounds.documents:
+                raise bounds.passed(f"it has more than {bounds.documents:,} pages")
+            if depth > bounds.depth:
+                raise bounds.passed(f"its links go more than {bounds.depth:,} deep, at {name}")
+            self._queued.add(name)
+            self._queue.append(_Link(address, name, depth))
+
+    def _is_twin(self, name: str) -> bool:
+        """Whether it is the Markdown copy of a page that was read, or that is not to be."""
+        if not name.endswith(".md"):
+            return False
+        stem = _MARKDOWN_TWIN.sub("", name)
+        pages = (each for each in (stem, f"{stem}.html") if is_below(self._pages.root, each))
+        return any(self._named.get(each) or self._excludes(each) for each in pages)
 
 
-async def _stored_links(before: Before, name: str) -> list[URL]:
-    return [URL(each, encoded=True) for each in await before.links(name)]
+def _last_part(address: str) -> str:
+    return address.partition("?")[0].rpartition("/")[2]
 
 
-def _is_asset(url: URL) -> bool:
+def _is_file(url: URL) -> bool:
+    """Nothing lies below one, so no listing is looked for."""
+    return bool(url.suffix) and formats.format_of(url.name) not in (None, "html")
+
+
+def _is_asset(address: str) -> bool:
     """Also the lists for models, which repeat the pages."""
-    name = url.name.lower()
-    kind = mimetypes.guess_type(name)[0] or ""
-    return kind.startswith(_ASSETS) or name.endswith(_ARCHIVES) or name in ("llms.txt", "llms-full.txt")
+    name = _last_part(address).lower()
+    _, dot, ending = name.rpartition(".")
+    return bool(dot) and (name in ("llms.txt", "llms-full.txt") or _is_ending_of_asset(ending))
+
+
+@functools.lru_cache
+def _is_ending_of_asset(ending: str) -> bool:
+    return ending in _ARCHIVES or (mimetypes.guess_type(f"a.{ending}")[0] or "").startswith(_ASSETS)
 
 
 def _filename(url: URL, content_type: str) -> str:
-    name = page_name(url.with_query(None)).rpartition("/")[2]
-    name = URL(f"/{name}", encoded=True).name
-    if content_type in _HTML:
-        return name if formats.format_of(name) == "html" else f"{name}.html"
+    name = unquote(_last_part(page_name(url))).replace("/", "_")
+    if content_type in HTML:
+        return name if name.endswith((".html", ".htm")) else f"{name}.html"
     if formats.format_of(name):
         return name
     ending = ".md" if content_type == "text/markdown" else mimetypes.guess_extension(content_type)
@@ -300,6 +383,8 @@ def _filename(url: URL, content_type: str) -> str:
 
 
 def _most_bytes(url: URL, content_type: str) -> int:
+    if content_type in HTML:
+        return formats.LARGEST_TEXT
     name = _filename(url, content_type)
     if not formats.format_of(name):
         raise Declined(formats.unsupported_cause(name))

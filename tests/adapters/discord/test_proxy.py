@@ -4,10 +4,10 @@ from contextlib import suppress
 import pytest
 from yarl import URL
 
-from adapters.proxies import proxy_for
 from bots.chat.inbound import Attachment
 from bots.chat.outbound import Post, Speaker
 from bots.chat.platform import Envelope
+from bots.util.proxies import proxy_for
 
 
 @pytest.fixture(autouse=True)

@@ -61,9 +61,18 @@ def parsed(monkeypatch):
     """The names of the files parsed, here and not in a worker."""
     names = []
 
-    async def read(_parser, name, data):
+    async def read(_parser, name, data, on_gap=None):
         names.append(name)
-        return read_document(name, data)
+        return read_document(name, data, on_gap or print)
 
     monkeypatch.setattr(Parser, "read", read)
     return names
+
+
+@pytest.fixture
+def proxy_at(monkeypatch):
+    def name(address):
+        monkeypatch.setenv("http_proxy", address)
+        monkeypatch.setenv("no_proxy", "")
+
+    return name

@@ -1,7 +1,10 @@
+import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from bots.knowledge.sources import origin
 from bots.knowledge.sources.links import Site
 from bots.knowledge.sources.remote import Mention
 from personas.schema import KnowledgeSource
@@ -66,7 +69,7 @@ async def test_links_and_submodules_are_not_followed(repository, bot):
     [
         ({"token": "${KEY}"}, "sesame", ""),
         ({"token": "${KEY}"}, "wrong", "the token was refused"),
-        ({}, "", "it is private or missing; give a `token`"),
+        ({}, "", "it is private or missing; a private one needs a `token` in the bot folder"),
         ({"token": "${KEY}", "ref": "mian"}, "sesame", "it has no branch or tag `mian`"),
         ({"token": "${KEY}", "folder": "doc"}, "sesame", "it has no folder `doc`"),
     ],
@@ -96,3 +99,28 @@ def test_github_and_gitlab_need_no_url(keys, url):
     assert Mention(KnowledgeSource(folder="docs", **keys)).site("docs/a.md", "") == Site(
         url=url, path="docs/a.md"
     )
+
+
+async def test_a_repository_of_the_folder_is_fetched_through_the_proxy(
+    repository, site, other_site, bot, proxy_at
+):
+    proxy_at(site.url)
+    assert (await bot({"git": f"{other_site.url}/app.git"}).sync()).documents == 3
+    assert other_site.requests == []
+
+
+async def test_a_commit_that_is_too_large_is_refused(repository, bot, monkeypatch):
+    monkeypatch.setattr(origin, "OF_THE_FOLDER", replace(origin.OF_THE_FOLDER, megabytes=1))
+    repository.commit({"noise.bin": os.urandom(1_500_000).hex()})
+    assert "over 1 MB" in (await bot({"git": repository.url}).sync()).failure
+
+
+async def test_a_pointer_to_git_lfs_is_not_taken_for_the_document(repository, bot):
+    repository.commit({"big.csv": "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"})
+    assert "Git LFS" in (await bot({"git": repository.url}).sync()).skipped["big.csv"]
+
+
+async def test_a_pattern_that_matches_no_file_is_still_reported_for_an_unchanged_commit(repository, bot):
+    it = bot({"git": repository.url, "exclude": ["README.md", "doc/**"]})
+    for _ in range(2):
+        assert (await it.sync()).unused_patterns == ["doc/**"]

@@ -1,10 +1,12 @@
 import gzip
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
+from yarl import URL
 
-from bots.knowledge.sources import website
-from bots.knowledge.sources.addresses import is_public
+from bots.knowledge.sources import origin
+from bots.knowledge.sources.addresses import Resolver, is_public, resolve, source_keys
 from tests.fakes.website import page, redirect
 
 
@@ -143,9 +145,9 @@ async def test_limits_exclude_and_priority_work_as_for_files(site, bot):
     assert not any("archive" in path for path in site.asked)
 
 
-@pytest.mark.parametrize(("limit", "cause"), [("MOST_DOCUMENTS", "5 pages"), ("MOST_DEPTH", "5 deep")])
+@pytest.mark.parametrize(("limit", "cause"), [("documents", "5 pages"), ("depth", "5 deep")])
 async def test_a_site_without_end_is_refused(site, bot, monkeypatch, limit, cause):
-    monkeypatch.setattr(website, limit, 5)
+    monkeypatch.setattr(origin, "OF_THE_FOLDER", replace(origin.OF_THE_FOLDER, **{limit: 5}))
     site.pages = {"*": lambda request: page("Day", request.path, "next/") if request.path[-1] == "/" else 404}
     assert f"more than {cause}" in (await bot({"site": site.url}).sync()).failure
 
@@ -187,3 +189,106 @@ def test_addresses_that_are_not_public(address):
 @pytest.mark.parametrize("address", ["8.8.8.8", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"])
 def test_addresses_that_are_public(address):
     assert is_public(address)
+
+
+async def test_a_markdown_copy_does_not_bring_back_what_was_left_out(site, bot):
+    site.pages = {
+        "/": page("Home", "Home.", "a", "draft", "old", "app"),
+        "/llms.txt": "[1](/draft.md) [2](/old.md) [3](/app.md)",
+        "/a": page("A", "Apples.", "a.md"),
+        "/draft": page("Draft", "Draft.", head='<meta name="robots" content="noindex">'),
+        "/app": '<div id="root">Loading…</div><script src="a.js"></script>',
+        **{f"/{name}.md": f"Copy of {name}." for name in ("a", "draft", "old", "app")},
+    }
+    it = bot({"site": site.url, "exclude": "old"})
+    for _ in range(2):
+        await it.sync()
+        assert it.texts() == ["Apples.", "Copy of app.", "Home."]
+
+
+async def test_a_single_file_is_all_that_is_asked_for(site, bot):
+    site.pages = {"/files/prices.md": "Ten euros."}
+    it = bot({"site": f"{site.url}/files/prices.md"})
+    await it.sync()
+    assert it.texts() == ["Ten euros."]
+    assert site.asked == ["/robots.txt", "/files/prices.md"]
+
+
+async def test_a_sitemap_may_be_plain_text(site, bot):
+    site.pages = {
+        "/robots.txt": "Sitemap: /all.txt",
+        "/all.txt": f"{site.url}/a\n",
+        "/a": page("A", "Apples."),
+    }
+    assert (await bot({"site": site.url}).sync()).documents == 1
+
+
+async def test_the_rules_of_a_host_that_a_file_lies_on_are_obeyed(site, other_site, bot, monkeypatch):
+    monkeypatch.setattr("bots.knowledge.sources.web_client.is_public", lambda address: address == "127.0.0.1")
+    site.pages = {"/": page("Home", "Home.", "a.txt"), "/a.txt": redirect(f"{other_site.url}/a.txt")}
+    other_site.pages = {"/robots.txt": "User-agent: *\nDisallow: /", "/a.txt": "Apples are red."}
+    await bot({"site": site.url}).sync()
+    assert other_site.asked == ["/robots.txt"]
+
+
+async def test_a_site_of_the_folder_is_fetched_through_the_proxy(site, other_site, bot, proxy_at):
+    proxy_at(other_site.url)
+    other_site.pages = {"/": page("Home", "Through the proxy.")}
+    it = bot({"site": f"{site.url}/"})
+    await it.sync()
+    assert it.texts() == ["Through the proxy."]
+
+
+@pytest.mark.parametrize(
+    "base", ["https://example.com", "https://example.com/a%20b/c/", "http://example.com:81/a/b/c?d=/e"]
+)
+def test_a_remembered_link_leads_where_it_would_otherwise(base):
+    links = [
+        "x",
+        "x/",
+        "../",
+        "..",
+        "../x",
+        "../../../../x",
+        "../?q=1",
+        ".././x",
+        "./x",
+        "?q",
+        "/x",
+        "//example.org/x",
+    ]
+    links += [
+        "../é b",
+        "x/../y",
+        "..//x",
+        "../a:b",
+        " ../x",
+        "../ x",
+        "http:x",
+        "https://example.org",
+        "mailto:a",
+        "#top",
+    ]
+    resolver = Resolver()
+    resolver.all(URL("https://example.com/other/page/"), links)
+    assert resolver.all(URL(base), links) == [str(url) for each in links if (url := resolve(URL(base), each))]
+
+
+@pytest.mark.parametrize(
+    ("address", "keys"),
+    [
+        ("https://github.com/acme/app?tab=readme", {"git": "https://github.com/acme/app"}),
+        (
+            "https://github.com/acme/app/tree/v2/my%20docs/",
+            {"git": "https://github.com/acme/app", "ref": "v2", "folder": "my docs"},
+        ),
+        (
+            "https://gitlab.com/acme/web/app/-/blob/main/a.md",
+            {"git": "https://gitlab.com/acme/web/app", "ref": "main", "folder": "a.md"},
+        ),
+        ("https://example.com/app.git/", {"git": "https://example.com/app.git/"}),
+        ("https://github.com/acme/app/wiki", {"site": "https://github.com/acme/app/wiki"}),
+    ],
+)
+def test_a_pasted_address_names_its_kind_of_source(address, keys):
+    assert source_keys(address) == keys
