@@ -35,7 +35,9 @@ async def add(connection: Connection, entry: AuditEntry) -> None:
     await connection.execute(insert(audit), vars(entry))
 
 
-async def latest(connection: Connection, workspace: str, limit: int | None) -> list[AuditEntry]:
+async def latest(
+    connection: Connection, workspace: str, limit: int | None, skip: int = 0
+) -> list[AuditEntry]:
     columns = [column for column in audit.c if column is not audit.c.id]
     query = select(*columns).where(audit.c.workspace == workspace).order_by(audit.c.id.desc()).limit(limit)
-    return [AuditEntry(**row) for row in (await connection.execute(query)).mappings()]
+    return [AuditEntry(**row) for row in (await connection.execute(query.offset(skip))).mappings()]

@@ -156,3 +156,16 @@ async def channels_with_turns(connection: Connection, workspace: str, among: int
     )
     newest = query.order_by(traces.c.at.desc()).limit(among).subquery()
     return set(await connection.scalars(select(newest.c.channel).where(~newest.c.private).distinct()))
+
+
+async def times_of(
+    connection: Connection, workspace: str, messages: Sequence[str]
+) -> dict[tuple[str, str], list[float]]:
+    """When each turn about these messages ended, by channel and message."""
+    query = select(traces.c.channel, traces.c.message, traces.c.at).where(
+        traces.c.message.in_(messages), traces.c.workspace.concat("") == workspace
+    )
+    times: dict[tuple[str, str], list[float]] = {}
+    for channel, message, at in await connection.execute(query):
+        times.setdefault((channel, message), []).append(at)
+    return times

@@ -1,5 +1,6 @@
 """Daily totals, for statistics and budgets. They hold no text, and outlive the traces."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 
@@ -12,7 +13,7 @@ counters = Table(
     metadata,
     Column("workspace", String, primary_key=True),
     Column("day", String, primary_key=True),
-    # "workspace", "persona:ID" or "user:ID"
+    # "workspace", "persona:ID", "user:ID", or "waits" for the times to reply
     Column("subject", String, primary_key=True),
     Column("name", String, primary_key=True),
     Column("value", Float, nullable=False),
@@ -20,6 +21,14 @@ counters = Table(
 
 Amounts = Mapping[tuple[str, str], float]
 """By subject and name."""
+
+
+_SHORTEST_WAIT, _STEPS_TO_DOUBLE = 0.05, 3
+
+
+def wait_key(seconds: float) -> tuple[str, str]:
+    """Times to reply are counted in steps of about a quarter, which is enough for a median."""
+    return "waits", str(round(_STEPS_TO_DOUBLE * math.log2(max(seconds / _SHORTEST_WAIT, 1))))
 
 
 async def add(connection: Connection, workspace: str, day: str, amounts: Amounts) -> None:
@@ -60,3 +69,14 @@ async def by_persona(
     for row in await connection.execute(query):
         found.setdefault((row.day, row.subject.removeprefix("persona:")), {})[row.name] = row.value
     return dict(sorted(found.items()))
+
+
+async def waits(connection: Connection, workspace: str, since: str) -> dict[str, dict[float, float]]:
+    """By day, from that day on: how many replies took about so many seconds."""
+    query = select(counters.c.day, counters.c.name, counters.c.value).where(
+        counters.c.workspace == workspace, counters.c.day >= since, counters.c.subject == "waits"
+    )
+    found: dict[str, dict[float, float]] = {}
+    for day, step, replies in (await connection.execute(query)).all():
+        found.setdefault(day, {})[_SHORTEST_WAIT * 2 ** (int(step) / _STEPS_TO_DOUBLE)] = replies
+    return found

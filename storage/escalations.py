@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Float, String, Table, Text, delete, select, update
+from sqlalchemy import Column, Float, String, Table, Text, delete, func, select, update
 
 from storage.conversations import conversations
 from storage.tables import Connection, metadata, replacing
@@ -44,9 +44,14 @@ async def add(connection: Connection, escalation: Escalation) -> None:
     await connection.execute(replacing(connection, escalations), vars(escalation))
 
 
-async def of(connection: Connection, workspace: str) -> list[Escalation]:
+async def count(connection: Connection, workspace: str) -> int:
+    return await connection.scalar(select(func.count()).where(escalations.c.workspace == workspace)) or 0
+
+
+async def of(connection: Connection, workspace: str, most: int | None = None) -> list[Escalation]:
+    """The oldest first."""
     query = select(escalations).where(escalations.c.workspace == workspace).order_by(escalations.c.at)
-    return [Escalation(**row) for row in (await connection.execute(query)).mappings()]
+    return [Escalation(**row) for row in (await connection.execute(query.limit(most))).mappings()]
 
 
 async def resolve(connection: Connection, workspace: str, conversation: str) -> bool:

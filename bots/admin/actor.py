@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from bots.admin import errors
 from bots.chat.inbound import Member, Place
 from bots.chat.platform import Platform
+from bots.chat.unconnected import Unconnected
+from bots.knowledge.limits import Limits
 from bots.runtime.core import Core
 from bots.runtime.workspace import Workspace
 from bots.text.formatting import plain
@@ -36,7 +38,7 @@ class Actor:
 
     @property
     def platform(self) -> Platform:
-        return self.core.platforms[self.place.platform]
+        return self.core.platforms.get(self.place.platform) or Unconnected(self.place.platform)
 
     @property
     def here(self) -> str:
@@ -46,12 +48,16 @@ class Actor:
     def is_admin(self) -> bool:
         return self.is_operator or self.workspace.is_admin(self.member)
 
+    @property
+    def is_staff(self) -> bool:
+        return self.is_operator or self.workspace.is_staff(self.member)
+
     def require_admin(self) -> None:
         if not self.is_admin:
             raise errors.OnlyAdmins
 
     def require_staff(self) -> None:
-        if not (self.is_operator or self.workspace.is_staff(self.member)):
+        if not self.is_staff:
             raise errors.OnlyStaff
 
     @asynccontextmanager
@@ -97,3 +103,15 @@ class Actor:
         # A thread under the message itself is as open as its channel, and may never have been opened.
         thread = None if trace.thread == trace.message else trace.thread
         return trace.author == self.member.id or await self.can_read(trace.channel, thread)
+
+    async def is_within(self, limits: Limits) -> bool:
+        """Being staff or an admin opens no limited document, nor a text that rests on one."""
+        if self.is_operator:
+            return True
+        if any(set(roles).isdisjoint(self.member.roles) for roles in limits.roles):
+            return False
+        for names in limits.channels:
+            channels = (self.workspace.pins.get(name.lower(), name) for name in names)
+            if not any([await self.can_read(channel) for channel in channels if not channel.startswith("#")]):
+                return False
+        return True

@@ -242,17 +242,4 @@ async def _gaps_closed_by(actor: Actor, entry: FaqEntry, draft: Draft) -> list[S
 
 
 async def may_see(actor: Actor, entry: FaqEntry) -> bool:
-    return await may_see_within(actor, limits_of(entry))
-
-
-async def may_see_within(actor: Actor, limits: Limits) -> bool:
-    """Being staff does not open a limited document, nor an answer that rests on one."""
-    if actor.is_operator:
-        return True
-    if any(set(roles).isdisjoint(actor.member.roles) for roles in limits.roles):
-        return False
-    for names in limits.channels:
-        channels = (actor.workspace.pins.get(name.lower(), name) for name in names)
-        if not any([await actor.can_read(channel) for channel in channels if not channel.startswith("#")]):
-            return False
-    return True
+    return await actor.is_within(limits_of(entry))

@@ -46,8 +46,9 @@ async def requests(actor: Actor, most: int) -> tuple[list[Request], int]:
     """Those that have waited longest, and how many there are."""
     actor.require_staff()
     async with actor.core.database.read() as connection:
-        waiting = await escalations.of(connection, actor.workspace.id)
-    return [Request(escalation=each, seen=await _seen(actor, each)) for each in waiting[:most]], len(waiting)
+        waiting = await escalations.of(connection, actor.workspace.id, most)
+        total = await escalations.count(connection, actor.workspace.id)
+    return [Request(escalation=each, seen=await _seen(actor, each)) for each in waiting], total
 
 
 async def resolve(actor: Actor, conversation: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bots.admin import errors
 from bots.admin.actor import Actor
-from bots.admin.answers import Draft, draft_from, may_see, may_see_within
+from bots.admin.answers import Draft, draft_from, may_see
 from bots.admin.offering import personas_for, place_of, reader_of, search_for_gaps
 from bots.admission.admit import store
 from bots.chat.inbound import Member, Message
@@ -232,7 +232,7 @@ async def _quoted(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thread
     back, shelf = codec.load(ComeBack, row.quotation or {}), actor.workspace.snapshot.library.shelf
     passages = quoted_passages(shelf, back, await reader_of(actor, asked)) if asked.gap else ()
     if not passages or not all(
-        [await may_see_within(actor, shelf.limits(back.speaker, each)) for each in passages]
+        [await actor.is_within(shelf.limits(back.speaker, each)) for each in passages]
     ):
         return None
     sources = (

@@ -294,3 +294,23 @@ class NoRecord(AdminError):
     """No trace of the message exists that the actor may see."""
 
     days: float
+
+
+class ConsoleOff(AdminError):
+    """No console is served that a link could lead to."""
+
+
+class NotWaitingAnyMore(AdminError):
+    """Someone else has dealt with it, or it has been erased."""
+
+
+class NotAnsweringThere(AdminError):
+    """The bot is paused or off in that channel."""
+
+
+class RolesNotYours(AdminError):
+    """An admin may try the cast only with roles that they hold."""
+
+
+class NoSuchDocument(AdminError):
+    """The persona has no document of that name that the actor may see."""

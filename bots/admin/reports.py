@@ -13,6 +13,20 @@ from storage.audit import AuditEntry
 
 Tally = Counter[str]
 
+OUTCOMES = ("answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis")
+
+
+def asked(tally: Tally) -> int:
+    return round(sum(tally[outcome] for outcome in OUTCOMES))
+
+
+def answered(tally: Tally) -> int:
+    return round(tally["answered"] + tally["deflected"])
+
+
+def unanswered(tally: Tally) -> int:
+    return round(tally["unknown"] + tally["out_of_scope"])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Stats:
@@ -63,11 +77,18 @@ async def stats(actor: Actor, days: int) -> Stats:
     return found
 
 
-async def changes(actor: Actor, most: int | None) -> Sequence[AuditEntry]:
+async def waits(actor: Actor, since: str) -> Mapping[str, Mapping[float, float]]:
+    """By day: how many replies took about so many seconds."""
+    actor.require_admin()
+    async with actor.core.database.read() as connection:
+        return await counters.waits(connection, actor.workspace.id, since)
+
+
+async def changes(actor: Actor, most: int | None, skip: int = 0) -> Sequence[AuditEntry]:
     """The newest first."""
     actor.require_admin()
     async with actor.core.database.read() as connection:
-        return await audit.latest(connection, actor.workspace.id, most)
+        return await audit.latest(connection, actor.workspace.id, most, skip)
 
 
 async def status(actor: Actor) -> Status:
@@ -76,9 +97,9 @@ async def status(actor: Actor) -> Status:
     async with actor.core.database.read() as connection:
         used = await counters.totals(connection, workspace.id, today(), {"workspace"})
         waiting = (await inbox.load(connection, workspace.id, actor.member.id, actor.now)).waiting
-        requests = await escalations.of(connection, workspace.id)
-    faults = [] if actor.place.is_direct else await faults_in(actor, actor.place)
+        requests = await escalations.count(connection, workspace.id)
+    faults = [] if actor.place.is_direct or not actor.place.channel else await faults_in(actor, actor.place)
     if (staff := workspace.staff_place()) and staff.channel != actor.place.channel:
         faults += await faults_in(actor, staff)
     tokens, cost = (used.get(("workspace", name), 0) for name in ("tokens", "cost"))
-    return Status(tokens=tokens, cost=cost, waiting=waiting, open_requests=len(requests), faults=faults)
+    return Status(tokens=tokens, cost=cost, waiting=waiting, open_requests=requests, faults=faults)

@@ -1,9 +1,9 @@
 """A trace, in words."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from bots.conversation.trace import Retrieve, Step, Support, Total
+from bots.conversation.trace import Cite, Retrieve, Step, Support, Total
 from bots.text.formatting import bullets, code, count, fill, money, paragraphs, plain
 from bots.wording.admin import AdminLines
 from storage.tables import Json
@@ -20,9 +20,8 @@ def explain(
     outcome = f"**{getattr(words, f'why_outcome_{trace.outcome}', trace.outcome)}**"
     if trace.outcome == "ignored" and not trace.steps:
         return _joined(fill(words.why_ignored, outcome=outcome, reason=trace.reason), when)
-    left_out = (Total,) if to_author else (Total, Support)
     steps = [step for step in map(Step.load, trace.steps) if step]
-    shown = (_step(words, step) for step in steps if not isinstance(step, left_out))
+    shown = (_line(words, step) for step in tellable(steps, to_author=to_author))
     persona = code(trace.persona) if trace.persona else ""
     return paragraphs(
         _joined(outcome, persona, words.why_in_private if trace.private else "", when),
@@ -41,17 +40,26 @@ def _joined(*parts: str) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _step(words: AdminLines, step: Step) -> str:
+def tellable(steps: Iterable[Step], *, to_author: bool = False) -> list[Step]:
+    left_out = (Total, Cite) if to_author else (Total, Cite, Support)
+    return [step for step in steps if not isinstance(step, left_out)]
+
+
+def tell(step: Step, words: AdminLines) -> str:
     """Each teller takes the details that it knows; any others are listed as they are."""
-    details = step.stored()
-    stage, milliseconds = details.pop("stage"), details.pop("ms", None)
-    details.pop("passages", None)
-    passages = step.passages if isinstance(step, Retrieve) else ()
-    said = _TELLERS[stage](words, details) if stage in _TELLERS else []
+    details = {
+        name: value for name, value in step.stored().items() if name not in ("stage", "ms", "passages")
+    }
+    said = _TELLERS[step.stage](words, details) if step.stage in _TELLERS else []
     said += [_detail(name, value) for name, value in details.items()]
-    line = f"**{stage.capitalize()}:** {'; '.join(filter(None, said)) or 'done'}"
-    if milliseconds is not None:
-        line += f" · {_time(milliseconds)}"
+    return "; ".join(filter(None, said)) or "done"
+
+
+def _line(words: AdminLines, step: Step) -> str:
+    line = f"**{step.stage.capitalize()}:** {tell(step, words)}"
+    if step.ms is not None:
+        line += f" · {_time(step.ms)}"
+    passages = step.passages if isinstance(step, Retrieve) else ()
     return line + "".join(f"\n  - {each.score:.2f} {plain(each.title)}" for each in passages)
 
 

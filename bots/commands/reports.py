@@ -18,7 +18,6 @@ from bots.conversation.buttons import (
 from bots.text.formatting import bullets, count, fill, moment, money, paragraphs, plain, shorten, table
 from storage.buttons import StoredButton
 
-_OUTCOMES = ("answered", "deflected", "fallback", "unknown", "out_of_scope", "clarify", "blocked", "crisis")
 _REASONS = {
     "reason_wrong": "wrong",
     "reason_outdated": "out of date",
@@ -26,7 +25,7 @@ _REASONS = {
     "reason_unclear": "unclear",
 }
 _COLUMNS = (
-    *(*_OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "tokens", "cost"),
+    *(*reports.OUTCOMES, "handed_off", "escalated", "helpful", "not_helpful", "tokens", "cost"),
     *("written", "quoted", "suggested", *_REASONS),
 )
 _BARS = "▁▂▃▄▅▆▇█"
@@ -45,21 +44,9 @@ def as_csv(name: str, rows: Iterable[Sequence[object]]) -> File:
     return File(name=name, content=text.getvalue().encode("utf-8-sig"))
 
 
-def _asked(tally: Tally) -> int:
-    return round(sum(tally[outcome] for outcome in _OUTCOMES))
-
-
-def _answered(tally: Tally) -> int:
-    return round(tally["answered"] + tally["deflected"])
-
-
-def _unanswered(tally: Tally) -> int:
-    return round(tally["unknown"] + tally["out_of_scope"])
-
-
 def _replies(call: Call, tally: Tally) -> dict[str, float]:
     """Each message is under one of these."""
-    other = _answered(tally) - tally["written"] - tally["quoted"]
+    other = reports.answered(tally) - tally["written"] - tally["quoted"]
     return {
         call.words.outcome_written: tally["written"],
         call.words.outcome_quoted: tally["quoted"],
@@ -76,7 +63,7 @@ def _replies(call: Call, tally: Tally) -> dict[str, float]:
 
 def _reply_table(call: Call, total: Tally) -> str:
     asked, always = (
-        _asked(total),
+        reports.asked(total),
         (
             call.words.outcome_written,
             call.words.outcome_quoted,
@@ -113,11 +100,11 @@ def _breakdown(call: Call, heading: str, tallies: Sequence[tuple[str, Tally]]) -
             *(
                 f"{number:.0f}"
                 for number in (
-                    _asked(tally),
+                    reports.asked(tally),
                     tally["written"],
                     tally["quoted"],
                     tally["suggested"],
-                    _unanswered(tally) - tally["suggested"],
+                    reports.unanswered(tally) - tally["suggested"],
                 )
             ),
             f"+{tally['helpful']:.0f}/-{tally['not_helpful']:.0f}",
@@ -147,16 +134,16 @@ def _trend(values: Sequence[float]) -> str:
 
 
 def _headline(call: Call, total: Tally, before: Tally, days: int) -> str:
-    asked = _asked(total)
+    asked = reports.asked(total)
     text = fill(call.words.stats_period, days=count(days, "day"), messages=count(asked, "message"))
     if asked:
-        text += fill(call.words.stats_answered, share=f"{_answered(total) / asked:.0%}")
-    if _asked(before):
-        share = _answered(before) / _asked(before)
+        text += fill(call.words.stats_answered, share=f"{reports.answered(total) / asked:.0%}")
+    if reports.asked(before):
+        share = reports.answered(before) / reports.asked(before)
         text += fill(
             call.words.stats_period_before,
             days=count(days, "day"),
-            count=f"{_asked(before):,}",
+            count=f"{reports.asked(before):,}",
             share=f"{share:.0%}",
         )
     if total["handed_off"]:
@@ -173,12 +160,12 @@ async def _stats(call: Call, values: Values) -> Post | str:
     if not total:
         return fill(call.words.stats_empty, days=count(len(days), "day"))
     trends = {
-        call.words.column_asked: [_asked(by_day[day]) for day in days],
-        call.words.column_unanswered: [_unanswered(by_day[day]) for day in days],
+        call.words.column_asked: [reports.asked(by_day[day]) for day in days],
+        call.words.column_unanswered: [reports.unanswered(by_day[day]) for day in days],
         call.words.column_tokens: [by_day[day]["tokens"] for day in days],
     }
     active = [day for day in days if by_day[day]]
-    busiest = sorted(by_persona, key=lambda persona: -_asked(by_persona[persona]))
+    busiest = sorted(by_persona, key=lambda persona: -reports.asked(by_persona[persona]))
     personas = [(call.name_of(persona), by_persona[persona]) for persona in busiest]
     personas += [(call.words.row_all, total)] if len(personas) > 1 else []
     text = paragraphs(

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from bots.config.model import ModelSettings
 from bots.config.safety import SafetySettings
@@ -121,6 +121,13 @@ class WebSettings(Section):
     """The address at which browsers reach it, behind a proxy. Sign-in links start with it."""
     hosts: OneOrMore[Text] = ()
     """More host names to answer to, such as a container's. Numeric addresses and localhost always are."""
+
+    @field_validator("public_url")
+    @classmethod
+    def _without_path(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^/?#@]+/?", url, re.IGNORECASE):
+            raise ValueError("has more than a host and a port.\nGive the console a host name of its own.")
+        return url and url.rstrip("/")
 
     @model_validator(mode="before")
     @classmethod

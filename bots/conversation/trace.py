@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from bots.chat.outbound import Source
 from bots.util import codec
 from storage.tables import Json
 
@@ -34,6 +35,8 @@ class Scored:
     score: float
     digest: str = ""
     """Of the passage, by which a new or edited one can be told from it later."""
+    document: str = ""
+    """Empty for one that is limited to roles."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,6 +236,14 @@ class Deliver(Step):
 
     stage = "deliver"
     error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cite(Step):
+    """The documents that a reply in the open named as its sources."""
+
+    stage = "cite"
+    sources: tuple[Source, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,13 @@ from storage.database import Database
 from storage.tables import MessageKey
 
 
+@dataclass
+class WebPort:
+    """Where this process serves the console, once it does."""
+
+    address: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Core:
     """One running bot."""
@@ -28,6 +35,7 @@ class Core:
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
+    web_port: WebPort = field(default_factory=WebPort)
 
     def key_of(self, place: Place, message: str) -> MessageKey:
         platform = self.platforms.get(place.platform)

@@ -71,8 +71,16 @@ class Spend:
     def count(self, persona: str, name: str) -> None:
         self._unwritten[f"persona:{persona}", name] += 1
 
+    def count_wait(self, seconds: float) -> None:
+        self._unwritten[counters.wait_key(seconds)] += 1
+
     async def save(self, connection: Connection) -> None:
         await counters.add(connection, self._workspace, self.day, self._unwritten)
+
+    async def save_use(self, connection: Connection) -> None:
+        """Tokens and cost alone, for a turn that the statistics leave out."""
+        used = {key: amount for key, amount in self._unwritten.items() if key[1] in ("tokens", "cost")}
+        await counters.add(connection, self._workspace, self.day, used)
 
     @asynccontextmanager
     async def call(self, persona: str, most: Charge) -> AsyncIterator[Charge]:

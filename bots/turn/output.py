@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from bots.chat.outbound import Button, File
+from bots.chat.outbound import Button, File, Source
 from bots.conversation.events import Event
 from storage.buttons import StoredButton
 from storage.history import StoredLine
 from storage.tables import Connection
+from storage.traces import Review
 
 Write = Callable[[Connection], Awaitable[None]]
 
@@ -33,6 +34,8 @@ class Output:
     # For the database.
     question: str | None = None
     """What the trace may keep of the message."""
+    cited: tuple[Source, ...] = ()
+    review: Review | None = None
     new_lines: list[StoredLine] = field(default_factory=list)
     """Said by others, and read from the thread."""
     exchange: list[StoredLine] = field(default_factory=list)

@@ -1,10 +1,11 @@
 """Storing all that a turn has changed, in one transaction, and what follows off the reply's path."""
 
+import time
 from dataclasses import replace
 
 from bots.conversation.job import direct_key
 from bots.conversation.state import Part, State
-from bots.conversation.trace import Total
+from bots.conversation.trace import Cite, Total
 from bots.turn.stages.closing import UNANSWERED
 from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
@@ -17,6 +18,8 @@ from storage.traces import StoredTrace
 async def save_turn(connection: Connection, turn: Turn) -> None:
     await save_conversation(connection, turn)
     await traces.add(connection, trace_of(turn))
+    if turn.output.exchange and not turn.job.cue:
+        turn.spend.count_wait(time.time() - turn.job.message.sent_at)
     await turn.spend.save(connection)
 
 
@@ -46,6 +49,7 @@ def trace_of(turn: Turn) -> StoredTrace:
     private = turn.private or turn.job.confidential
     question = None if private else turn.output.question
     total = Total(calls=spend.calls, tokens=spend.total.tokens, cost=spend.total.cost)
+    cited = [Cite(sources=turn.output.cited)] if turn.output.cited and not private else []
     return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
         outcome=outcome,
@@ -53,7 +57,8 @@ def trace_of(turn: Turn) -> StoredTrace:
         question=question,
         gap=question is not None and outcome in UNANSWERED,
         limits=turn.audience.stored_limits,
-        steps=[step.stored() for step in (*turn.trace.steps, total)],
+        steps=[step.stored() for step in (*turn.trace.steps, *cited, total)],
+        review=None if private else turn.output.review,
     )
 
 

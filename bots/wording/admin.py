@@ -9,6 +9,18 @@ class AdminLines:
 
     # Why an action was refused, and what a setting means
     no_such_persona: str = "There is no persona {typed}. {hint}"
+    console_off: str = "The console is off. Whoever runs the bot can switch it on, with `web` in walkon.yaml."
+    console_link: str = (
+        "[Open the console]({link})\n\nThe link signs you in. It works once, for {duration}. Keep it secret."
+    )
+    console_on_loopback: str = (
+        "The console listens only on the bot's own machine. From another one, first run "
+        "`ssh -L {port}:127.0.0.1:{port} THAT-MACHINE`, or ask whoever runs the bot to set `web.public_url`."
+    )
+    not_waiting_any_more: str = "That is no longer waiting: someone has dealt with it, or it was deleted."
+    not_answering_there: str = "The bot is paused or off in that channel, so nothing was posted."
+    roles_not_yours: str = "You can try the cast only with roles that you hold yourself."
+    no_such_document: str = "There is no such document, or it is limited to other roles or channels."
     not_a_channel: str = "Use that command in the channel that it is for."
     cannot_answer_there: str = "I could not answer in {channel}, so nothing has changed.\n\n{faults}"
     trial_needs_staff: str = (

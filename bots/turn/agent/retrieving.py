@@ -36,21 +36,21 @@ async def retrieve(turn: Turn, persona: Persona, *, thorough: bool, question: st
     )
     if turn.settings.search.model_picks and findings.plausible and (model := turn.model(persona)):
         findings = await pick(model, question or turn.text, findings, turn.phrasebook.search_prompts)
-    # The trace is for admins, who may not be among those who can see a limited document.
-    traced = tuple(
-        steps.Scored(
-            title="(limited)" if turn.shelf.limits(persona.id, hit.passage).roles else hit.passage.title,
-            score=round(hit.score, 2),
-            digest=hit.passage.digest,
-        )
-        for hit in findings.hits[:_TRACED_HITS]
-    )
+    traced = tuple(_traced(turn, persona, hit) for hit in findings.hits[:_TRACED_HITS])
     turn.trace.note(
         steps.Retrieve(
             of=persona.id, confidence=round(findings.confidence, 2), answers=findings.answers, passages=traced
         )
     )
     return findings
+
+
+def _traced(turn: Turn, persona: Persona, hit: Hit) -> steps.Scored:
+    """The trace is for admins, who may not be among those who can see a limited document."""
+    passage, score = hit.passage, round(hit.score, 2)
+    if turn.shelf.limits(persona.id, passage).roles:
+        return steps.Scored(title="(limited)", score=score, digest=passage.digest)
+    return steps.Scored(title=passage.title, score=score, digest=passage.digest, document=passage.document)
 
 
 def said_before(turn: Turn) -> list[Said]:

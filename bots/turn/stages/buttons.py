@@ -13,6 +13,7 @@ from bots.turn.stages.confirming import confirm, decline
 from bots.turn.stages.routing import hand_to
 from bots.turn.stages.staff import can_escalate, escalate
 from bots.turn.turn import Turn
+from storage import traces
 
 
 async def follow_cue(turn: Turn) -> Move | None:
@@ -57,6 +58,8 @@ async def _post_draft(turn: Turn, cue: Cue) -> Move:
     draft = PostDraft.of(cue)
     turn.stage.speaker = turn.cast[draft.persona]
     turn.output.changes["asker"] = turn.conversation.asker or turn.member.id
+    asked = (turn.workspace.id, turn.place.channel, turn.job.message.id)
+    turn.output.writes.append(lambda connection: traces.reviewed(connection, *asked))
     return Answer(outcome="cued", text=draft.text, sources=draft.sources, screened=True)
 
 

@@ -32,7 +32,7 @@ async def close(turn: Turn, answer: Answer) -> Answer:
         sources=(*answer.sources, *sources_of(turn, answer.passages)),
         asks=answer.asks or bool(turn.output.offers),
     )
-    turn.trace.outcome = answer.outcome
+    turn.trace.outcome, turn.output.cited = answer.outcome, answer.sources
     is_own_question = not (turn.verdict.social or turn.borrowed or intent_in(turn, turn.text))
     is_kept = answer.outcome in ("answered", "fallback", *UNANSWERED) and is_own_question
     turn.output.question = turn.text if is_kept else None
@@ -95,6 +95,7 @@ def _send_draft(turn: Turn, answer: Answer) -> None:
     shown = f"**{turn.speaker.name}:** {answer.text}" + (f"\n\n*{titles}*" if titles else "")
     text = fill(lines.staff_draft, member=turn.member.name, link=turn.link(), question=question, draft=shown)
     tell_staff(turn, text, buttons=(turn.cue_button(lines.staff_post_button, draft, style="primary"),))
+    turn.output.review = "draft"
     has_staff = turn.workspace.staff_place(turn.speaker)
     turn.trace.note(
         steps.Close(quiet="trial: the draft went to staff" if has_staff else "trial, with no staff channel")

@@ -30,6 +30,7 @@ async def withhold(turn: Turn, withheld: Withheld) -> Answer:
         None if turn.private or turn.job.confidential else mask(withheld.text).text[:_RECORDED_CHARACTERS]
     )
     turn.trace.note(steps.ScreenOut(passed=False, because=withheld.why, withheld=recorded))
+    turn.output.review = "withheld"
     tell_staff(turn, fill(lines.staff_withheld, name=turn.speaker.name, why=withheld.why, link=turn.link()))
     if withheld.check_failed:
         return notice(turn.phrasebook.safety_lines.check_failed, "blocked")
