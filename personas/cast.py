@@ -60,6 +60,13 @@ class Cast(Mapping[str, Persona]):
         """A cast in which these are added, or replace those with the same id."""
         return Cast([*self.values(), *personas], self.default.id)
 
+    def with_guests_among(self, ids: Collection[str]) -> "Cast":
+        """A cast in which no others walk on. Anyone can still be consulted."""
+        if all(id in ids for id in self):
+            return self
+        guests = {id: tuple(each.id for each in self.colleagues(self[id]) if each.id in ids) for id in self}
+        return self.with_personas(self[id].model_copy(update={"handoff": guests[id]}) for id in self)
+
     def problems_of(self, persona: Persona) -> list[str]:
         """What would be wrong with its references if it joined this cast."""
         return [f"{bad.problem} {bad.fix}" for bad in bad_references(persona, {*self, persona.id})]

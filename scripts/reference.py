@@ -59,6 +59,10 @@ def commands() -> list[str]:
             command, info_name=name, parent=root, terminal_width=100, max_content_width=100
         )
         sections += [f"### walkon {name}", f"```\n{command.get_help(context)}\n```"]
+        for word, inner in command.commands.items() if isinstance(command, click.Group) else ():
+            sections.append(
+                f"```\n{inner.get_help(click.Context(inner, info_name=word, parent=context))}\n```"
+            )
     return sections
 
 

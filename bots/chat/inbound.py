@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+PROGRAMS = "api"
+"""The platform of what other programs ask. It has no adapter, and nothing can be posted to it."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Member:

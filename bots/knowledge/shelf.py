@@ -108,6 +108,17 @@ class Shelf:
             visible[rows.start : rows.stop] = True
         return visible
 
+    def read(self, persona_id: str, reader: Reader, document: str) -> Sequence[Passage]:
+        """All of a document, by the name that its passages have. Nothing if the reader may not see it."""
+        visible, passages = self.visible(persona_id, reader), self.index.passages
+        uploads = self.layout.uploads.get((persona_id, reader.workspace), {}).values()
+        return [
+            passage
+            for rows in (self.layout.files.get(document), *uploads)
+            if rows and visible[rows.start] and passages[rows.start].document == document
+            for passage in passages[rows.start : rows.stop]
+        ]
+
     def priorities(self, persona_id: str) -> NDArray[np.int8] | None:
         """For each row of the index: 1 for high, 0 for normal, -1 for low. None if all are normal."""
         return self.layout.priorities.get(persona_id)

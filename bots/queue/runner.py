@@ -27,7 +27,7 @@ turns_log = logging.getLogger("bots.turns")
 
 TRIES = 3
 # Models and tools have time limits of their own. This one is for whatever has none.
-_LONGEST_TURN_SECONDS = 1800
+LONGEST_TURN_SECONDS = 1800
 # Past this many turns, drafts and signs of work would use up the platforms' rate limits ahead of the answers.
 BUSY_TURNS = 50
 
@@ -101,7 +101,7 @@ async def _attempt(core: Core, claim: Claim) -> None:
 async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale: bool) -> None:
     job = await after_lull(core, claim, job)
     live = courier.shows_drafts and core.directory.snapshot.settings.stream and _shows_progress(core, job)
-    async with _working(core, job), asyncio.timeout(_LONGEST_TURN_SECONDS):
+    async with _working(core, job), asyncio.timeout(LONGEST_TURN_SECONDS):
         turn = await begin_turn(core, job, inbox_id=claim.id, emit=courier.show, live=live, stale=stale)
         async with keeping_tree(turn):
             await take_turn(turn)

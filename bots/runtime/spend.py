@@ -52,6 +52,8 @@ class Spend:
     def __init__(self, database: Database, workspace: Workspace, member: str) -> None:
         self.calls = 0
         self.total = Charge()
+        self.written_tokens = 0
+        """The part of the total that is replies."""
         self.spent: BudgetSpent | None = None
         """Set once a budget has refused a call."""
         self._database = database
@@ -140,6 +142,7 @@ class _Metered(ModelWrapper):
         async with self._call(request) as (request, used):
             reply = await self.model.complete(request)
             used.tokens, used.cost = reply.usage.total_tokens, reply.cost
+            self.spend.written_tokens += reply.usage.completion_tokens
             return reply
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[str | ChatReply, None]:
@@ -149,6 +152,7 @@ class _Metered(ModelWrapper):
                 async for piece in pieces:
                     if isinstance(piece, ChatReply):
                         used.tokens, used.cost = piece.usage.total_tokens, piece.cost
+                        self.spend.written_tokens += piece.usage.completion_tokens
                     else:
                         written += piece
                     yield piece
@@ -156,6 +160,7 @@ class _Metered(ModelWrapper):
                 # A stream that we broke off brings no usage, but is billed all the same.
                 if written and not used.tokens:
                     self._estimate(used, request, estimate_tokens(written))
+                    self.spend.written_tokens += estimate_tokens(written)
 
     @asynccontextmanager
     async def _call(self, request: ChatRequest) -> AsyncIterator[tuple[ChatRequest, Charge]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from bots.chat.inbound import Member, Place
+from bots.chat.inbound import PROGRAMS, Member, Place
 from bots.config.settings import Access, Budgets, ChannelSettings, Settings
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Reader
@@ -89,6 +89,10 @@ class Workspace:
         return self.cast.get(self.channel(place).persona or "", self.cast.default)
 
     def reader(self, place: Place, member: Member) -> Reader:
+        if (
+            place.platform == PROGRAMS
+        ):  # In no channel, even if one that documents are limited to is named api.
+            return Reader(workspace=self.id, roles=member.roles)
         # By the pinned name, so that renaming a channel, or making a namesake, opens nothing.
         name = next((name for name, channel in self.pins.items() if channel == place.channel), "")
         if place.channel.startswith("#"):  # Only a script can name a channel that way.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from bots.chat.inbound import Member, Place
+from bots.chat.inbound import PROGRAMS, Member, Place
 from bots.chat.outbound import Button, ButtonStyle, Speaker
 from bots.config.settings import Settings
 from bots.conversation.buttons import CueButton, Payload
@@ -121,6 +121,11 @@ class Turn:
     @property
     def goes_by_dm(self) -> bool:
         return self.private and not self.job.alone
+
+    @property
+    def by_program(self) -> bool:
+        """Asked through the API or MCP, where there are no buttons and the staff cannot follow."""
+        return self.place.platform == PROGRAMS
 
     @property
     def was_asked(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Self
 from bots.wording.admin import AdminLines
 from bots.wording.commands import CommandLines
 from bots.wording.lines import Lines, PlatformLines, SafetyLines
+from bots.wording.programs import ProgramLines
 from bots.wording.prompts import (
     DistillPrompts,
     MemoryPrompts,
@@ -27,6 +28,7 @@ class Phrasebook:
     command_lines: CommandLines = field(default_factory=CommandLines)
     admin_lines: AdminLines = field(default_factory=AdminLines)
     platform_lines: PlatformLines = field(default_factory=PlatformLines)
+    program_lines: ProgramLines = field(default_factory=ProgramLines)
     safety_lines: SafetyLines = field(default_factory=SafetyLines)
     prompts: TurnPrompts = field(default_factory=TurnPrompts)
     scene_prompts: ScenePrompts = field(default_factory=ScenePrompts)

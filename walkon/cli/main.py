@@ -23,6 +23,8 @@ _COMMANDS = {
     "doctor": "doctor",
     "distill": "distill",
     "export": "export",
+    "keys": "keys",
+    "mcp": "mcp",
     "backup": "backup",
     "restore": "backup",
 }

@@ -11,6 +11,7 @@ from yarl import URL
 
 from bots.config.settings import WebSettings
 from bots.runtime.core import Core
+from walkon.web.api.routes import add_routes
 from walkon.web.context import PARTS
 from walkon.wiring import Parts
 
@@ -22,6 +23,7 @@ async def web_server(parts: Parts, listen: str) -> AsyncIterator[URL]:
     """Yields the address at which it listens. Raises OSError if it cannot."""
     app = web.Application(middlewares=[_own_host_only])
     app[PARTS] = parts
+    add_routes(app)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

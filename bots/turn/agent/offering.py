@@ -16,6 +16,11 @@ _SHOWN_CHARACTERS = 1000
 
 async def offer(turn: Turn, tool: Tool, arguments: Json) -> Result:
     prompts, shown = turn.phrasebook.tool_prompts, spelled_out(tool.name, arguments)
+    if turn.by_program:
+        lines = turn.phrasebook.program_lines
+        if (note := fill(lines.needs_a_button, name=tool.name)) not in turn.output.notes:
+            turn.output.notes.append(note)
+        return failure(lines.cannot_confirm)
     # Buttons have one label for all calls, so a second pair could not be told from the first.
     if turn.tool_state.offered:
         repeated = turn.tool_state.offered == shown

@@ -32,7 +32,8 @@ async def route(turn: Turn) -> Move | None:
     if invited and all(found.scores.get(persona, 0) < 1 for persona in found.personas):
         # The member chose this guest, who gives way only to what is plainly another's job.
         return None
-    if found.decision == "hand_off" or (found.decision == "choose" and turn.job.overheard):
+    cannot_ask = turn.job.overheard or turn.by_program
+    if found.decision == "hand_off" or (found.decision == "choose" and cannot_ask):
         return hand_to(turn, found.personas[0])
     if found.decision == "choose":
         choices = (turn.cue_button(turn.cast[key].name, Choose(persona=key)) for key in found.personas)

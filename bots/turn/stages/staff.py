@@ -23,6 +23,8 @@ def tell_staff(turn: Turn, text: str, *, urgent: bool = False, buttons: tuple[Bu
 
 def can_escalate(turn: Turn) -> bool:
     """With no staff channel they are notified in the conversation, which they must be able to see."""
+    if turn.by_program:
+        return False
     workspace = turn.workspace
     in_the_open = not (turn.job.confidential or turn.private)
     return bool(workspace.staff_place(turn.speaker) or (workspace.staff(turn.speaker) and in_the_open))

@@ -1,0 +1,1 @@
+"""What other programs may do with the cast. The API and the MCP server only translate."""
