@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from bots.admin import errors
-from bots.chat.inbound import Member, Place
+from bots.chat.inbound import PROGRAM_CHANNELS, Member, Place
 from bots.chat.platform import Platform
 from bots.chat.unconnected import Unconnected
 from bots.knowledge.limits import Limits
@@ -94,6 +94,8 @@ class Actor:
         raise errors.NoSuchPersona(id_or_name, hint)
 
     async def can_read(self, channel: str, thread: str | None = None) -> bool:
+        if channel in PROGRAM_CHANNELS:
+            return self.is_admin
         place = Place(
             platform=self.place.platform, workspace=self.workspace.id, channel=channel, thread=thread
         )

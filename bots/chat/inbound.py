@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 PROGRAMS = "api"
 """The platform of what other programs ask. It has no adapter, and nothing can be posted to it."""
+PROGRAM_CHANNELS = ("api", "mcp")
+"""Their turns are stored under a chat platform's workspace, which has no such channels."""
 
 
 @dataclass(frozen=True, kw_only=True)

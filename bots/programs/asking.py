@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from bots.admission.admit import is_story, new_job
 from bots.admission.floods import distress_in, fate_of
 from bots.chat.inbound import Message
-from bots.conversation.buttons import Alarm
+from bots.conversation.buttons import Alarm, CastVote
 from bots.conversation.events import Event, Reply, Text
 from bots.conversation.job import Job, conversation_key
 from bots.conversation.trace import Respond, Trace
@@ -176,8 +176,8 @@ async def _answer(
         turn.output.notes.append(phrasebook.program_lines.parts_skipped)
     async with keeping_tree(turn):
         answer = await take_turn(turn)
-    # Nobody could press a button. What is kept for marking a false alarm is none.
-    turn.output.buttons = [row for row, _ in Alarm.among(turn.output.buttons)]
+    # Nobody could press a button. These rows serve for marking a false alarm, and for "that's wrong".
+    turn.output.buttons = [row for row in turn.output.buttons if row.kind in (Alarm.kind, CastVote.kind)]
     async with core.database.write() as connection:
         await save_turn(connection, turn)
         if question.conversation is None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from bots.chat.inbound import PROGRAMS, Member, Place
+from bots.chat.inbound import PROGRAM_CHANNELS, PROGRAMS, Member, Place
 from bots.config.settings import Access, Budgets, ChannelSettings, Settings
 from bots.knowledge.faq import Faq
 from bots.knowledge.limits import Reader
@@ -70,6 +70,8 @@ class Workspace:
         return bool(self.stored.overrides.get("paused")) or self.bindings.get(place.channel, Binding()).paused
 
     def listens(self, place: Place) -> bool:
+        if place.channel in PROGRAM_CHANNELS:
+            return False
         return not self.is_paused(place) and self.channel(place).listen != "off"
 
     def channel(self, place: Place) -> ChannelSettings:
@@ -89,9 +91,8 @@ class Workspace:
         return self.cast.get(self.channel(place).persona or "", self.cast.default)
 
     def reader(self, place: Place, member: Member) -> Reader:
-        if (
-            place.platform == PROGRAMS
-        ):  # In no channel, even if one that documents are limited to is named api.
+        if place.platform == PROGRAMS:
+            # In no channel, or a limit to `api`, meant as #api, would open the documents to every key.
             return Reader(workspace=self.id, roles=member.roles)
         # By the pinned name, so that renaming a channel, or making a namesake, opens nothing.
         name = next((name for name, channel in self.pins.items() if channel == place.channel), "")

@@ -87,9 +87,7 @@ def add(
     with plain_refusals():
         chosen, secret = complete(make())
     if chosen == LOCAL and not workspace:
-        click.echo(
-            "The bot has joined no workspace yet, so this key will share nothing with one that it joins."
-        )
+        click.echo("The bot has joined no workspace yet. For one that it joins later, make a new key.")
     click.echo(
         f"Added {name}, in the workspace {chosen}. Copy the key now, as it is not shown again:\n{secret}"
     )

@@ -8,11 +8,13 @@ import aiohttp
 import openai
 import pytest
 
+from bots.admin import coming_back
+from bots.admin.actor import Actor
 from bots.programs import asking
 from bots.runtime.spend import today
 from storage import counters
 from tests.fakes.model import PNG, Call, Gate, Say
-from tests.harness import UNSURE, companion
+from tests.harness import ADMIN, UNSURE, companion, member, write_folder
 from tests.walkon.programs.office import (
     ERROR,
     LEAVE,
@@ -343,6 +345,43 @@ async def test_nobody_is_promised_a_person_who_could_not_come(serve):
     reply = await ask(await connect(bot), "Can I talk to a human?")
 
     assert content(reply) == bot.core.directory.snapshot.phrasebook.lines.nobody_to_call
+
+
+async def test_a_gap_is_for_admins_and_the_platform_is_never_asked_about_its_channel(serve, monkeypatch):
+    bot = await serve(office(staff={"notify": "helpers"}))
+    monkeypatch.setattr(bot.platform, "can_read", None)
+    await ask(await connect(bot), "How do I descale the submarine?")
+
+    [for_admins] = await bot.command("/walkon-admin gaps")
+    [for_staff] = await bot.command("/walkon-admin gaps", by=member("sam", roles=("helpers",)))
+
+    assert "submarine" in for_admins.text
+    assert "submarine" not in for_staff.text
+
+
+async def test_a_later_answer_is_not_offered_for_posting_to_the_api_channel(serve):
+    bot = await serve(office())
+    question = "Where can I park my bicycle?"
+    await ask(await connect(bot), question)
+    await bot.ask(question)
+
+    write_folder(bot.path, {"knowledge/vpn.md": "# Bicycles\n\nYou can park your bicycle in the cellar."})
+    await bot.core.reload()
+    actor = Actor(
+        core=bot.core, workspace=await bot.core.directory.get("W1"), member=ADMIN, place=bot.place()
+    )
+    [offer], _ = await coming_back.offers(actor, 5)
+
+    assert len(offer.questions) == 1
+
+
+async def test_an_objection_counts_as_a_vote(serve):
+    bot = await serve(office())
+    client = await connect(bot)
+
+    await ask(client, ERROR, content(await ask(client, ERROR)), "That's wrong")
+
+    assert "Not helpful: 1" in (await bot.command("/walkon-admin stats"))[0].text
 
 
 async def test_everyone_behind_one_key_gets_the_support_line(serve):

@@ -149,13 +149,14 @@ async def test_a_removed_key_is_refused_at_once(serve):
         "Accept": "application/json, text/event-stream",
     }
 
-    async def status(body):
-        async with aiohttp.request("POST", bot.url / "mcp", json=body, headers=headers) as response:
+    async def status(body, method="POST"):
+        async with aiohttp.request(method, bot.url / "mcp", json=body, headers=headers) as response:
             return response.status
 
     listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert await status(listing) == 200
     assert await status("nonsense") == 400
+    assert await status(None, "GET") == 405
     await remove_key(bot)
     assert await status(listing) == 401
 

@@ -18,7 +18,7 @@ from bots.programs.errors import BadRequest, Refused
 from personas.schema import Persona
 from storage.tables import Json
 from walkon.web.api.chat_request import ChatRequest
-from walkon.web.api.errors import LARGEST_BODY, TooLarge, as_json
+from walkon.web.api.errors import BROKEN_BODY, LARGEST_BODY, TooLarge, as_json
 from walkon.web.api.replies import account_of
 
 # Clients and proxies give up on a stream that is silent for long, as it is while a tool runs.
@@ -86,7 +86,7 @@ async def _body(request: web.Request) -> bytes:
             if len(body) > LARGEST_BODY:
                 raise TooLarge
     except (web.RequestPayloadError, ConnectionError):
-        raise BadRequest("The body broke off, or is not encoded as its headers say.") from None
+        raise BadRequest(BROKEN_BODY) from None
     return bytes(body)
 
 

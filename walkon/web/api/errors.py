@@ -9,6 +9,8 @@ from bots.text.formatting import shorten
 from storage.tables import Json
 
 LARGEST_BODY = 2**20
+BROKEN_BODY = "The body broke off, or is not encoded as its headers say."
+DATABASE_DOWN = "The bot cannot reach its database for now. Its log has the cause."
 NEEDS_EXTRA = "The MCP server needs Walkon's `mcp` extra: pip install '.[mcp]'"
 
 
@@ -43,7 +45,6 @@ _KINDS: dict[type[Exception], tuple[int, str, str]] = {
     errors.Paused: (503, "server_error", "paused"),
 }
 _UNAVAILABLE = (503, "server_error", "unavailable")
-DATABASE_DOWN = "The bot cannot reach its database for now. Its log has the cause."
 
 
 def as_json(error: Exception) -> Json:

@@ -21,12 +21,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bots.programs import asking, documents
 from bots.programs.asking import LONGEST_QUESTION, Question
 from bots.programs.caller import Caller
-from bots.programs.errors import Refused
+from bots.programs.errors import BadRequest, Refused
 from bots.text.formatting import code, fill, shorten
 from storage.errors import StorageError
 from storage.tables import Json
 from storage.text import storable_within
-from walkon.web.api.errors import DATABASE_DOWN, LARGEST_BODY, first_fault
+from walkon.web.api.errors import BROKEN_BODY, DATABASE_DOWN, LARGEST_BODY, as_response, first_fault
 from walkon.web.api.replies import Account, account_of
 
 log = logging.getLogger(__name__)
@@ -199,9 +199,8 @@ async def over_http(request: web.Request, caller: Caller) -> web.StreamResponse:
     async with manager.run():
         try:
             return await bridge.get_response()
-        except ConnectionError:
-            # The client has hung up, and will not read this.
-            return bridge.response or web.Response(status=400)
+        except (web.RequestPayloadError, ConnectionError):
+            return as_response(BadRequest(BROKEN_BODY)) if bridge.response is None else bridge.response
 
 
 async def over_stdio(calling: Callable[[], Awaitable[Caller]], output: TextIO) -> None:

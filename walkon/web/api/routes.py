@@ -54,6 +54,8 @@ async def _no_such_route(request: web.Request, caller: Caller) -> web.StreamResp
 
 
 async def _mcp(request: web.Request, caller: Caller) -> web.StreamResponse:
+    if request.method != hdrs.METH_POST or request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
+        raise web.HTTPMethodNotAllowed(request.method, [hdrs.METH_POST])
     try:
         # It takes about a second, and few bots need it.
         await asyncio.to_thread(importlib.import_module, "walkon.web.api.mcp_server")
