@@ -25,7 +25,7 @@ from tests.harness import ADMIN, RunningBot, write_folder
 from walkon.folder.scaffold import cast_path
 
 PAGES = 45
-ROUNDS, TURNS_A_ROUND = 6, 10
+ROUNDS, TURNS_A_ROUND = 8, 6
 PAUSE_SECONDS = (0.1, 0.5)
 
 _members = (f"member{number}" for number in itertools.count())
@@ -44,27 +44,32 @@ async def turn_seconds(bot: RunningBot, questions: Iterator[str], chance: random
 
 
 async def measure(bot: RunningBot, questions: Iterator[str], page: str) -> None:
+    worked = time.process_time()
     for question in itertools.islice(questions, MOST_QUESTIONS):
         await bot.say(question, by=next(_members))
+    print(f"{MOST_QUESTIONS} real turns: {time.process_time() - worked:.1f} s of processor time")
     workspace = await bot.core.directory.at(bot.place())
     admin = Actor(core=bot.core, workspace=workspace, member=ADMIN, place=bot.place())
     it = personas.editable(admin, admin.persona("it"))
     changes: dict[str, Change] = {
         "a new persona": PersonaEdit("travel", "description: Trips, hotels and expenses."),
+        "synonyms": PersonaEdit("it", f"{it}synonyms: {{reboot: restart}}\n"),
         "a document": DocumentAdded("it", "new.md", page.encode()),
         "a prompt": PersonaEdit("it", f"{it}prefill: Well,\n"),
     }
     for name, change in changes.items():
-        began = time.perf_counter()
+        began, worked = time.perf_counter(), time.process_time()
         shown = await preview(admin, change)
         print(
-            f"Preview of {name}: {time.perf_counter() - began:.1f} s for {len(shown.tests)} tests and "
+            f"Preview of {name}: {time.perf_counter() - began:.1f} s "
+            f"({time.process_time() - worked:.1f} s of processor time) for {len(shown.tests)} tests and "
             f"{shown.replayed} questions, of which {len(shown.changed)} change"
         )
 
     async def keep_previewing() -> None:
+        """The dearest kind, which searches for most questions."""
         while True:
-            await preview(admin, changes["a new persona"])
+            await preview(admin, changes["synonyms"])
 
     chance, alone, beside = random.Random(0), list[float](), list[float]()
     # By turns, so that both meet the same noise.

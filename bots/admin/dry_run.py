@@ -6,12 +6,14 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.conversation.events import Reply
 from bots.conversation.state import State
-from bots.encoders.embedder import unsaved
+from bots.encoders.embedder import Vector, unsaved
+from bots.knowledge.search.finder import Finder, Findings
 from bots.knowledge.search.models import Meanings
 from bots.knowledge.search.models import Models as Encoders
 from bots.knowledge.shelf import Shelf
@@ -26,12 +28,14 @@ from bots.turn.output import Output
 from bots.turn.run import take_turn
 from bots.turn.stages.recalling import settle_question
 from bots.turn.turn import Turn
+from personas.cast import Cast
 from storage.conversations import Conversation
 from storage.history import StoredLine
 
 # A turn that takes longer is waiting for its chat model, and needs no processor meanwhile.
 _PAUSE_SECONDS = 0.5
 _LOOK_SECONDS = 0.01
+_MOST_VECTORS = 20_000
 
 
 class Pacer:
@@ -58,18 +62,27 @@ class Pacer:
 
 
 class _PacedEncoders(Encoders):
-    """A search's encoders, which give way between passages and judge none twice."""
+    """A search's encoders, which give way between passages and read none twice."""
 
     def __init__(self, encoders: Encoders, pacer: Pacer) -> None:
         vars(self).update(vars(encoders))
         self._pacer = pacer
         self._judged: dict[tuple[str, str, str], list[float]] = {}
+        # The embedder's own memory is too short for a few hundred searches.
+        self._vectors: dict[str, Vector] = {}
 
     async def meanings(
         self, texts: Sequence[str], language: str, width: int | None = None
     ) -> Meanings | None:
         await self._pacer.give_way()
-        return await super().meanings(texts, language, width)
+        new = [text for text in texts if text not in self._vectors]
+        meanings = await super().meanings(new or texts[:1], language, width)
+        if meanings is None:
+            return None
+        vectors = {text: meanings.vectors[text] if text in new else self._vectors[text] for text in texts}
+        if len(self._vectors) < _MOST_VECTORS:
+            self._vectors |= vectors
+        return replace(meanings, vectors=vectors)
 
     async def judge(self, question: str, texts: Sequence[str], language: str) -> list[float]:
         for text in texts:
@@ -80,6 +93,11 @@ class _PacedEncoders(Encoders):
         return judgements if len(judgements) == len(texts) else []
 
 
+class _FindsNothing(Finder):
+    async def find(self, *_: Any, **__: Any) -> Findings:
+        return Findings()
+
+
 class DryRun:
     """A workspace as it is, or as it would be, that answers with routing and search alone."""
 
@@ -88,16 +106,28 @@ class DryRun:
         self.pacer = Pacer(core)
         finder = copy.copy(workspace.snapshot.finder)
         finder.models = _PacedEncoders(finder.models, self.pacer)
-        # Only a chat model calls tools.
         snapshot = replace(workspace.snapshot, models=Models(None, {}), finder=finder)
-        self.workspace = replace(workspace, snapshot=snapshot)
+        self.workspace = replace(workspace, snapshot=snapshot, cast=_without_functions(workspace.cast))
         self.shelf = snapshot.library.shelf
 
     def under(self, workspace: Workspace, shelf: Shelf) -> "DryRun":
         """With another cast or other documents. What either has judged, both know."""
         other = copy.copy(self)
-        other.workspace, other.shelf = replace(workspace, snapshot=self.workspace.snapshot), shelf
+        cast = _without_functions(workspace.cast)
+        other.workspace, other.shelf = replace(workspace, snapshot=self.workspace.snapshot, cast=cast), shelf
         return other
+
+    def without_search(self) -> "DryRun":
+        """Far quicker. A turn still tells who gets the message, and whose documents would be searched."""
+        other = copy.copy(self)
+        snapshot = replace(self.workspace.snapshot, finder=_FindsNothing(None, None))
+        other.workspace = replace(self.workspace, snapshot=snapshot)
+        return other
+
+
+def _without_functions(cast: Cast) -> Cast:
+    """Besides a chat model, only a persona's `ask` function runs code or calls tools."""
+    return cast.with_personas(persona.model_copy(update={"ask": None}) for persona in cast.values())
 
 
 class DryConversation:

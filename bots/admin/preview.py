@@ -14,9 +14,15 @@ from bots.admin import errors, persona_tests
 from bots.admin.actor import Actor
 from bots.admin.dry_run import DryConversation, DryRun
 from bots.admin.persona_faults import checked
-from bots.admin.replay import MOST_QUESTIONS, Answered, ChangedAnswer, Progress, recent_questions
+from bots.admin.replay import (
+    MOST_QUESTIONS,
+    Answered,
+    ChangedAnswer,
+    PastQuestion,
+    Progress,
+    recent_questions,
+)
 from bots.chat.inbound import Member
-from bots.conversation import trace as steps
 from bots.conversation.state import State
 from bots.encoders.embedder import EncoderError, Vector, unsaved
 from bots.knowledge import vectors
@@ -29,6 +35,7 @@ from bots.knowledge.shelf import Layout, Shelf
 from bots.knowledge.sources.uploads import Uploads, safe_name
 from bots.runtime.directory import MODEL_KEYS, SPEAKER_KEYS, changed_keys, overlaid, router_for
 from bots.text.words import words_of
+from bots.turn.agent.retrieving import question_of
 from bots.turn.direct import Played
 from personas.cast import Cast
 from personas.faults import Fault, suggest
@@ -47,6 +54,8 @@ __all__ = [
     "preview",
 ]
 
+# These change what a search finds, or whether it may be quoted.
+_SEARCH_KEYS = {"knowledge", "synonyms", "safety"}
 _EMBEDDED_AT_ONCE = 4
 _MOST_EMBEDDED = 400
 
@@ -133,10 +142,9 @@ async def preview(
     else:
         change = replace(change, persona_id=actor.persona(change.persona_id).id)
     only_for_model = keys <= MODEL_KEYS
-    # Such a change is felt only in a turn that reaches the persona. Uploads teach the router nothing.
-    is_contained = keys <= MODEL_KEYS | SPEAKER_KEYS | {"knowledge"}
     tested = [cast[change.persona_id]] if only_for_model else list(cast.values())
-    if is_contained:
+    # Such a change is felt only in a turn that reaches the persona. Uploads teach the router nothing.
+    if keys <= MODEL_KEYS | SPEAKER_KEYS | {"knowledge"}:
         tested = [each for each in tested if change.persona_id in _within_reach(cast, each)]
     tests = [(persona, test) for persona in tested for test in persona.tests]
     questions = [] if only_for_model else await recent_questions(actor, most)
@@ -154,19 +162,18 @@ async def preview(
             asked = [each.say for _, test in tests for each in (test, *test.then)]
             asked += [each.trace.question or "" for each in questions]
             after = before.under(workspace, await _shelf_with(before, key, passages, asked))
-            is_contained = (
-                before.shelf.index.keywords.main_language == after.shelf.index.keywords.main_language
-            )
 
     results, changed = [], []
     for persona, test in tests:
         is_edited = isinstance(change, PersonaEdit) and persona.id == change.persona_id
         results.append(await _test(actor, persona, test, before, after, is_edited=is_edited))
         step()
+    outlines = (before.without_search(), after.without_search())
+    # The language of most documents decides how every question is read.
+    reads_alike = before.shelf.index.keywords.main_language == after.shelf.index.keywords.main_language
     for question in questions:
-        played = await question.ask(before)
-        if not is_contained or _reaches(played, change.persona_id):
-            was, would_be = Answered.of(played), Answered.of(await question.ask(after))
+        if not (reads_alike and await _is_unaffected(question, *outlines, change.persona_id, keys)):
+            was, would_be = Answered.of(await question.ask(before)), Answered.of(await question.ask(after))
             if was != would_be:
                 changed.append(question.changed(was, would_be))
         step()
@@ -196,11 +203,21 @@ def _within_reach(cast: Cast, persona: Persona) -> set[str]:
     return {other.id for guest in cast.around(persona) for other in cast.around(guest)}
 
 
-def _reaches(played: Played, persona_id: str) -> bool:
-    """Whether it spoke, or was the runner-up, whose documents are searched too."""
+async def _is_unaffected(
+    question: PastQuestion, before: DryRun, after: DryRun, persona_id: str, keys: set[str]
+) -> bool:
+    """By runs that search nothing: the same question to the same documents finds the same passages."""
+
+    def way_of(played: Played) -> tuple[object, ...]:
+        turn = played.turn
+        return Answered.of(played), turn.stage.heard_by, turn.stage.runner_up, question_of(turn)
+
+    played = await question.ask(before)
     stage = played.turn.stage
-    searched = (step.of for step in played.turn.trace.steps if isinstance(step, steps.Retrieve))
-    return persona_id in (*stage.heard_by, stage.runner_up, *searched)
+    # Those runs do not get as far as a runner-up who takes the question over, or a quotation.
+    if stage.runner_up == persona_id or (persona_id in stage.heard_by and keys & _SEARCH_KEYS):
+        return False
+    return way_of(played) == way_of(await question.ask(after))
 
 
 async def _test(

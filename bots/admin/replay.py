@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bots.admin.actor import Actor
 from bots.admin.dry_run import DryConversation, DryRun
-from bots.chat.inbound import Member
+from bots.chat.inbound import PROGRAM_CHANNELS, Member
 from bots.chat.outbound import Source
 from bots.conversation import trace as steps
 from bots.conversation.state import Cameo, Part, State
@@ -127,7 +127,11 @@ async def replay(
         has_model = actor.workspace.snapshot.models.get(played.turn.speaker.model) is not None
         by_model = any(isinstance(step, steps.Total) and step.calls for step in question.steps)
         real = Answered(
-            persona=trace.persona or "", outcome=trace.outcome, text=question.reply, by_model=by_model
+            persona=trace.persona or "",
+            outcome=trace.outcome,
+            text=question.reply,
+            sources=next((step.sources for step in question.steps if isinstance(step, steps.Cite)), ()),
+            by_model=by_model,
         )
         if _differs(question, real, played, with_model=by_model or has_model):
             changed.append(question.changed(real, Answered.of(played)))
@@ -151,7 +155,11 @@ async def recent_questions(actor: Actor, most: int) -> list[PastQuestion]:
         closed = [channel for (channel, thread), is_open in readable.items() if not (thread or is_open)]
         async with actor.core.database.read() as connection:
             page = await traces.public_questions(
-                connection, actor.workspace.id, max(most, MOST_QUESTIONS), before=before, not_in=closed
+                connection,
+                actor.workspace.id,
+                max(most, MOST_QUESTIONS),
+                before=before,
+                not_in=[*closed, *PROGRAM_CHANNELS],
             )
         # A thread under a message is as open as its channel. That spares the platform most questions.
         under_messages = {(each.channel, each.thread) for each in page if each.thread == each.message}
@@ -200,8 +208,8 @@ def _differs(question: PastQuestion, real: Answered, played: Played, *, with_mod
     if now.persona not in (persona, real.persona):
         return True
     then_found, now_found = _found(then_steps, now.persona), _found(now_steps, now.persona)
-    lost = real.outcome == "answered" and not set(then_found[:1]) <= set(now_found)
-    return lost or (now.outcome == "answered" and not set(now_found[:1]) <= set(then_found))
+    lost = real.outcome == "answered" and not _has_best(now_found, then_found)
+    return lost or (now.outcome == "answered" and not _has_best(then_found, now_found))
 
 
 def _first_to_respond(taken: Sequence[steps.Step]) -> str:
@@ -216,6 +224,17 @@ def _first_to_respond(taken: Sequence[steps.Step]) -> str:
     return persona
 
 
-def _found(taken: Sequence[steps.Step], persona: str) -> list[str]:
+def _found(taken: Sequence[steps.Step], persona: str) -> list[steps.Scored]:
     searches = (step for step in taken if isinstance(step, steps.Retrieve) and step.of == persona)
-    return [each.title for search in searches for each in search.passages if each.title != "(limited)"]
+    return [each for search in searches for each in search.passages if each.title != "(limited)"]
+
+
+def _has_best(found: Sequence[steps.Scored], others: Sequence[steps.Scored]) -> bool:
+    """Whether the best of the others is among them, unedited. An older trace has titles alone."""
+    return all(
+        any(
+            each.digest == best.digest if each.digest and best.digest else each.title == best.title
+            for each in found
+        )
+        for best in others[:1]
+    )

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from functools import partial
 
 from bots.admin import documents, sources
+from bots.admin.preview import DocumentAdded, DocumentRemoved
+from bots.chat.inbound import Attachment
 from bots.chat.menu import Option
-from bots.chat.outbound import Field, Form
-from bots.commands.actions import CommandAction, FormAction, Rights, Values
+from bots.chat.outbound import Field, Form, Post
+from bots.commands.actions import ButtonAction, CommandAction, FormAction, Rights, Values
 from bots.commands.call import Call, Declined, file_name, persona_ids
+from bots.commands.previews import BreaksTests, require_passing, second_click
 from bots.commands.sources import add_address
+from bots.conversation.buttons import ChangeDocument
 from bots.knowledge.passage import Passage, without_addresses
 from bots.runtime.workspace import Workspace
 from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
@@ -21,7 +24,7 @@ _HITS = 5
 _DECORATION = re.compile(r"\*\*|`|\| ?-{3,} ?|^(?:\d+\.|[-*>]) ", re.MULTILINE)
 
 
-async def _add(call: Call, values: Values) -> Form | str:
+async def _add(call: Call, values: Values) -> Form | Post | str:
     named, address = values["persona"], values.get("address", "")
     # A name of several words needs no quotes where no address follows.
     if address and call.workspace.cast.find(f"{named} {address}"):
@@ -38,8 +41,21 @@ async def _add(call: Call, values: Values) -> Form | str:
             Field(name="persona", label=call.words.document_owner_label, value=persona.id),
             Field(name="file", label=call.words.document_file_label, kind="file"),
         )
-    fetch = partial(call.platform.download, call.file)
-    added = await documents.add(call, persona, call.file.name, call.file.size, fetch)
+    try:
+        return await _add_file(call, persona, call.file, despite_tests=False)
+    except BreaksTests as breaks:
+        anyway = ChangeDocument(persona=persona.id, name=call.file.name, file=call.file)
+        return second_click(call, breaks.shown, anyway)
+
+
+async def _add_file(call: Call, persona: Persona, file: Attachment, *, despite_tests: bool) -> str:
+    async def fetch(most_bytes: int) -> bytes:
+        data = await call.platform.download(file, most_bytes)
+        if not despite_tests:
+            await require_passing(call, DocumentAdded(persona.id, file.name, data))
+        return data
+
+    added = await documents.add(call, persona, file.name, file.size, fetch)
     name, passages = file_name(added.name), count(added.passages, "passage")
     done = (
         fill(call.words.document_replaced, document=name, passages=passages)
@@ -50,7 +66,7 @@ async def _add(call: Call, values: Values) -> Form | str:
     return f"{done} {then}"
 
 
-async def _submit(call: Call, _: StoredButton, values: Values) -> Form | str:
+async def _submit(call: Call, _: StoredButton, values: Values) -> Form | Post | str:
     return await _add(call, values)
 
 
@@ -80,7 +96,7 @@ def _documents_of(call: Call, persona: Persona, most: int) -> str:
     return paragraphs(title, bullets(lines)) if lines else ""
 
 
-async def _remove(call: Call, values: Values) -> str:
+async def _remove(call: Call, values: Values) -> Post | str:
     named, name = values["persona"], values["name"]
     # The operator may have taken a persona out of the folder, and left its addresses behind.
     is_gone = named not in call.workspace.cast and sources.addresses_of(call.workspace, named)
@@ -88,8 +104,23 @@ async def _remove(call: Call, values: Values) -> str:
     # A file's name looks like a host's.
     if "://" in name or sources.tidy(name) in sources.addresses_of(call.workspace, persona.id):
         return fill(call.words.document_removed, document=code(await sources.remove(call, persona, name)))
-    name = await documents.remove(call, persona, name)
-    return fill(call.words.document_removed, document=file_name(name))
+    try:
+        if not is_gone:
+            await require_passing(call, DocumentRemoved(persona.id, name))
+    except BreaksTests as breaks:
+        return second_click(call, breaks.shown, ChangeDocument(persona=persona.id, name=name))
+    return await _remove_file(call, persona, name)
+
+
+async def _remove_file(call: Call, persona: Persona, name: str) -> str:
+    return fill(call.words.document_removed, document=file_name(await documents.remove(call, persona, name)))
+
+
+async def _change_anyway(call: Call, row: StoredButton) -> str:
+    change = ChangeDocument.of(row)
+    if change.file:
+        return await _add_file(call, call.persona(change.persona), change.file, despite_tests=True)
+    return await _remove_file(call, call.persona(change.persona), change.name)
 
 
 async def _search(call: Call, values: Values) -> str:
@@ -154,5 +185,6 @@ ACTIONS = (
         (_PERSONA, Option(name="question", description="What to look for")),
         {"persona": persona_ids},
     ),
+    ButtonAction(ChangeDocument.kind, Rights.ADMIN, _change_anyway),
     FormAction("document", Rights.ADMIN, _submit),
 )

@@ -2,7 +2,7 @@
 
 from bots.admin.preview import Answered, Change, Preview, Tested, preview
 from bots.chat.outbound import Button, Post
-from bots.commands.call import Call, Declined, file_name
+from bots.commands.call import Call, file_name
 from bots.conversation.buttons import Payload
 from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
 
@@ -11,7 +11,7 @@ _QUESTIONS = 50
 _LISTED = 3
 
 
-class BreaksTests(Declined):
+class BreaksTests(Exception):
     """A change to the documents waits for a second click."""
 
     def __init__(self, shown: Preview) -> None:

@@ -32,7 +32,10 @@ async def test_replay_shows_what_an_edit_of_the_folder_changes(bot):
     result = await shell(bot, "replay")
 
     _, was, was_text, now, now_text, _, total = result.stdout.splitlines()
-    assert (was, now) == ("  was  it, answered", "  now  it, answered from knowledge/vpn.md")
+    assert (was, now) == (
+        "  was  it, answered from knowledge/vpn.md",
+        "  now  it, answered from knowledge/vpn.md",
+    )
     assert "has expired" in was_text
     assert "was revoked" in now_text
     assert total == "Acme: 1 of 4 answers would change."
@@ -40,13 +43,13 @@ async def test_replay_shows_what_an_edit_of_the_folder_changes(bot):
     assert result.exit_code == 0
 
 
-async def test_a_models_answer_changes_only_when_its_passage_goes(start_bot, model):
+async def test_a_models_answer_changes_only_with_its_passage(start_bot, model):
     bot = await start_bot(helpdesk(model))
     model.script("That is an expired certificate, so renew it in the portal.")
     await bot.ask(ERROR)
     assert "0 of 1 answer" in (await shell(bot, "replay")).stdout
 
-    write_folder(bot.path, {"knowledge/vpn.md": VPN_PAGE.partition("## Error")[0]})
+    write_folder(bot.path, {"knowledge/vpn.md": VPN_PAGE.replace("has expired", "was revoked")})
 
     assert "was  it, answered by the model" in (await shell(bot, "replay")).stdout
 

@@ -85,7 +85,7 @@ def _answer(when: str, answered: "Answered") -> Iterator[str]:
     from bots.text.formatting import shorten
 
     documents = ", ".join(dict.fromkeys(source.document for source in answered.sources))
-    how = " by the model" if answered.by_model else f" from {documents}" if documents else ""
+    how = (" by the model" if answered.by_model else "") + (f" from {documents}" if documents else "")
     yield f"  {when}  {answered.persona}, {answered.outcome}{how}"
     if answered.text:
         yield f"       {shorten(answered.text, _WIDTH)}"

@@ -1,7 +1,9 @@
 """Trying a change before it is live."""
 
 import asyncio
+import io
 import sqlite3
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -211,3 +213,30 @@ async def test_of_a_long_upload_the_passages_that_are_asked_for_are_embedded(sta
     shown = await preview(await acting(bot), DocumentAdded("it", "rooms.md", filler.encode() + DESKS))
 
     assert "third floor" in shown.changed[0].after.text
+
+
+async def test_a_synonym_changes_what_is_found(bot):
+    await bot.ask("What is a glorp?")
+
+    shown = await preview(await acting(bot), edit(synonyms={"glorp": "error E4012"}))
+
+    assert [each.after.outcome for each in shown.changed] == ["answered"]
+
+
+async def test_a_first_document_for_a_colleague_can_take_a_question_over(start_bot):
+    bot = await start_bot(helpdesk(default_persona="it") | {"personas/office.yaml": {"name": "Otto"}})
+    await bot.ask(UNKNOWN)
+
+    [changed] = (await preview(await acting(bot), DocumentAdded("office", "desks.md", DESKS))).changed
+
+    assert changed.after.persona == "office"
+    assert "third floor" in changed.after.text
+
+
+async def test_a_zip_is_previewed_as_its_documents(bot):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("office/desks.md", DESKS)
+
+    [changed] = (await preview(await acting(bot), DocumentAdded("it", "all.zip", packed.getvalue()))).changed
+
+    assert changed.after.sources[0].document == "uploads/all.zip/office/desks.md"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.bots.commands.using import ERROR, prefilled, press, submit, text_of
+from tests.bots.admin.test_preview import DESKS
+from tests.bots.commands.using import ERROR, UNKNOWN, prefilled, press, run, submit, text_of
 from tests.harness import helpdesk, member
 
 TESTS = f"tests: [{{say: '{ERROR}', contains: expired}}]\n"
@@ -59,3 +60,27 @@ async def test_the_second_click_does_not_replace_an_edit_made_meanwhile(bot):
     await edit(bot, "name: Ivy")
 
     assert "Someone changed `it`" in text_of(await press(bot, asked, "Apply anyway"))
+
+
+async def test_a_document_that_breaks_a_test_needs_a_second_click(start_bot):
+    bot = await start_bot(helpdesk(persona={"tests": [{"say": UNKNOWN, "outcome": "unknown"}]}))
+    await bot.ask(UNKNOWN)
+
+    asked = await submit(bot, await bot.command("/walkon-admin docs add it"), file=("desks.md", DESKS))
+
+    assert "Expected the outcome unknown" in text_of(asked)
+    assert "third floor" in text_of(asked)
+    assert "desks.md" not in await run(bot, "/walkon-admin docs list")
+    assert "Added `desks.md`" in text_of(await press(bot, asked, "Apply anyway"))
+
+
+async def test_so_does_removing_one_but_a_test_that_failed_before_stops_nothing(start_bot):
+    tests = [{"say": UNKNOWN, "source": "desks.md"}, {"say": ERROR, "contains": "zebra"}]
+    bot = await start_bot(helpdesk(persona={"tests": tests}))
+    added = await submit(bot, await bot.command("/walkon-admin docs add it"), file=("desks.md", DESKS))
+
+    asked = await bot.command("/walkon-admin docs remove it desks.md")
+
+    assert "Added `desks.md`" in text_of(added)
+    assert "third floor" in (await bot.ask(UNKNOWN)).text
+    assert text_of(await press(bot, asked, "Apply anyway")) == "Removed `desks.md`."
