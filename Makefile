@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint tour test-live test-postgres test-wheel reference pins
+.PHONY: demo test lint tour test-live test-postgres test-wheel reference pins everything
 
 demo: $(VENV)/.installed
 	@$(BIN)/walkon chat
@@ -29,6 +29,11 @@ test-postgres: $(VENV)/.installed-dev
 
 test-wheel: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.try_install
+
+# Needs Node. Without this MCP server, the tests against it are skipped.
+everything:
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/everything \
+		@modelcontextprotocol/server-everything@2026.8.31
 
 reference: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.reference

@@ -233,7 +233,9 @@ class Persona(Section):
     specialist_tools: Literal["ask", "each"] = "ask"
     """One `ask` tool for all specialists, or a `hand_off_to_ID` tool for each."""
     tools: OneOrMore[str] = ()
-    """`items`, `search`, `image`, or functions of its own tools.py."""
+    """`items`, `search`, `image`, functions of its own tools.py, or `SERVER.TOOL` and `SERVER.*`."""
+    ask: Stripped | None = None
+    """A function of its own tools.py that writes its replies, in place of the model."""
     staff: Staff | None = None
     """Its own staff, instead of the bot's."""
     tests: tuple[PersonaTest, ...] = ()

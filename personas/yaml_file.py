@@ -24,7 +24,7 @@ At = tuple[str | int, ...]
 # Ignoring a misspelling of one of these would open up what the admin meant to close.
 _GUARDS = re.compile(
     r"private|hidden|safety|off_limits|handoff|roles|channels|admins|workspaces|banned|listen|privacy"
-    r"|budgets|crisis_reply|mask_\w+|allow_\w+|\w+_per_day"
+    r"|budgets|crisis_reply|confirm|mask_\w+|allow_\w+|\w+_per_day"
 )
 _NEAR_MISS = 0.76
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
@@ -43,6 +43,7 @@ class YamlFile:
         self.is_parsed = self._root is not None or not self.faults
         self._lines: dict[At, int] = {}
         self._explained: set[At] = set()
+        self._variables: dict[At, list[str]] = {}
         self._enclosing: list[type[BaseModel]] = []
 
     def read(self, model: type[Model]) -> Model:
@@ -70,6 +71,10 @@ class YamlFile:
     def written(self, *at: str) -> list[str]:
         """The keys written under a key, valid or not."""
         return [str(path[-1]) for path in self._lines if path and path[:-1] == at]
+
+    def variables(self, *at: str) -> set[str]:
+        """The names of the variables that are used under a key."""
+        return {name for path, names in self._variables.items() if path[: len(at)] == at for name in names}
 
     def _known_part(self, location: At) -> At:
         at: At = ()
@@ -195,6 +200,8 @@ class YamlFile:
 
     def _substitute(self, text: str, env: Mapping[str, str], at: At) -> object:
         for escaped, name, default in (found.groups() for found in _VARIABLE.finditer(text)):
+            if not escaped:
+                self._variables.setdefault(at, []).append(name)
             if not escaped and name not in env and default is None:
                 fix = f"Add {name}=… to .env or the environment, or write ${{{name}:-default}}."
                 self._refuse(at, f"The variable {name} is not set.", fix)

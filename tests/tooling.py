@@ -1,5 +1,9 @@
 """Bots whose model calls tools."""
 
+import asyncio
+import re
+from pathlib import Path
+
 from storage import inbox
 from tests.harness import KEYWORDS_ONLY
 
@@ -38,3 +42,15 @@ async def resume(bot):
     async with bot.core.database.read() as connection:
         [ticket] = await inbox.waiting(connection, "memory")
     return await bot.posts_after(bot.queue.submit(ticket))
+
+
+def from_the_manual(page):
+    """The files of a page's worked example: each block that starts with a file's name."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
+    return dict(re.findall(r"```\w+\n# (\S+\.(?:yaml|py))\n(.*?)```", text, re.DOTALL))
+
+
+async def until(holds):
+    """For what another process or thread does, which sets no event here."""
+    while not holds():
+        await asyncio.sleep(0.005)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bots.chat.outbound import File, Source
     from bots.model.errors import BadJson, ModelError
-    from bots.tools.declaring import Asker, tool
+    from bots.tools.declaring import Asker, Conversation, Line, Passage, secret, tool
     from personas.faults import InvalidFiles
     from walkon.api.bot import Bot, load
     from walkon.api.chat import Chat
@@ -17,12 +17,16 @@ __all__ = [
     "BadJson",
     "Bot",
     "Chat",
+    "Conversation",
     "File",
     "InvalidFiles",
+    "Line",
     "ModelError",
+    "Passage",
     "Reply",
     "Source",
     "load",
+    "secret",
     "tool",
 ]
 
@@ -32,12 +36,16 @@ _MODULES = {
     "BadJson": "bots.model.errors",
     "Bot": "walkon.api.bot",
     "Chat": "walkon.api.chat",
+    "Conversation": "bots.tools.declaring",
     "File": "bots.chat.outbound",
     "InvalidFiles": "personas.faults",
+    "Line": "bots.tools.declaring",
     "ModelError": "bots.model.errors",
+    "Passage": "bots.tools.declaring",
     "Reply": "walkon.api.reply",
     "Source": "bots.chat.outbound",
     "load": "walkon.api.bot",
+    "secret": "bots.tools.declaring",
     "tool": "bots.tools.declaring",
 }
 

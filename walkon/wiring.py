@@ -12,6 +12,9 @@ from bots.queue.local import LocalQueue
 from bots.queue.runner import work
 from bots.runtime.core import Core
 from bots.runtime.directory import Directory
+from bots.runtime.snapshot import Snapshot
+from bots.tools.functions import Functions
+from bots.tools.mcp_servers import Servers
 from bots.util.tasks import Background
 from storage.database import Database
 from walkon.folder.loading import BotFolder
@@ -52,6 +55,8 @@ async def assemble(
         stack.push_async_callback(database.close)
         staging = Staging(folder, database)
         stack.push_async_callback(staging.close)
+        servers = Servers(folder.path)
+        stack.push_async_callback(servers.close)
         background = Background()
         stack.push_async_callback(background.close)
         platforms: dict[str, Platform] = {}
@@ -60,7 +65,13 @@ async def assemble(
             directory.snapshot = await staging.fetch_new()
         if not reports_skipped:
             staging.log_skipped()
-        staging.publish = partial(setattr, directory, "snapshot")
+
+        def publish(snapshot: Snapshot) -> None:
+            directory.snapshot = snapshot
+            servers.follow(snapshot.settings.mcp_servers)
+
+        staging.publish = publish
+        publish(directory.snapshot)
 
         async def reload() -> list[str]:
             faults = await staging.reload()
@@ -68,7 +79,13 @@ async def assemble(
             return faults
 
         core = Core(
-            database=database, platforms=platforms, directory=directory, reload=reload, background=background
+            database=database,
+            platforms=platforms,
+            directory=directory,
+            reload=reload,
+            background=background,
+            functions=Functions(lambda: staging.folder.env),
+            servers=servers,
         )
         yield Parts(core=core, staging=staging)
 

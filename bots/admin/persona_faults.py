@@ -82,4 +82,4 @@ def _check_exposures(source: YamlFile, workspace: Workspace, persona: Persona, f
 
 
 def _is_equipped(persona: Persona) -> bool:
-    return bool(persona.knowledge or persona.tools or persona.specialists)
+    return bool(persona.knowledge or persona.tools or persona.ask or persona.specialists)

@@ -19,6 +19,7 @@ from bots.commands import (
     sources,
     status,
     teaching,
+    tool_cache,
     why,
 )
 from bots.commands.actions import (
@@ -67,6 +68,7 @@ ACTIONS: tuple[Action, ...] = (
     *documents.ACTIONS,
     *sources.ACTIONS,
     *personas.ACTIONS,
+    *tool_cache.ACTIONS,
     *reports.ACTIONS,
     *forgetting.ACTIONS,
     *why.ACTIONS,

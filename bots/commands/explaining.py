@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from bots.conversation.trace import Cite, Retrieve, Step, Support, Total
-from bots.text.formatting import bullets, code, count, fill, money, paragraphs, plain
+from bots.text.formatting import bullets, code, count, duration, fill, money, paragraphs, plain
 from bots.wording.admin import AdminLines
 from storage.tables import Json
 from storage.traces import StoredTrace
@@ -159,6 +159,12 @@ def _tool(words: AdminLines, details: Json) -> list[str]:
     return [_say(details, "name", code), _say(details, "failed", lambda _: "failed")]
 
 
+def _cache(words: AdminLines, details: Json) -> list[str]:
+    return [
+        fill(words.why_cache_hit, name=code(details.pop("name")), age=duration(details.pop("age_seconds")))
+    ]
+
+
 def _screen_out(words: AdminLines, details: Json) -> list[str]:
     return [_say(details, "passed", lambda passed: "passed" if passed else "withheld")]
 
@@ -173,6 +179,7 @@ _TELLERS: dict[str, Callable[[AdminLines, Json], list[str]]] = {
     "respond": _respond,
     "specialist": _specialist,
     "tool": _tool,
+    "cache": _cache,
     "screen out": _screen_out,
     "grade": _screen_out,
 }

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from bots.config.mcp import McpServerSettings, ServerName
 from bots.config.model import ModelSettings
 from bots.config.safety import SafetySettings
 from bots.config.search import SearchSettings
@@ -144,6 +145,10 @@ class Settings(Section):
     """Left out: answers are quoted from the documents."""
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     """More models by name, for personas and backups."""
+    mcp_servers: dict[ServerName, McpServerSettings] = Field(default_factory=dict)
+    """MCP servers by name. A persona lists their tools as `SERVER.TOOL`."""
+    tool_cache: bool = True
+    """Use the stored results of functions marked `@tool(cache=...)`."""
     channels: dict[Id, ChannelSettings] = Field(default_factory=dict)
     """By id or "#name". A slash command overrides an entry."""
     reply: ReplyIn = "thread"

@@ -196,6 +196,15 @@ class ToolUse(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CacheHit(Step):
+    """A function was not run, since its result was stored."""
+
+    stage = "cache"
+    name: str
+    age_seconds: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScreenOut(Step):
     """What the outgoing filter made of the reply."""
 

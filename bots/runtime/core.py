@@ -7,7 +7,9 @@ from bots.chat.inbound import Place
 from bots.chat.platform import Platform
 from bots.conversation.trace import Trace
 from bots.runtime.directory import Directory
+from bots.tools.cache import Cache
 from bots.tools.functions import Functions
+from bots.tools.mcp_servers import Servers
 from bots.util.tasks import Background
 from storage.database import Database
 from storage.tables import MessageKey
@@ -31,6 +33,8 @@ class Core:
     """Reads the bot folder again, and returns the faults found in it."""
     background: Background = field(default_factory=Background)
     functions: Functions = field(default_factory=Functions)
+    cache: Cache = field(default_factory=Cache)
+    servers: Servers = field(default_factory=Servers)
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)

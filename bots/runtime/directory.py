@@ -183,7 +183,7 @@ def overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
     return cast.with_personas(personas)
 
 
-FOLDER_ONLY_KEYS = ("knowledge", "tools", "tools_file", "specialists", "staff")
+FOLDER_ONLY_KEYS = ("knowledge", "tools", "ask", "tools_file", "specialists", "staff")
 # With no chat model, these change no answer.
 MODEL_KEYS = frozenset(
     ("system", "examples", "options", "prefill", "model", "grounding", "specialist_tools", "avatar", "tests")

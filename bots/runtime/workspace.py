@@ -66,6 +66,10 @@ class Workspace:
         marks = self.stored.overrides.get("false_alarms", ())
         return tuple(Precedent(Fingerprint(**each), "safe") for mark in marks for each in mark)
 
+    @property
+    def caches_tools(self) -> bool:
+        return self.settings.tool_cache and bool(self.stored.overrides.get("tool_cache", True))
+
     def is_paused(self, place: Place) -> bool:
         return bool(self.stored.overrides.get("paused")) or self.bindings.get(place.channel, Binding()).paused
 

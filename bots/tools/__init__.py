@@ -1,1 +1,1 @@
-"""What a tool is, and loading the functions of a persona's tools.py."""
+"""What a tool is, the functions of a persona's tools.py and their stored results, and MCP servers."""

@@ -1,20 +1,19 @@
 """Loading the personas' tools.py files, and loading them again when they change."""
 
 import asyncio
-import hashlib
 import logging
-import sys
-import traceback
+import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import ModuleType
 
 from bots.text.secrets import mask
-from bots.tools.signatures import Function, Unusable, read_function
+from bots.tools.declaring import Misuse
+from bots.tools.program import Environment, Program
+from bots.tools.signatures import AskFunction, Function, Unusable, read_ask_function, read_function
+from bots.tools.tool import error_without
 from bots.util.tasks import in_own_thread
 from personas.cast import Cast
-from personas.decoding import decode
 from personas.schema import BUILT_IN_TOOLS, Persona
 
 log = logging.getLogger(__name__)
@@ -22,94 +21,95 @@ log = logging.getLogger(__name__)
 _IMPORT_SECONDS = 30
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    tools: tuple[str, ...]
+    ask: str | None
+
+    @classmethod
+    def by(cls, persona: Persona) -> "_Wanted | None":
+        names = (name for name in persona.tools if name not in BUILT_IN_TOOLS and "." not in name)
+        wanted = cls(tuple(dict.fromkeys(names)), persona.ask)
+        return wanted if wanted.tools or wanted.ask else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Loaded:
-    version: object = None
+    program: Program | None = None
+    wanted: _Wanted | None = None
     functions: dict[str, Function] = field(default_factory=dict)
+    ask: AskFunction | None = None
     faults: tuple[str, ...] = ()
 
 
 class Functions:
-    """The tools of the personas' own Python files."""
+    """The functions of the personas' own Python files. A broken edit keeps the last good version of each."""
 
-    def __init__(self) -> None:
+    def __init__(self, env: Environment = lambda: os.environ) -> None:
+        self.env = env
         self._loaded: dict[Path, _Loaded] = {}
         self._locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def of(self, persona: Persona) -> list[Function]:
-        """Those that its `tools` names. A broken edit keeps the last good version of each."""
-        path, names = persona.tools_file, _own_names(persona)
-        if not (path and names):
-            return []
+        """Those that its `tools` names."""
+        known = (await self._current(persona)).functions
+        return [known[name] for name in dict.fromkeys(persona.tools) if name in known]
+
+    async def ask_of(self, persona: Persona) -> AskFunction | None:
+        """The one that its `ask` names, unless that has never loaded."""
+        known = (await self._current(persona)).ask
+        return known if known and known.name == persona.ask else None
+
+    async def _current(self, persona: Persona) -> _Loaded:
+        path, wanted = persona.tools_file, _Wanted.by(persona)
+        if not (path and wanted):
+            return _Loaded()
         async with self._locks[path]:
-            known, version = self._loaded.get(path, _Loaded()), (_stamp(path), names)
-            if known.version != version:
-                fresh = await _load_in_time(path, names)
+            known = self._loaded.get(path, _Loaded())
+            if not (known.program and known.wanted == wanted and known.program.is_current):
+                program = Program(path, self.env)
+                fresh = await _load_in_time(program, wanted)
                 for fault in fresh.faults:
                     log.error("%s", fault)
-                known = replace(fresh, version=version, functions=known.functions | fresh.functions)
+                functions, ask = known.functions | fresh.functions, fresh.ask or known.ask
+                known = replace(fresh, program=program, wanted=wanted, functions=functions, ask=ask)
                 self._loaded[path] = known
-        return [known.functions[name] for name in names if name in known.functions]
+        return known
 
 
-def problems(cast: Cast) -> list[str]:
+def problems(cast: Cast, env: Environment = lambda: os.environ) -> list[str]:
     """Runs each tools.py that is in use."""
-    used = [(persona.tools_file, _own_names(persona)) for persona in cast.values()]
-    return [fault for path, names in used if path and names for fault in _load(path, names).faults]
+    used = [(persona.tools_file, _Wanted.by(persona)) for persona in cast.values()]
+    loads = (_load(Program(path, env), wanted) for path, wanted in used if path and wanted)
+    return [fault for loaded in loads for fault in loaded.faults]
 
 
-def where(error: BaseException, path: Path) -> str:
-    """The file, and the last of its lines that the error passed through."""
-    lines = [
-        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-    ]
-    if isinstance(error, SyntaxError) and error.filename == str(path):
-        lines.append(error.lineno)
-    return _name(path) + (f":{lines[-1]}" if lines else "")
-
-
-async def _load_in_time(path: Path, names: tuple[str, ...]) -> _Loaded:
+async def _load_in_time(program: Program, wanted: _Wanted) -> _Loaded:
     try:
-        return await asyncio.wait_for(in_own_thread(lambda: _load(path, names)), _IMPORT_SECONDS)
+        return await asyncio.wait_for(in_own_thread(lambda: _load(program, wanted)), _IMPORT_SECONDS)
     except TimeoutError:
-        fault = (
-            f"{_name(path)}: It did not load in {_IMPORT_SECONDS} seconds. Move slow work into a function."
-        )
-        return _Loaded(faults=(fault,))
+        fix = "Move slow work into a function."
+        return _Loaded(faults=(f"{program.where()}: It did not load in {_IMPORT_SECONDS} seconds. {fix}",))
 
 
-def _load(path: Path, names: tuple[str, ...]) -> _Loaded:
-    module = ModuleType(f"walkon_tools_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    # Dataclasses and pydantic look their module up by name.
-    sys.modules[module.__name__] = module
+def _load(program: Program, wanted: _Wanted) -> _Loaded:
     try:
-        # From the source: a cached .pyc would miss a second edit within one second.
-        exec(compile(decode(path.read_bytes()), str(path), "exec"), vars(module))
+        names = vars(program.run())
+    except Misuse as error:
+        return _Loaded(faults=(f"{program.where(error)}: {error}",))
     except (Exception, SystemExit) as error:
-        cause = mask(f"{type(error).__name__}: {error}").text
+        cause = mask(error_without(f"{type(error).__name__}: {error}", program.secrets)).text
         fix = "Correct it, or install what it imports in Walkon's environment."
-        return _Loaded(faults=(f"{where(error, path)}: It cannot be loaded ({cause}). {fix}",))
-    functions, faults = {}, []
-    for name in names:
+        return _Loaded(faults=(f"{program.where(error)}: It cannot be loaded ({cause}). {fix}",))
+    functions, ask, faults = {}, None, []
+    for name in wanted.tools:
         try:
-            functions[name] = read_function(name, vars(module).get(name))
+            functions[name] = read_function(name, names.get(name), program)
         except Unusable as unusable:
-            faults.append(f"{_name(path)}: `{name}` {unusable}")
-    return _Loaded(functions=functions, faults=tuple(faults))
-
-
-def _own_names(persona: Persona) -> tuple[str, ...]:
-    return tuple(name for name in dict.fromkeys(persona.tools) if name not in BUILT_IN_TOOLS)
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_size
-
-
-def _name(path: Path) -> str:
-    return "/".join(path.parts[-3:])
+            faults.append(f"{program.where()}: `{name}` {unusable}")
+    if wanted.ask:
+        try:
+            ask = read_ask_function(wanted.ask, names.get(wanted.ask), program)
+        except Unusable as unusable:
+            faults.append(f"{program.where()}: `{wanted.ask}` {unusable}")
+    return _Loaded(functions=functions, ask=ask, faults=tuple(faults))

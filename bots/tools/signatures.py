@@ -1,4 +1,4 @@
-"""A typed function, read as a tool."""
+"""A typed function, read as a tool or as the writer of a reply."""
 
 import inspect
 import re
@@ -9,7 +9,8 @@ from typing import Any, get_args, get_type_hints
 import docstring_parser
 from pydantic import BaseModel, Field, create_model
 
-from bots.tools.declaring import Asker, ToolOptions, options_of
+from bots.tools.declaring import Asker, Conversation, ToolOptions, options_of
+from bots.tools.program import Program
 from bots.tools.tool import Arguments
 
 _NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
@@ -22,24 +23,60 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Function:
-    """A Python function, described for a model."""
+class OwnFunction:
+    """A function of a persona's tools.py."""
 
     name: str
-    description: str
     code: Callable[..., Any]
-    arguments: type[BaseModel]
+    program: Program
     askers: tuple[str, ...]
     """The parameters that take an Asker."""
     options: ToolOptions
 
-    def keywords(self, given: BaseModel, asker: Asker) -> dict[str, Any]:
+
+@dataclass(frozen=True, kw_only=True)
+class Function(OwnFunction):
+    """One that is a tool, described for a model."""
+
+    description: str
+    arguments: type[BaseModel]
+
+    def keywords(self, given: BaseModel) -> dict[str, Any]:
         fields = self.arguments.model_fields
-        values = {fields[field].alias or field: getattr(given, field) for field in fields}
-        return values | dict.fromkeys(self.askers, asker)
+        return {fields[field].alias or field: getattr(given, field) for field in fields}
 
 
-def read_function(name: str, code: object) -> Function:
+@dataclass(frozen=True, kw_only=True)
+class AskFunction(OwnFunction):
+    """One that writes the persona's reply."""
+
+    conversation: str
+    """The parameter that takes the Conversation."""
+
+
+def read_ask_function(name: str, code: object, program: Program) -> AskFunction:
+    if not callable(code):
+        raise Unusable("is not a function of this file. Define it, or take out `ask`.")
+    try:
+        hints, parameters = get_type_hints(code), inspect.signature(code).parameters
+    except Exception as error:
+        raise Unusable(f"has a signature that cannot be read ({error}). Import the types in it.") from error
+    askers = tuple(key for key in parameters if Asker in (hints.get(key), *get_args(hints.get(key))))
+    others = [key for key in parameters if key not in askers]
+    if (
+        len(others) != 1
+        or hints.get(others[0], Conversation) is not Conversation
+        or any(each.kind not in _BY_NAME for each in parameters.values())
+    ):
+        raise Unusable("must take `conversation: Conversation`, and nothing else but an `Asker`.")
+    if (options := options_of(code)).confirm:
+        raise Unusable("writes the reply, so it cannot wait for a button. Take out `confirm`.")
+    return AskFunction(
+        name=name, code=code, program=program, askers=askers, options=options, conversation=others[0]
+    )
+
+
+def read_function(name: str, code: object, program: Program) -> Function:
     if not callable(code):
         raise Unusable("is not a function of this file. Define it, or take it out of `tools`.")
     if _TAKEN.fullmatch(name) or not _NAME.fullmatch(name):
@@ -62,6 +99,7 @@ def read_function(name: str, code: object) -> Function:
         name=name,
         description=description or name.replace("_", " "),
         code=code,
+        program=program,
         arguments=arguments,
         askers=askers,
         options=options_of(code),
@@ -82,6 +120,8 @@ def _arguments(
         if Asker in (bare[key], *get_args(bare[key])):
             askers.append(key)
             continue
+        if bare[key] is Conversation:
+            raise Unusable("takes a Conversation, which a model cannot give. Name it under `ask` instead.")
         options: dict[str, Any] = {"description": described[key]} if described.get(key) else {}
         if parameter.default is not parameter.empty:
             options["default"] = parameter.default

@@ -1,11 +1,13 @@
 """What every tool is made of."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, Self
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -13,7 +15,25 @@ from pydantic_core import core_schema
 
 from bots.chat.outbound import File
 from bots.knowledge.passage import Passage
+from bots.model.tokens import clip
 from bots.model.types import ToolSpec
+from bots.text.secrets import MASK, mask
+from storage.text import storable
+
+_RESULT_TOKENS = 2000
+# Masked before the final cut, which could otherwise leave half a secret that no longer looks like one.
+_MASKED_CHARACTERS = 32_000
+# A shorter value is a setting such as a port, and would blank out ordinary words. An error can spare those.
+_SHORTEST_IN_RESULTS, _SHORTEST_IN_ERRORS = 8, 3
+
+
+class BadArguments(Exception):
+    """Arguments break a tool's schema."""
+
+    def __init__(self, faults: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self.faults = faults
+        """Where each is, and what is wrong there."""
 
 
 class Arguments(BaseModel):
@@ -29,6 +49,8 @@ class Result:
     text: str
     failed: bool = False
     """The model reads it as an error, and no answer can rest on it."""
+    may_have_acted: bool = False
+    """It was sent and got no answer, so the tool is not called again in this turn."""
     passages: tuple[Passage, ...] = ()
     item: str | None = None
     """Becomes the active one."""
@@ -51,6 +73,8 @@ class Tool:
     """A JSON Schema, and a way to call it."""
 
     name: str
+    title: str = ""
+    """What members and traces call it, if not by its name."""
     description: str
     parameters: Mapping[str, Any]
     read: Callable[[str], Any]
@@ -62,7 +86,9 @@ class Tool:
     may_end: bool = False
     """It hands the work to someone else. It is not counted, and may be called only once."""
     owner: str | None = None
-    """The persona whose tools.py it is from."""
+    """The persona whose `tools` gives it, unless it is built in."""
+    is_remote: bool = False
+    """Its description and its results are written by an MCP server."""
 
     @classmethod
     def taking(cls, arguments: type[BaseModel], **fields: Any) -> Self:
@@ -92,7 +118,37 @@ def as_json(value: object) -> str:
 def spelled_out(name: str, arguments: Mapping[str, object]) -> str:
     """For a member, with every character visible."""
     text = f"{name}({', '.join(f'{key}={as_json(value)}' for key, value in arguments.items())})"
+    return printable(text)
+
+
+def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def for_model(text: str, secrets: Iterable[str], *, failed: bool = False) -> str:
+    """What a tool gave, masked and cut. `secrets`: the keys that the tool is known to have."""
+    text = (error_without if failed else result_without)(storable(text[:_MASKED_CHARACTERS]), secrets)
+    return clip(mask(text).text, _RESULT_TOKENS) or '""'
+
+
+def result_without(text: str, secrets: Iterable[str]) -> str:
+    return _without(text, [each for each in secrets if len(each) >= _SHORTEST_IN_RESULTS])
+
+
+def error_without(text: str, secrets: Iterable[str]) -> str:
+    return _without(text, [each for each in secrets if len(each) >= _SHORTEST_IN_ERRORS])
+
+
+def _without(text: str, secrets: Sequence[str]) -> str:
+    """Also as they are written in an address, in JSON or by Python."""
+    forms = {
+        form
+        for each in map(storable, secrets)
+        for form in (each, quote(each), quote(each, safe=""), json.dumps(each)[1:-1], repr(each)[1:-1])
+    }
+    return (
+        re.sub("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), MASK, text) if forms else text
+    )
 
 
 @lru_cache

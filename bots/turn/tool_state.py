@@ -20,6 +20,8 @@ class ToolState:
     """A tool has worked with the member's own records."""
     offered: str = ""
     """The call that waits for a confirmation."""
+    in_doubt: set[str] = field(default_factory=set)
+    """The MCP tools of which a call may have acted without giving a result."""
     interrupted: list[Entry] | None = None
     """The journal of this turn's earlier tries, once read, less the entries that have been matched."""
     next_entry: int = 0

@@ -181,6 +181,13 @@ class AdminLines:
     document_in_use: str = "**{persona}** now answers from it, for anyone in this workspace."
     documents_none: str = "There are no documents yet. Add one with `/walkon-admin docs add`."
     document_from_chat: str = ", added in chat"
+    cache_cleared: str = "Erased {results}."
+    cache_off: str = (
+        "Tools now run every time, and no result is stored. `/walkon-admin cache on` undoes this."
+    )
+    cache_on: str = "Stored results are used again."
+    cache_off_in_folder: str = "The cache stays off, since walkon.yaml has `tool_cache: false`."
+
     sources_none: str = "There is no website or repository yet. Add one with `/walkon-admin docs add`."
     file_or_address: str = "Give a file or an address, not both."
     address_added: str = "Added {address}: {documents}."
@@ -416,6 +423,7 @@ class AdminLines:
     why_read_from_thread: str = "{count} read from the thread"
     why_as_guest: str = ", as the guest of {host}"
     why_walks_on: str = "{guest} walks on"
+    why_cache_hit: str = "{name} was not run; its result was stored {age} ago"
     why_documents_of: str = "the documents of {persona}"
     why_sure: str = "sure enough to quote"
     why_unsure: str = "too unsure to quote"

@@ -1,6 +1,7 @@
 """`walkon ask` and `walkon search`."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -35,8 +36,11 @@ def _question_options(command: Function) -> Function:
 @_question_options
 @click.option("--conversation", metavar="NAME", help="Continue the conversation of that name.")
 @click.option("--why", is_flag=True, help="Explain the answer, stage by stage.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor store the results of cached tools.")
 @click.pass_obj
-def ask(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool, **given: object) -> None:
+def ask(
+    invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool, no_cache: bool, **given: object
+) -> None:
     """Put a question through the whole core."""
 
     async def answer(core: "Core", question: "Question") -> Result:
@@ -45,7 +49,7 @@ def ask(invocation: Invocation, /, text: tuple[str, ...], jsonl: bool, why: bool
 
         return results.of_turn(await asking.ask(core, question), why=why)
 
-    if result := complete(_serve(invocation, answer, " ".join(text), jsonl, given)):
+    if result := complete(_serve(invocation, answer, " ".join(text), jsonl, given, no_cache=no_cache)):
         from walkon.cli.results import turn_as_text
 
         click.echo(turn_as_text(result))
@@ -78,6 +82,8 @@ async def _serve(
     text: str,
     jsonl: bool,
     given: dict[str, object],
+    *,
+    no_cache: bool = False,
 ) -> Result | None:
     from walkon.api.asking import BadQuestion, Question
     from walkon.cli.jsonl import answer_lines
@@ -85,7 +91,10 @@ async def _serve(
     if jsonl == bool(text.strip()):
         raise click.UsageError("Give either the question, or --jsonl to read questions from standard input.")
     options = {name: value for name, value in given.items() if value}
-    async with indexed(invocation.folder()) as parts:
+    folder = invocation.folder()
+    if no_cache:
+        folder = replace(folder, settings=folder.settings.model_copy(update={"tool_cache": False}))
+    async with indexed(folder) as parts:
         if jsonl:
             await answer_lines(
                 lambda line: answer(

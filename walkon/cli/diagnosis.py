@@ -18,7 +18,12 @@ from bots.model.catalog import Models
 from bots.model.errors import ModelError
 from bots.model.probe import probe
 from bots.runtime.workspace import is_served
+from bots.text.formatting import count, shorten
+from bots.tools.mcp_messages import Down
+from bots.tools.mcp_servers import Server, listed_in
+from bots.tools.tool import printable
 from bots.wording.lines import PlatformLines
+from personas.faults import suggest
 from personas.fields import Staff
 from storage import inbox, marks, workspaces
 from storage.database import Database
@@ -39,6 +44,7 @@ async def diagnose(folder: BotFolder) -> AsyncIterator[Finding]:
         "Database": lambda: _database(folder, stored),
         "Platforms": lambda: _platforms(folder, stored),
         "Model": lambda: _models(folder),
+        "MCP servers": lambda: _mcp_servers(folder),
         "Embedding model": lambda: _embedder(folder),
         "Reranker": lambda: _reranker(folder),
     }
@@ -119,6 +125,42 @@ async def _models(folder: BotFolder) -> list[Finding]:
         for model in models:
             users = [persona for persona in folder.cast.values() if model in catalog.behind(persona.model)]
             findings += await _guarded(f"Model {model.name}", probe(model, users))
+    return findings
+
+
+async def _mcp_servers(folder: BotFolder) -> list[Finding]:
+    checks = (
+        _guarded(f"MCP server {name}", _mcp_server(folder, name)) for name in folder.settings.mcp_servers
+    )
+    return [finding for findings in await asyncio.gather(*checks) for finding in findings]
+
+
+async def _mcp_server(folder: BotFolder, name: str) -> list[Finding]:
+    """Lists its tools, and calls none."""
+    subject, settings = f"MCP server {name}", folder.settings.mcp_servers[name]
+    server = Server(name, settings, folder.path, logs=False)
+    try:
+        tools = await server.tools(wait=True)
+    except Down as down:
+        return [Finding(subject=subject, ok=False, detail=str(down))]
+    finally:
+        await server.close()
+    lines = [f"It has {count(len(tools), 'tool')}."]
+    for tool in tools:
+        users = ", ".join(each.id for each in folder.cast.values() if listed_in(each.tools, tool))
+        button = "after a button" if settings.confirms(tool.name) else "with no button"
+        use = f"for {users}, {button}" if users else "unused"
+        lines.append(printable(f"{tool.title} ({use}): {shorten(tool.description, 80)}".removesuffix(": ")))
+    findings = [Finding(subject=subject, ok=True, detail="\n".join(lines))]
+    titles = [tool.title for tool in tools]
+    named = [
+        *((each.id, title) for each in folder.cast.values() for title in each.tools),
+        *((f"`mcp_servers.{name}.tools`", f"{name}.{tool}") for tool in settings.tools),
+    ]
+    for by, title in named:
+        if title.startswith(f"{name}.") and title not in (*titles, f"{name}.*"):
+            detail = f"{by} names `{title}`, which the server does not have. {suggest(title, titles)}"
+            findings.append(Finding(subject=subject, ok=False, detail=printable(detail)))
     return findings
 
 

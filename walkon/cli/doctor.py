@@ -8,7 +8,7 @@ from walkon.cli.running import Invocation, complete
 @click.command()
 @click.pass_context
 def doctor(context: click.Context) -> None:
-    """Probe tokens, permissions, models and the database, and say how to fix each fault."""
+    """Probe tokens, permissions, models, MCP servers and the database, and say how to fix each fault."""
     if faults := complete(_report(context.obj)):
         click.echo(f"{faults} {'fault' if faults == 1 else 'faults'} found.")
         context.exit(1)

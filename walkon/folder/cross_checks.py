@@ -1,10 +1,12 @@
 """Whether the names in a bot folder's files refer to things that exist."""
 
 import ast
+import importlib.util
 import re
 from collections.abc import Collection, Mapping
 
 from bots.config.settings import ChannelSettings, Settings
+from bots.tools.mcp_servers import NEEDS_EXTRA
 from bots.wording.phrasebook import Phrasebook
 from personas.cast import bad_references
 from personas.faults import Fault, suggest
@@ -37,6 +39,8 @@ def check_settings(settings: Settings, file: YamlFile, cast: Mapping[str, Person
         problem = "Any admin of a served workspace can raise these budgets from chat."
         fix = "Add `ceiling: true` under `budgets`, or `ceiling: false` to allow it."
         file.report(("budgets",), problem, fix, warning=True)
+    if settings.mcp_servers and importlib.util.find_spec("mcp") is None:
+        file.report(("mcp_servers",), "Their tools are left out.", NEEDS_EXTRA, warning=True)
     for name in settings.wording:
         if name not in (known := Phrasebook().phrases()):
             problem = f"No built-in line is called `{name}`, so it is ignored."
@@ -76,10 +80,23 @@ def check_persona(persona: Persona, file: YamlFile, ids: Collection[str], settin
         file.report(*bad)
     if settings_file.is_parsed:
         _check_name(file, ("model",), persona.model, settings_file.written("models"), "model")
+        _check_servers(persona, file, settings_file.written("mcp_servers"))
     for index, test in enumerate(persona.tests):
         _check_name(file, ("tests", index, "persona"), test.persona, ids, "persona")
         for step, turn in enumerate(test.then):
             _check_name(file, ("tests", index, "then", step, "persona"), turn.persona, ids, "persona")
+
+
+def _check_servers(persona: Persona, file: YamlFile, servers: Collection[str]) -> None:
+    """Which tools a server has is known only once it runs, and is for `walkon doctor` to check."""
+    for index, name in enumerate(persona.tools):
+        server, dot, tool = name.partition(".")
+        if dot and server not in servers:
+            fix = suggest(server, servers, "Add it under `mcp_servers` in the settings.")
+            file.report(("tools", index), f"No server is called `{server}` under `mcp_servers`.", fix)
+        elif dot and (not tool or ("*" in tool and tool != "*")):
+            fix = f"Write a tool's whole name after `{server}.`, or `{server}.*` for all of them."
+            file.report(("tools", index), f"`{name}` names no tool.", fix)
 
 
 def check_tools(persona: Persona, file: YamlFile, code: str, code_file: str | None) -> None:
@@ -95,12 +112,17 @@ def check_tools(persona: Persona, file: YamlFile, code: str, code_file: str | No
     functions = [
         node.name for node in module.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     ]
-    known = [*BUILT_IN_TOOLS, *(name for name in functions if not name.startswith("_"))]
+    imports = (node for node in module.body if isinstance(node, ast.ImportFrom))
+    imported = [alias.asname or alias.name for node in imports for alias in node.names]
+    public = [name for name in (*functions, *imported) if not name.startswith("_")]
+    known, where = [*BUILT_IN_TOOLS, *public], code_file or f"personas/{persona.id}/tools.py"
     for index, name in enumerate(persona.tools):
-        if name not in known:
-            where = code_file or f"personas/{persona.id}/tools.py"
+        if name not in known and "." not in name:
             problem = f"`{name}` is neither a built-in tool nor a public function of {where}."
             file.report(("tools", index), problem, suggest(name, known))
+    if persona.ask and persona.ask not in public:
+        fix = suggest(persona.ask, public, "Define it there, or remove this line.")
+        file.report(("ask",), f"`{persona.ask}` is not a public function of {where}.", fix)
 
 
 def _check_name(file: YamlFile, at: At, name: str | None, known: Collection[str], kind: str) -> None:

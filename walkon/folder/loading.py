@@ -24,6 +24,8 @@ from walkon.folder.env_file import ENV_FILE, parse_env
 
 SETTINGS_FILE = "walkon.yaml"
 _YAML = (".yaml", ".yml")
+# A server of files would otherwise have each path in its results masked.
+_NO_SECRETS = {"HOME", "PATH", "PWD", "USER", "USERPROFILE"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,7 @@ class _Reader:
         found = self.yaml_named(self._root, "walkon")
         text = self._text(found) if found else ""
         settings_file = YamlFile(text, found.name if found else SETTINGS_FILE, env)
-        settings = settings_file.read(settings_schema())
+        settings = _with_secrets(settings_file.read(settings_schema()), settings_file, env)
         personas = self._personas()
         cast = {persona.id: persona for persona, _ in personas}
         check_settings(settings, settings_file, cast)
@@ -187,6 +189,15 @@ class _Reader:
 
     def _report(self, path: Path, problem: str, fix: str, *, warning: bool = False) -> None:
         self._faults.append(Fault(self._name(path), None, problem, fix, warning))
+
+
+def _with_secrets(settings: Settings, file: YamlFile, env: Mapping[str, str]) -> Settings:
+    """Tells each MCP server's settings which of their values came from variables."""
+    servers = {}
+    for name, server in settings.mcp_servers.items():
+        variables = sorted(file.variables("mcp_servers", name) - _NO_SECRETS)
+        servers[name] = server.model_copy(update={"secrets": tuple(filter(None, map(env.get, variables)))})
+    return settings.model_copy(update={"mcp_servers": servers})
 
 
 def settings_schema() -> type[Settings]:

@@ -8,6 +8,8 @@ from bots.turn.turn import Turn
 from personas.schema import Persona
 from storage.consultations import Inherit, SpecialistLine
 
+MOST_DEPTH = 3
+
 
 @dataclass(kw_only=True)
 class Consultation:
@@ -29,6 +31,10 @@ class Consultation:
     def waiting(self) -> list[str]:
         """Itself and all above it."""
         return [self.persona.id, *(self.caller.waiting if self.caller else ())]
+
+    @property
+    def may_consult(self) -> bool:
+        return len(self.waiting) <= MOST_DEPTH
 
     @property
     def summary(self) -> str:

@@ -17,7 +17,6 @@ from bots.turn.agent.toolbox import Toolbox
 from bots.turn.turn import Turn
 from storage.consultations import SpecialistLine
 
-MOST_DEPTH = 3
 MOST_CONSULTATIONS = 8
 
 
@@ -53,7 +52,7 @@ async def consult(caller: Consultation, request: Request) -> Result:
             consultation.add(line)
     consultation.add(tree.new_line(turn, "prompt", caller.persona, request.prompt))
     async with equipped(consultation):
-        result = await answer(consultation, caller.persona)
+        result = await answer(consultation, caller.persona, consult)
     consultation.add(tree.new_line(turn, "error" if result.failed else "answer", specialist, result.text))
     return replace(result, text=consultation.lines[-1].text)
 
@@ -68,7 +67,7 @@ async def equipped(consultation: Consultation, *more: Toolset) -> AsyncIterator[
         tools += [search_tool(turn, persona) if tool.name == "search" else tool for tool in caller.tools]
     consultation.tools = tools
     toolsets = [toolset_of(tools)]
-    if len(consultation.waiting) <= MOST_DEPTH:
+    if consultation.may_consult:
         toolsets.append(toolset_of(specialist_tools(consultation, partial(consult, consultation))))
     async with consultation.toolbox.opened([*toolsets, *more]):
         yield

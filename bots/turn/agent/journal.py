@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from bots.text.formatting import fill
-from bots.tools.tool import Result, as_json, failure
+from bots.tools.tool import Result, Tool, as_json, failure
 from bots.turn.turn import Turn
 from bots.util import codec
 from storage import journal
@@ -12,12 +12,24 @@ from storage.journal import Entry
 from storage.tables import Json
 
 
-async def once(turn: Turn, tool: str, arguments: Json, run: Callable[[], Awaitable[Result]]) -> Result:
+async def once(turn: Turn, tool: Tool, arguments: Json, run: Callable[[], Awaitable[Result]]) -> Result:
+    tool_state = turn.tool_state
+    if earlier := _match(await interrupted(turn), tool_state.mismatched, tool.name, arguments):
+        result = _recorded(turn, earlier, arguments)
+    elif tool.name in tool_state.in_doubt:
+        # Whatever its arguments: a model words the same call differently the second time.
+        return failure(fill(turn.phrasebook.tool_prompts.not_sent_again, name=tool.name))
+    else:
+        result = await _journalled(turn, tool.name, arguments, run)
+    if result.may_have_acted and tool.is_remote:
+        tool_state.in_doubt.add(tool.name)
+    return result
+
+
+async def _journalled(turn: Turn, tool: str, arguments: Json, run: Callable[[], Awaitable[Result]]) -> Result:
     if turn.inbox_id is None:
         return await run()
     tool_state, database = turn.tool_state, turn.core.database
-    if earlier := _match(await interrupted(turn), tool_state.mismatched, tool, arguments):
-        return _recorded(turn, earlier, arguments)
     entry = Entry(
         inbox_id=turn.inbox_id,
         number=tool_state.next_entry,
@@ -54,7 +66,8 @@ async def interrupted(turn: Turn) -> list[Entry]:
 def _recorded(turn: Turn, entry: Entry, arguments: Json) -> Result:
     prompts, then = turn.phrasebook.tool_prompts, as_json(entry.arguments)
     if entry.result is None:
-        return failure(fill(prompts.tool_interrupted, name=entry.tool, arguments=then))
+        text = fill(prompts.tool_interrupted, name=entry.tool, arguments=then)
+        return Result(text=text, failed=True, may_have_acted=True)
     turn.audience.take_on(entry.result["limits"], private=entry.result["private"])
     turn.tool_state.personal = True
     result = codec.load(Result, entry.result["result"])

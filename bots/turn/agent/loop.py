@@ -46,6 +46,10 @@ async def rounds(
 ) -> AsyncGenerator[Round, None]:
     """Yields each reply before its calls are run. It ends early after a call that ends the work."""
     rest_on(turn, task.persona, passages)
+    if toolbox.has_remote_tools:
+        task = replace(
+            task, instructions=[*task.instructions, turn.phrasebook.tool_prompts.remote_tools_prompt]
+        )
     tail: list[ChatMessage] = []
 
     async def call_model(*, last: bool) -> tuple[Asking, ChatReply]:

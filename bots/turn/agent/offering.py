@@ -15,10 +15,10 @@ _SHOWN_CHARACTERS = 1000
 
 
 async def offer(turn: Turn, tool: Tool, arguments: Json) -> Result:
-    prompts, shown = turn.phrasebook.tool_prompts, spelled_out(tool.name, arguments)
+    prompts, shown = turn.phrasebook.tool_prompts, spelled_out(tool.title or tool.name, arguments)
     if turn.by_program:
         lines = turn.phrasebook.program_lines
-        if (note := fill(lines.needs_a_button, name=tool.name)) not in turn.output.notes:
+        if (note := fill(lines.needs_a_button, name=tool.title or tool.name)) not in turn.output.notes:
             turn.output.notes.append(note)
         return failure(lines.cannot_confirm)
     # Buttons have one label for all calls, so a second pair could not be told from the first.

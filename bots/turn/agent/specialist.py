@@ -1,4 +1,4 @@
-"""A specialist's answer: by its rules or an approved one, else from its model, else quoted, else canned."""
+"""A specialist's answer: by a rule or an approved one, else written, else quoted, else canned."""
 
 import asyncio
 import logging
@@ -15,12 +15,14 @@ from bots.safety.outgoing import OutgoingFilter
 from bots.text.formatting import fill
 from bots.tools.tool import Result, failure
 from bots.turn.agent import tree
-from bots.turn.agent.checking import off_loop, texts_of
+from bots.turn.agent.checking import Withheld, off_loop, texts_of
 from bots.turn.agent.consultation import Consultation
 from bots.turn.agent.loop import Round, rounds
 from bots.turn.agent.prompting import Asking, Task, grounding_instructions
 from bots.turn.agent.reading_replies import read_reply
 from bots.turn.agent.retrieving import passages_to_send, rest_on, retrieve, shareable
+from bots.turn.agent.running import Failed
+from bots.turn.agent.workflow import Consult, ask_function
 from personas.rules import first_reply
 from personas.schema import Persona, Rule
 from storage.consultations import SpecialistLine
@@ -31,7 +33,7 @@ MOST_TOKENS = 60_000
 _ROUNDS = 5
 
 
-async def answer(consultation: Consultation, caller: Persona) -> Result:
+async def answer(consultation: Consultation, caller: Persona, consult: Consult) -> Result:
     """To the last of its lines."""
     turn, persona, prompts = (
         consultation.turn,
@@ -46,7 +48,12 @@ async def answer(consultation: Consultation, caller: Persona) -> Result:
     ):
         return reply
     unknown = failure(fill(prompts.specialist_does_not_know, name=persona.name))
-    if model := turn.model(persona):
+    if persona.ask:
+        try:
+            return await _by_function(consultation, consult) or unknown
+        except Failed as failed:
+            turn.trace.note(steps.Specialist(of=persona.id, error=str(failed)))
+    elif model := turn.model(persona):
         try:
             return await _written(consultation, caller, model) or unknown
         except ModelError as error:
@@ -98,6 +105,18 @@ async def _quotation(consultation: Consultation, question: str) -> Result | None
     rest_on(turn, consultation.persona, quotation.passages)
     turn.trace.note(steps.Specialist(of=consultation.persona.id, by="quoting"))
     return Result(text=quotation.text)
+
+
+async def _by_function(consultation: Consultation, consult: Consult) -> Result | None:
+    trace, persona = consultation.turn.trace, consultation.persona
+    *history, question = [_as_line(line) for line in consultation.lines if line.role not in ("tool", "error")]
+    try:
+        reply = await ask_function(consultation, consult, question.text, history)
+    except Withheld as withheld:
+        trace.note(steps.Specialist(of=persona.id, withheld=withheld.why))
+        return None
+    trace.note(steps.Specialist(of=persona.id, by=f"the function {persona.ask}"))
+    return Result(text=reply.text) if reply else None
 
 
 async def _written(consultation: Consultation, caller: Persona, model: ChatModel) -> Result | None:

@@ -1,7 +1,7 @@
 """The tools that one persona has in one turn, and the checks that every call passes."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
@@ -13,7 +13,7 @@ from bots.knowledge.passage import Passage
 from bots.model.tokens import clip
 from bots.model.types import ToolCall, ToolSpec
 from bots.text.formatting import fill
-from bots.tools.tool import Result, Tool, Toolset, failure
+from bots.tools.tool import BadArguments, Result, Tool, Toolset, failure
 from bots.turn.agent.journal import once
 from bots.turn.agent.offering import offer
 from bots.turn.turn import Turn
@@ -48,6 +48,10 @@ class Toolbox:
     def specs(self) -> list[ToolSpec]:
         return [tool.spec for tool in self._tools.values()]
 
+    @property
+    def has_remote_tools(self) -> bool:
+        return any(tool.is_remote for tool in self._tools.values())
+
     def may_end(self, name: str) -> bool:
         return name in self._tools and self._tools[name].may_end
 
@@ -67,8 +71,10 @@ class Toolbox:
 
     async def run(self, name: str, arguments: str) -> Result:
         turn, result = self._turn, await self._checked(name, arguments)
-        known = name in self._tools
-        turn.trace.note(steps.ToolUse(name=name if known else "(unknown)", failed=result.failed))
+        tool = self._tools.get(name)
+        turn.trace.note(
+            steps.ToolUse(name=(tool.title or name) if tool else "(unknown)", failed=result.failed)
+        )
         turn.part.active_item = result.item or turn.part.active_item
         if result.file:
             turn.output.files.append(result.file)
@@ -89,13 +95,16 @@ class Toolbox:
         try:
             given = tool.read(written)
         except ValidationError as error:
-            return failure(fill(prompts.bad_arguments, name=name, faults=_faults(error)))
+            faults = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
+            return failure(fill(prompts.bad_arguments, name=name, faults=_worded(faults)))
+        except BadArguments as error:
+            return failure(fill(prompts.bad_arguments, name=name, faults=_worded(error.faults)))
         except Exception as error:  # From a validator of the admin's own.
             return failure(fill(prompts.bad_arguments, name=name, faults=type(error).__name__))
         if tool.confirm:
             return await offer(turn, tool, json.loads(written))
         if tool.has_effects:
-            return await once(turn, name, json.loads(written), partial(tool.run, given))
+            return await once(turn, tool, json.loads(written), partial(tool.run, given))
         return await tool.run(given)
 
 
@@ -111,6 +120,5 @@ def _mended(written: str) -> str:
     return written
 
 
-def _faults(error: ValidationError) -> str:
-    faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}." for each in error.errors())
-    return " ".join(clip(fault, _ECHOED_TOKENS) for fault in list(faults)[:_FAULTS])
+def _worded(faults: Sequence[tuple[str, str]]) -> str:
+    return " ".join(clip(f"{at or 'arguments'}: {what}.", _ECHOED_TOKENS) for at, what in faults[:_FAULTS])

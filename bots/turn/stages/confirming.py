@@ -26,12 +26,16 @@ async def confirm(turn: Turn, cue: Cue) -> Answer:
     allowed, owner = _take_up(turn, cue), turn.cast.get(data.owner or "")
     tools = [tool for tool in await custom_tools(turn, owner) if tool.name == data.tool] if owner else []
     # A turn that is run again must not deny what its first try has done.
-    expired = turn.now - data.offered_at > OFFER_SECONDS and not await interrupted(turn)
-    if expired or not (allowed and tools):
+    was_tried = bool(await interrupted(turn))
+    if was_tried and not (allowed and tools):
+        return notice(prompts.call_failed, "cued")
+    if not allowed or (turn.now - data.offered_at > OFFER_SECONDS and not was_tried):
         return notice(prompts.call_expired, "cued")
+    if not tools:
+        return notice(prompts.call_unavailable, "cued")
     toolbox = Toolbox(turn, [replace(tools[0], confirm=False)])
     result = await toolbox.run(data.tool, as_json(data.arguments))
-    if report := await _report(turn, spelled_out(data.tool, data.arguments), result):
+    if report := await _report(turn, spelled_out(tools[0].title or data.tool, data.arguments), result):
         return replace(report, outcome="cued")
     text = prompts.call_failed if result.failed else fill(prompts.call_done, result=result.text)
     return Answer(outcome="cued", text=text)
@@ -54,7 +58,7 @@ def _take_up(turn: Turn, cue: Cue) -> bool:
 
 async def _report(turn: Turn, call: str, result: Result) -> Answer | None:
     model = turn.model(turn.speaker)
-    if model is None:
+    if model is None or turn.speaker.ask:
         return None
     told = fill(turn.phrasebook.tool_prompts.confirmed_prompt, call=call, result=result.said)
     try:

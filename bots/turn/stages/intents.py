@@ -133,7 +133,7 @@ def _list_documents(turn: Turn) -> Answer | None:
     shelves = [(each, found) for each in (turn.speaker, *colleagues) if (found := _documents(turn, each))]
     if not shelves:
         # Its tools may fetch documents that we know nothing of.
-        return None if turn.speaker.tools else notice(lines.no_documents, "fallback")
+        return None if turn.speaker.tools or turn.speaker.ask else notice(lines.no_documents, "fallback")
     share, listing = max(_LISTED_TITLES // len(shelves), 3), []
     for persona, documents in shelves[:_LISTED_TITLES]:
         rest_on(turn, persona, documents.values())

@@ -1,4 +1,4 @@
-"""The speaker's answer: from its model, else quoted from its documents, else canned."""
+"""The speaker's answer: from its `ask` function or its model, else quoted from its documents, else canned."""
 
 import logging
 from dataclasses import replace
@@ -9,7 +9,11 @@ from bots.knowledge.search.quoting import quote
 from bots.knowledge.search.restating import merged, restate
 from bots.model.chat import ChatModel
 from bots.model.errors import Filtered, ModelError
-from bots.turn.agent.grounding import is_strict, may_know
+from bots.turn.agent.checking import Withheld, grade
+from bots.turn.agent.consulting import consult, speakers_consultation
+from bots.turn.agent.grounding import is_strict, may_know, passages_used
+from bots.turn.agent.prompting import as_line
+from bots.turn.agent.reading_replies import asks_back
 from bots.turn.agent.retrieving import (
     NOTHING,
     last_passages,
@@ -22,6 +26,8 @@ from bots.turn.agent.retrieving import (
     said_before,
     shareable,
 )
+from bots.turn.agent.running import Failed
+from bots.turn.agent.workflow import ask_function
 from bots.turn.moves import SILENCE, Answer, Move
 from bots.turn.stages.cameos import candidates
 from bots.turn.stages.canned import canned, puzzled
@@ -29,6 +35,7 @@ from bots.turn.stages.generating import NoAnswer, generate
 from bots.turn.stages.overhearing import is_none_of_ours
 from bots.turn.stages.routing import hand_to
 from bots.turn.stages.screening_in import heed_filter
+from bots.turn.stages.screening_out import withhold
 from bots.turn.stages.suggesting import with_suggestions
 from bots.turn.turn import Turn
 
@@ -39,13 +46,18 @@ async def respond(turn: Turn) -> Move:
     if answer := await puzzled(turn):
         return answer
     model = None if turn.spend.spent else turn.model(turn.speaker)
-    findings = await _find(turn, thorough=model is None)
-    good_enough = findings.promising if model else findings.answers
+    has_writer = bool(model or turn.speaker.ask)
+    findings = await _find(turn, thorough=not has_writer)
+    good_enough = findings.promising if has_writer else findings.answers
     if not good_enough and (colleague := await _colleague_who_knows(turn, findings)):
         return hand_to(turn, colleague)
     if is_none_of_ours(turn, findings):
         return SILENCE
-    if model:
+    if turn.speaker.ask:
+        if written := await _ask_function(turn, findings):
+            return written
+        findings = await _find(turn, thorough=True)
+    elif model:
         try:
             result, findings = await _ask_model(turn, model, findings)
         except ModelError as error:
@@ -61,6 +73,44 @@ async def respond(turn: Turn) -> Move:
                 return await with_suggestions(turn, await canned(turn), findings)
         findings = await _find(turn, thorough=True)
     return await _quotation(turn, findings) or await with_suggestions(turn, await canned(turn), findings)
+
+
+async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
+    """None if it fails, which is met like a model's failure."""
+    if _is_idle_talk(turn, findings):
+        return await canned(turn)
+    # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
+    said = (*turn.history, *(line for line in turn.output.exchange if line.role == "assistant"))
+    try:
+        reply = await ask_function(
+            speakers_consultation(turn), consult, question_of(turn), map(as_line, said)
+        )
+        turn.trace.note(steps.Respond(by=f"the function {turn.speaker.ask}"))
+        if reply is None:
+            return await with_suggestions(turn, await canned(turn), findings)
+        await grade(turn, reply.text)
+    except Withheld as withheld:
+        return await withhold(turn, withheld)
+    except (Failed, ModelError) as error:
+        turn.trace.note(steps.Respond(error=str(error)))
+        cause = error.error if isinstance(error, Failed) else error
+        return heed_filter(turn) if isinstance(cause, Filtered) and cause.is_self_harm else None
+    turn.trace.note(steps.ScreenOut(passed=True))
+    used = passages_used(reply.text, (), reply.passages)
+    remember(turn, used)
+    return Answer(
+        outcome="answered",
+        text=reply.text,
+        passages=used,
+        others=others_than(used, findings),
+        asks=asks_back(reply.text),
+        screened=True,
+    )
+
+
+def _is_idle_talk(turn: Turn, findings: Findings) -> bool:
+    """It was only overheard, and is not on the speaker's subject."""
+    return turn.job.overheard and not findings.on_subject and (turn.has_documents or turn.stage.nobodys_job)
 
 
 async def _ask_model(turn: Turn, model: ChatModel, findings: Findings) -> tuple[Move | NoAnswer, Findings]:
@@ -168,7 +218,7 @@ def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
     """False when the only right reply is "I don't know", which needs no model."""
     if findings.on_subject if turn.job.overheard else findings.plausible:
         return True
-    if turn.job.overheard and (turn.has_documents or turn.stage.nobodys_job):
+    if _is_idle_talk(turn, findings):
         return False
     if not is_strict(turn):
         return True

@@ -1,6 +1,7 @@
 import pytest
 
-from bots.turn.agent.consulting import MOST_CONSULTATIONS, MOST_DEPTH
+from bots.turn.agent.consultation import MOST_DEPTH
+from bots.turn.agent.consulting import MOST_CONSULTATIONS
 from bots.turn.agent.specialist import MOST_TOKENS
 from tests.fakes.model import Call, Fail, Say, last_text
 from tests.tooling import TRAINS, folder, results, tools

@@ -1,5 +1,6 @@
 import asyncio
 import re
+import sys
 import textwrap
 from pathlib import Path
 
@@ -224,8 +225,88 @@ async def test_a_private_personas_call_is_confirmed_and_reported_in_private(shop
     assert post.place.is_direct and reply.place.is_direct and ledger(bot) == "7;"
 
 
-async def test_the_manuals_way_to_a_key_in_the_env_file_works(start_bot, model):
-    [reading] = re.findall(r"```python\n(import os\n.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+async def test_the_manuals_way_to_a_key_works_and_follows_the_env_file(start_bot, model):
+    [reading] = re.findall(
+        r"```python\n(from walkon import secret\n.*?)```", MANUAL.read_text("utf-8"), re.DOTALL
+    )
     files = {FILE: f"{reading}\ndef length():\n    return len(SHOP_KEY)\n", ".env": "SHOP_KEY=a${b}c\n"}
     bot = await start_bot(folder(model, files=files, shop={"tools": ["length"]}))
     assert await called(bot, model, Call("length")) == ["6"]
+    write_folder(bot.path, {".env": "SHOP_KEY=ab\n"})
+    await bot.core.reload()
+    assert await called(bot, model, Call("length")) == ["2"]
+
+
+async def test_a_key_that_was_read_is_in_no_result_and_no_error(start_bot, model):
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        from walkon import secret
+        def show():
+            return {"used": ThreadPoolExecutor().submit(lambda: secret("SHOP_KEY")).result()}
+        def fail():
+            raise OSError(f"No answer from https://shop.example/?k={secret('SHOP_KEY').replace(' ', '%20')}")
+    """
+    files = {FILE: code, ".env": "SHOP_KEY='plum tree walnut'\n"}
+    bot = await start_bot(folder(model, files=files, shop={"tools": ["show", "fail"]}))
+    shown, failed = await called(bot, model, Call("show"), Call("fail"))
+    assert shown == '{"used": "[masked]"}'
+    assert failed.endswith("https://shop.example/?k=[masked]")
+
+
+def test_a_key_that_is_not_set_is_named_with_its_line(tmp_path):
+    code = "from walkon import secret\nKEY = secret('NO_SUCH_KEY')\ndef go(): ..."
+    files = {FILE: code, "personas/shop/persona.yaml": {"tools": ["go"]}}
+    [problem] = problems(load_folder(write_folder(tmp_path, files)).cast)
+    assert problem.startswith("personas/shop/tools.py:2: The variable NO_SUCH_KEY is not set.")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import storage\ndef go(): return storage.WORD",
+        "from storage import go",
+        "from . import storage\ndef go(): return storage.WORD",
+        "from .storage import *\ndef go(): return WORD",
+        "def go():\n    import lib.deep.words\n    return lib.deep.words.WORD",
+        "from lib.deep import words as w\ndef go(): return w.WORD",
+    ],
+)
+async def test_code_imports_from_its_own_folder_and_follows_edits_there(start_bot, model, code):
+    helper = "WORD = '{}'\ndef go(): return WORD"
+    files = {
+        FILE: code,
+        "personas/shop/storage.py": helper.format("one"),
+        "personas/shop/lib/deep/__init__.py": "from . import words",
+        "personas/shop/lib/deep/words.py": "from ...storage import WORD",
+    }
+    bot = await start_bot(folder(model, files=files, shop={"tools": ["go"]}))
+    assert await called(bot, model, Call("go")) == ["one"]
+    write_folder(bot.path, {"personas/shop/storage.py": helper.format("second")})
+    assert await called(bot, model, Call("go")) == ["second"]
+    assert not hasattr(sys.modules["storage"], "WORD")
+
+
+async def test_two_personas_each_import_their_own_helpers(start_bot, model):
+    files = {f"personas/{key}/tools.py": "from helpers import go" for key in ("shop", "bank")}
+    files |= {f"personas/{key}/helpers.py": f"def go(): return '{key}'" for key in ("shop", "bank")}
+    bot = await start_bot(folder(model, files=files, shop={"tools": ["go"]}, bank={"tools": ["go"]}))
+    loaded = [await bot.core.functions.of(each) for each in bot.core.directory.snapshot.cast.values()]
+    assert [function.code() for [function] in loaded] == ["bank", "shop"]
+
+
+async def test_a_helper_that_was_missing_is_found_once_it_is_there(shop, model):
+    bot = await shop("from helpers import go", "go")
+    model.script("I cannot look that up.")
+    await bot.ask("Please look into my order")
+    write_folder(bot.path, {"personas/shop/helpers.py": "def go(): return 'here'"})
+    assert await called(bot, model, Call("go")) == ["here"]
+
+
+def test_a_fault_in_a_helper_is_reported_with_that_files_line(tmp_path):
+    files = {
+        FILE: "def go():\n    import helpers",
+        "personas/shop/helpers.py": "\ndef broken(:",
+        "personas/shop/persona.yaml": {"tools": ["go"]},
+    }
+    [problem] = problems(load_folder(write_folder(tmp_path, files)).cast)
+    assert problem.startswith("personas/shop/helpers.py:2:")
