@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from lxml import etree  # type: ignore[import-untyped]
 
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.formats import LARGEST_UNPACKED, MEGABYTE
+from bots.knowledge.reading.formats import LARGEST_UNPACKED, MEGABYTE, is_picture
 
 _OPEN_XML = "http://schemas.openxmlformats.org"
 SPACES = {
@@ -38,12 +38,16 @@ def string(element: Any, path: str, **values: str) -> str:
 
 
 class Package:
-    """The parts of a Word or Excel file, and notes of what could not be read in them."""
+    """The parts of an Office file, and notes of what could not be read in them."""
 
     def __init__(self, data: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         # zipfile never yields more than the size that an entry states. Pictures are not unpacked.
-        entries = [entry for entry in self._archive.infolist() if "/media/" not in entry.filename]
+        entries = [
+            entry
+            for entry in self._archive.infolist()
+            if "/media/" not in entry.filename and not is_picture(entry.filename)
+        ]
         if sum(entry.file_size for entry in entries) > LARGEST_UNPACKED:
             raise Unreadable(
                 f"it unpacks to more than {LARGEST_UNPACKED // MEGABYTE} MB; split it into several files"

@@ -1,18 +1,28 @@
 """Which files are read, and how large they may be. Imports no parser."""
 
+import functools
+from importlib import metadata
 from typing import Literal
 
 from bots.knowledge.reading.errors import Unreadable
 
 Format = Literal[
-    "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml", "zip"
-]
+    "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml", "eml", "ipynb",
+    "pptx", "odt", "epub", "rtf", "doc", "xls", "msg", "picture", "zip",
+]  # fmt: skip
+Extra = Literal["formats", "ocr"]
+
+CONVERTED: tuple[Format, ...] = ("pptx", "odt", "epub", "rtf", "doc", "xls", "msg")
+"""These need the `formats` extra."""
+BINARY: tuple[Format, ...] = ("pdf", "docx", "xlsx", "zip", *CONVERTED)
 
 MEGABYTE = 1024 * 1024
 LARGEST_FILE = 100 * MEGABYTE
 LARGEST_TEXT = 20 * MEGABYTE
 LARGEST_UNPACKED = 100 * MEGABYTE
 MOST_PAGES = 3000
+MOST_SCANNED_PAGES = 300
+MOST_PIXELS = 64_000_000
 MOST_PASSAGES = 50_000
 NO_TEXT = "it holds no text"
 
@@ -37,15 +47,20 @@ _FORMATS: dict[str, Format] = {
     "ndjson": "json",
     "yaml": "yaml",
     "yml": "yaml",
+    "eml": "eml",
+    "ipynb": "ipynb",
+    **{kind: kind for kind in CONVERTED},
+    **dict.fromkeys(("png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff"), "picture"),
 }
+_LIBRARIES: dict[Extra, str] = {"formats": "kreuzberg", "ocr": "rapidocr"}
 _BARE_NAMES = ("readme", "faq")
 # Left behind by Office, editors and archivers.
 _LITTER_STARTS = (".", "~$")
 _LITTER = ("__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini")
 _SAVE_AS = {
-    **dict.fromkeys(("doc", "odt", "rtf", "pages", "gdoc"), "DOCX"),
-    **dict.fromkeys(("xls", "xlsb", "ods", "numbers", "gsheet"), "XLSX"),
-    **dict.fromkeys(("ppt", "pptx", "odp", "epub", "gslides"), "PDF"),
+    **dict.fromkeys(("pages", "gdoc"), "DOCX"),
+    **dict.fromkeys(("xlsb", "ods", "numbers", "gsheet"), "XLSX"),
+    **dict.fromkeys(("ppt", "odp", "gslides"), "PPTX or PDF"),
 }
 
 
@@ -54,8 +69,39 @@ def _extension(name: str) -> str:
     return extension.lower() if dot else ""
 
 
+@functools.cache
+def installed_versions() -> dict[Extra, str]:
+    """Of the extras' libraries."""
+    return {
+        extra: each.version
+        for extra, name in _LIBRARIES.items()
+        for each in metadata.distributions(name=name)
+    }
+
+
+def is_installed(extra: Extra) -> bool:
+    return extra in installed_versions()
+
+
+def needs(extra: Extra, what: str) -> str:
+    return f"{what} needs Walkon's `{extra}` extra: pip install '.[{extra}]'"
+
+
+def missing_extra(kind: Format | None) -> str:
+    """Why that format cannot be read here, or an empty string."""
+    if kind in CONVERTED and not is_installed("formats"):
+        return needs("formats", f"reading {kind.upper()}")
+    return needs("ocr", "reading a picture") if kind == "picture" and not is_installed("ocr") else ""
+
+
 def format_of(name: str) -> Format | None:
-    return "text" if name.rpartition("/")[2].lower() in _BARE_NAMES else _FORMATS.get(_extension(name))
+    """None also if it needs an extra that is not installed."""
+    kind = "text" if name.rpartition("/")[2].lower() in _BARE_NAMES else _FORMATS.get(_extension(name))
+    return None if missing_extra(kind) else kind
+
+
+def is_picture(name: str) -> bool:
+    return _FORMATS.get(_extension(name)) == "picture"
 
 
 def is_zip(name: str) -> bool:
@@ -67,11 +113,13 @@ def is_hidden(name: str) -> bool:
 
 
 def is_convertible(name: str) -> bool:
-    """True of a document in a format that is not read, as opposed to a picture or a script."""
-    return _extension(name) in _SAVE_AS
+    """True of a document in a format that is not read here, as opposed to a picture or a script."""
+    return _extension(name) in _SAVE_AS or (_extension(name) in CONVERTED and not is_installed("formats"))
 
 
 def unsupported_cause(name: str) -> str:
+    if cause := missing_extra(_FORMATS.get(_extension(name))):
+        return cause
     if is_convertible(name):
         return f".{_extension(name)} files are not read; save it as {_SAVE_AS[_extension(name)]}"
     return "this kind of file is not read; use Markdown, text, RST, HTML, PDF, DOCX, CSV, XLSX, JSON or YAML"
@@ -86,7 +134,7 @@ def check(name: str, size: int) -> Format:
     kind = "zip" if is_zip(name) else format_of(name)
     if kind is None:
         raise Unreadable(unsupported_cause(name))
-    limit = LARGEST_FILE if kind in ("pdf", "docx", "xlsx", "zip") else LARGEST_TEXT
+    limit = LARGEST_FILE if kind in (*BINARY, "eml", "ipynb") else LARGEST_TEXT
     if size > limit:
         raise Unreadable(too_large(limit))
     return kind

@@ -8,7 +8,7 @@ import sys
 import warnings
 
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.read import read_document
+from bots.knowledge.reading.read import look_at, read_document
 from bots.knowledge.sources.document import pack
 
 
@@ -35,19 +35,30 @@ def serve(memory: int, seconds: int) -> None:
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     # Whatever a library prints must not be taken for a reply.
     os.dup2(2, 1)
-    while line := requests.readline():
-        name, size = json.loads(line)
-        _die_after(seconds)
-        try:
-            gaps: list[str] = []
-            packed = pack(read_document(name, requests.read(size), gaps.append))
-            kind, text = "passages", f"{'; '.join(gaps)}\n{packed}"
-        except Unreadable as error:
-            kind, text = "unreadable", error.cause
-        _die_after(0)
+
+    def reply(kind: str, text: str) -> None:
         body = text.encode(errors="replace")
         replies.write(f"{kind} {len(body)}\n".encode() + body)
         replies.flush()
+
+    def on_page() -> None:
+        _die_after(seconds)
+        reply("working", "")
+
+    while line := requests.readline():
+        task, name, size = json.loads(line)
+        _die_after(seconds)
+        try:
+            if task == "document":
+                gaps: list[str] = []
+                packed = pack(read_document(name, requests.read(size), gaps.append, on_page))
+                kind, text = "passages", f"{'; '.join(gaps)}\n{packed}"
+            else:
+                kind, text = "picture", look_at(requests.read(size), for_model=task == "for model").packed()
+        except Unreadable as error:
+            kind, text = "unreadable", error.cause
+        _die_after(0)
+        reply(kind, text)
 
 
 if __name__ == "__main__":

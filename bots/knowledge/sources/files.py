@@ -146,6 +146,8 @@ class Files:
             passages = await self._parser.read(name, content, gaps.append)
         except Unreadable as error:
             return replace(last, digest="" if isinstance(error, ParserStopped) else digest, fault=error.cause)
+        if not (passages or gaps) and formats.is_picture(name):
+            return Document(digest=digest)
         # An admin who empties a file means to withdraw what it said.
         if not passages:
             return Document(digest=digest, fault="; ".join([formats.NO_TEXT, *gaps]))
@@ -155,9 +157,10 @@ class Files:
 
 
 def reader_version() -> bytes:
-    """Part of each digest, so that an upgrade which reads files better reads them again."""
+    """Part of each digest, so that an upgrade or an extra which reads files better reads them again."""
     modules = [*sorted(Path(formats.__file__).parent.rglob("*.py")), Path(decoding.__file__)]
-    return hashlib.sha256("".join(_code(module.read_bytes()) for module in modules).encode()).digest()
+    code = "".join(_code(module.read_bytes()) for module in modules)
+    return hashlib.sha256(f"{code}{formats.installed_versions()}".encode()).digest()
 
 
 @functools.cache

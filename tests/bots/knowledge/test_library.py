@@ -172,7 +172,7 @@ async def test_hidden_files_settings_and_links_that_lead_out_are_never_read(writ
     ):
         write(name, "key: secret")
     docs = write("docs/a.md", "Open.").parent
-    write("docs/logo.png", "")
+    write("docs/logo.svg", "")
     os.mkfifo(docs / "pipe.md")
     for link, target in {
         "out.md": "../../out/a.md",
@@ -185,7 +185,7 @@ async def test_hidden_files_settings_and_links_that_lead_out_are_never_read(writ
     assert texts(library) == ["Open."]
     skipped = [each.document for each in library.shelf.skipped]
     assert skipped == [".env", "docs/env.md", "docs/out", "docs/out.md", "typo"]
-    assert library.shelf.unsupported == ("docs/logo.png",)
+    assert library.shelf.unsupported == ("docs/logo.svg",)
 
 
 async def test_personas_share_one_copy_and_see_only_their_own(write, start, tmp_path):

@@ -1,6 +1,7 @@
 """Opens a PDF, or says why it cannot be read."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -9,24 +10,24 @@ import pypdfium2
 
 from bots.knowledge.reading.blocks import Heading, Outline
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.formats import MOST_PAGES
+from bots.knowledge.reading.formats import MOST_PAGES, is_installed, needs
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.pdf.furniture import without_furniture
 from bots.knowledge.reading.pdf.lines import page_lines
 from bots.knowledge.reading.pdf.links import Links, page_links, with_links
+from bots.knowledge.reading.pdf.scans import Scans
 from bots.knowledge.reading.pdf.structure import Structure, bookmark_key
 from bots.knowledge.reading.pdf.words import Line
 
 # A scanner's stamp or a page number may be real text on a page that is otherwise a picture.
 _LONGEST_STAMP = 60
-_MOST_PAGES_NAMED = 10
 
 
-def read_pdf(data: bytes) -> Outline:
+def read_pdf(data: bytes, on_page: Callable[[], None]) -> Outline:
     pages: list[list[Line]] = []
     heights: list[float] = []
     links: list[Links] = []
-    scanned: list[int] = []
+    scans = Scans(on_page)
     with closing(_open(data)) as document:
         if len(document) > MOST_PAGES:
             raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it into several files")
@@ -38,24 +39,42 @@ def read_pdf(data: bytes) -> Outline:
                 pages.append(lines)
                 heights.append(height)
                 links.append(page_links(document, page))
-                if _is_scanned(page, pages[-1]):
-                    scanned.append(len(pages))
+                # Letters may also be drawn as outlines, or be a picture with wide margins.
+                if _is_scanned(page, lines) or (scans.has_room and not lines and any(page.get_objects())):
+                    scans.read_page(len(pages), page)
         bookmarks = _bookmarks(document)
-    sizes: Counter[float] = Counter()
-    for line in (line for lines in pages for line in lines):
-        sizes[line.size] += sum(map(str.isalpha, line.text))
-    if not sizes.total():
-        raise Unreadable("it holds no text, only pictures, as a scan does; run it through OCR first")
-    body_size = sizes.most_common(1)[0][0]
+    read = [number for number, page in scans.pages.items() if page.lines]
+    size = _body_size(lines for number, lines in enumerate(pages, 1) if number not in scans.pages) or 11
+    for number in read:
+        pages[number - 1], heights[number - 1] = scans.laid_out(number, size)
+    if not _body_size(pages):
+        if not is_installed("ocr"):
+            raise Unreadable(f"it holds no text, only pictures, as a scan does; {needs('ocr', 'reading it')}")
+        raise Unreadable(scans.gap or "it holds no text, and OCR found none")
+    outline = outline_of(pages, heights, bookmarks)
+    gap = "it is an XFA form, whose fields are not read; print it to PDF" if is_dynamic else scans.gap
+    return replace(outline, elements=with_links(list(outline.elements), links), gap=gap)
+
+
+def outline_of(
+    pages: list[list[Line]], heights: list[float], bookmarks: dict[tuple[int, str], int]
+) -> Outline:
+    body_size = _body_size(pages) or 11
     pages = _with_accents_as_bold(without_furniture(pages, heights, body_size))
     cover = _cover_title(pages, body_size)
     pages[0] = [line for line in pages[0] if line not in cover]
     elements = Structure(pages, body_size, bookmarks).elements()
     has_headings = any(isinstance(element, Heading) for element in elements)
     title = " ".join(line.text for line in cover)
-    elements = with_implied_headings(elements, bare_lines=not has_headings)
-    gap = "it is an XFA form, whose fields are not read; print it to PDF" if is_dynamic else _gap(scanned)
-    return Outline(elements=with_links(elements, links), title=title, gap=gap)
+    return Outline(elements=with_implied_headings(elements, bare_lines=not has_headings), title=title)
+
+
+def _body_size(pages: Iterable[list[Line]]) -> float | None:
+    """None if there is not one letter."""
+    sizes: Counter[float] = Counter()
+    for line in (line for lines in pages for line in lines):
+        sizes[line.size] += sum(map(str.isalpha, line.text))
+    return sizes.most_common(1)[0][0] if sizes.total() else None
 
 
 def _is_scanned(page: Any, lines: list[Line]) -> bool:
@@ -64,14 +83,6 @@ def _is_scanned(page: Any, lines: list[Line]) -> bool:
     boxes = (each.get_bounds() for each in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(covered > page.get_width() * page.get_height() / 2)
-
-
-def _gap(scanned: list[int]) -> str:
-    if not scanned:
-        return ""
-    named = ", ".join(map(str, scanned[:_MOST_PAGES_NAMED]))
-    more = f" and {len(scanned) - _MOST_PAGES_NAMED} more" if len(scanned) > _MOST_PAGES_NAMED else ""
-    return f"there is only a picture on p. {named}{more}; if that is scanned text, run the file through OCR"
 
 
 def _with_accents_as_bold(pages: list[list[Line]]) -> list[list[Line]]:

@@ -12,7 +12,7 @@ from bots.knowledge.reading import formats, parser
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import read_document
-from tests.fakes.documents import PAGE_PICTURE, docx, line, para, pdf
+from tests.fakes.documents import docx, line, para, pdf
 
 
 def inflating():
@@ -43,11 +43,14 @@ def aliases():
         ("deep.json", lambda: b"[" * 100_000, "nested too deeply"),
         ("bad.yaml", lambda: b"a: b\nc: d: e", "line 2"),
         ("aliases.yaml", aliases, "aliases"),
-        ("old.doc", lambda: b"", "save it as DOCX"),
+        ("old.ppt", lambda: b"", "save it as PPTX"),
         ("old.csv", lambda: bytes.fromhex("d0cf11e0a1b11ae1"), "old Office format"),
         ("empty.docx", lambda: b"", "it is empty"),
         ("download.pdf", lambda: b"<!DOCTYPE html><p>Sign in", "web page"),
-        ("notes.txt", lambda: rb"{\rtf1 Hi}", "RTF"),
+        ("cut.pptx", lambda: b"PK\x03\x04", "damaged"),
+        ("junk.doc", lambda: bytes(range(256)), "damaged"),
+        ("cut.ipynb", lambda: b'{"cells": [', "damaged"),
+        ("all.zip", lambda: b"PK", "unpack it"),
         ("stored.pdf", lambda: b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
     ],
 )
@@ -108,10 +111,6 @@ def test_the_bot_itself_imports_no_parser():
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"pypdfium2", "mammoth", "openpyxl", "docutils", "bs4"} & set(modules.split())
-
-
-async def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(worker, caplog):
-    data = pdf([line("It is so.", 100)], [], [PAGE_PICTURE], [PAGE_PICTURE, line("4", 760)])
-    assert [each.text for each in await worker.read("a.pdf", data)] == ["It is so."]
-    assert "a.pdf: there is only a picture on p. 3, 4;" in caplog.text
+    assert not {"pypdfium2", "mammoth", "openpyxl", "docutils", "bs4", "kreuzberg", "rapidocr", "cv2"} & set(
+        modules.split()
+    )
