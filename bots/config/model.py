@@ -49,6 +49,8 @@ class ModelSettings(ServerSettings):
     """How much a prompt and its reply may hold together. Left out: the server is asked."""
     price: Price = Price()
     """For cost budgets and statistics."""
+    vision: bool = False
+    """The model can see: members' pictures are sent to it."""
     image_model: str | None = None
     """The model on the same server that the `image` tool uses."""
 

@@ -14,11 +14,12 @@ from bots.model.tokens import (
     clip,
     estimate_message,
     estimate_messages,
+    estimate_picture,
     estimate_tokens,
     estimate_tool,
     fitting_length,
 )
-from bots.model.types import ChatMessage, ToolSpec
+from bots.model.types import ChatMessage, PicturePart, ToolSpec
 from bots.text.formatting import fill
 from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
@@ -52,6 +53,7 @@ def compose(
     summary: str,
     history: Sequence[Line],
     message: Line,
+    pictures: Sequence[PicturePart] = (),
     shared: bool = False,
     tail: Sequence[ChatMessage] = (),
     tools: Sequence[ToolSpec] = (),
@@ -81,6 +83,7 @@ def compose(
         history=ListClaim(map(estimate_message, short)),
         recent=Claim(estimate_messages(whole[:_WHOLE_LINES]) - estimate_messages(short[:_WHOLE_LINES])),
         message=Claim(estimate_tokens(said)),
+        pictures=ListClaim(map(estimate_picture, pictures)),
         tail=Claim(estimate_messages(tail)),
         tools=ListClaim(map(estimate_tool, tools)),
         reply=Claim(max(reply_tokens, 1)),
@@ -105,7 +108,9 @@ def compose(
         *([ChatMessage(role="system", content=opening)] if opening else []),
         *(turn for pair in examples[: claims.examples.count] for turn in pair),
         *past,
-        ChatMessage(role="user", content=_both_ends(said, claims.message.granted)),
+        ChatMessage(role="user", content=pictures[: claims.pictures.count]).with_text(
+            _both_ends(said, claims.message.granted)
+        ),
         *fit_tail(tail, claims.tail.granted),
     ]
     return Prompt(
@@ -130,6 +135,7 @@ class _Claims:
     recent: Claim
     """What the last lines need beyond that, to be whole."""
     message: Claim
+    pictures: ListClaim
     tail: Claim
     tools: ListClaim
     reply: Claim
@@ -151,13 +157,18 @@ class _Claims:
             (self.system, inf),
             (self.tools, 0.35 * context),
             (self.message, 0.30 * context),
+            (self.pictures, 0.40 * context),
             (self.tail, 0.30 * context),
             (self.reply, 0.25 * context),
             (self.examples, 0.15 * context),
             (self.recent, 0.15 * context),
         ]
-        rest = (self.tools, self.facts, self.summary, self.tail, self.passages, self.message, self.history)
-        return [*essential, *important, *((c, inf) for c in (*rest, self.examples, self.recent, self.reply))]
+        rest = (self.tools, self.facts, self.summary, self.tail, self.passages, self.message, self.pictures)
+        return [
+            *essential,
+            *important,
+            *((c, inf) for c in (*rest, self.history, self.examples, self.recent, self.reply)),
+        ]
 
 
 def _turn(line: Line, persona: Persona, group: bool, prompts: MemoryPrompts) -> ChatMessage:

@@ -45,6 +45,14 @@ class Models:
         """The settings of that model and of its backups."""
         return [client.settings for client in self._chain(name)]
 
+    def sees(self, name: str | None) -> bool:
+        """Whether that model, or one of its backups, takes pictures."""
+        return any(settings.vision for settings in self.behind(name))
+
+    @property
+    def any_sees(self) -> bool:
+        return any(client.settings.vision for client in self._clients.values())
+
     async def learn_contexts(self) -> None:
         """Call it before sizing a prompt. It waits only the first time, briefly, and never fails."""
         if due := [client.context for client in set(self._clients.values()) if client.context.is_unsettled]:

@@ -13,7 +13,17 @@ from bots.model import encoding, responses
 from bots.model.context import ContextSize
 from bots.model.decoding import ReplyReader
 from bots.model.errors import ContextOverflow, EmptyReply, ModelError, OutOfTokens, Rejected
-from bots.model.quirks import BARE_REASONING, ECHO, PREFILL, SCHEMA, THINKS, TOOLS, Negotiation, Quirks
+from bots.model.quirks import (
+    BARE_REASONING,
+    ECHO,
+    PICTURES,
+    PREFILL,
+    SCHEMA,
+    THINKS,
+    TOOLS,
+    Negotiation,
+    Quirks,
+)
 from bots.model.tokens import estimate_request
 from bots.model.transport import Transport
 from bots.model.types import LIMIT_FIELDS, ChatReply, ChatRequest, Echo, StoredResponse, Usage, reply_limit
@@ -144,7 +154,8 @@ class ModelClient:
         self, request: ChatRequest, *, stream: bool
     ) -> AsyncGenerator[str | ChatReply, None]:
         """Sends the request, changing what the server refuses, until it answers."""
-        negotiation = Negotiation(self.quirks.known(), _parts(request))
+        known = self.quirks.known().union(() if self.settings.vision else (PICTURES,))
+        negotiation = Negotiation(known, _parts(request))
         while True:
             target = encoding.Target(
                 model=self.name,
@@ -174,6 +185,8 @@ class ModelClient:
             stream = False
         if attempt.was_answered or isinstance(attempt.failure, OutOfTokens):
             self._learn(negotiation.lasting)
+        if attempt.was_answered:
+            self._note_pictures(request, were_sent=PICTURES not in target.quirks)
         if rest := reader.finish():
             yield rest
         yield replace(self._reply(request, attempt), retold=TOOLS in target.quirks)
@@ -203,6 +216,14 @@ class ModelClient:
         async with aclosing(self.transport.stream(self._api.PATH, body)) as chunks:
             async for chunk in chunks:
                 yield chunk
+
+    def _note_pictures(self, request: ChatRequest, *, were_sent: bool) -> None:
+        pictures = [each for message in request.messages for each in message.pictures]
+        if were_sent:
+            for each in pictures:
+                each.on_seen()
+        elif pictures and self.settings.vision:
+            log.warning("%s refused a picture, and answered without. Check its `vision`.", self.name)
 
     def _learn(self, refused: frozenset[str]) -> None:
         if news := refused - self.quirks.known():
@@ -249,6 +270,7 @@ def _parts(request: ChatRequest) -> frozenset[str]:
         TOOLS: request.tools or any(message.tool_calls for message in request.messages),
         PREFILL: request.prefill.strip(),
         SCHEMA: request.response_format or request.options.get(SCHEMA),
+        PICTURES: any(message.pictures for message in request.messages),
         ECHO: any(message.echo and message.echo.fields for message in request.messages),
     }
     return frozenset(part for part, is_there in present.items() if is_there)

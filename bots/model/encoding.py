@@ -5,11 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bots.model.messages import tool_names, with_instruction, without_system_role, without_tools
+from bots.model.messages import (
+    tool_names,
+    with_instruction,
+    without_pictures,
+    without_system_role,
+    without_tools,
+)
 from bots.model.quirks import (
     ECHO,
     EFFORT_WITH_TOOLS,
     MESSAGE_NAMES,
+    PICTURES,
     PREFILL,
     SYSTEM_ROLE,
     TURNS_WITHOUT_REASONING,
@@ -91,6 +98,8 @@ def adapted(request: ChatRequest, quirks: frozenset[str], prompts: ModelPrompts)
     messages = list(request.messages)
     if "tools" in quirks:
         messages = without_tools(messages, prompts)
+    if PICTURES in quirks:
+        messages = without_pictures(messages, prompts)
     if prefill := request.prefill.strip():
         # A server that cannot continue a last assistant turn seldom says so, so both ways go together.
         messages = with_instruction(messages, fill(prompts.prefill, prefill=prefill))
@@ -128,8 +137,11 @@ def _message(message: ChatMessage) -> dict[str, Any]:
         "tool_call_id": message.tool_call_id,
         "tool_calls": [_call(call) for call in message.tool_calls],
     }
+    parts: list[dict[str, Any]] = [{"type": "text", "text": message.text}] if message.text else []
+    parts += ({"type": "image_url", "image_url": {"url": each.address}} for each in message.pictures)
     # Several servers refuse a null content, even beside tool calls.
-    return {"role": message.role, "content": message.text} | {k: v for k, v in optional.items() if v}
+    content = parts if message.pictures else message.text
+    return {"role": message.role, "content": content} | {k: v for k, v in optional.items() if v}
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

@@ -21,7 +21,7 @@ _LIMIT = re.compile(
     r"|> (\d{3,}) maximum"
 )
 # llama.cpp without --jinja, and llama-cpp-python, report a request they cannot take as their own failure.
-_REFUSAL_AS_500 = re.compile(r"\btools\b|tool_choice|response_format|json_schema|prefill|System role")
+_REFUSAL_AS_500 = re.compile(r"\btools\b|tool_choice|response_format|json_schema|prefill|System role|\bimage")
 _LONGEST_COMPLAINT = 300
 # Errors whose words mean another status than the one that they come with.
 _MEANT_STATUS = (
@@ -50,6 +50,7 @@ def read_failure(status: int, body: Any, *, headers: Mapping[str, str], key: str
         return ContextOverflow(_limit(f"n_ctx {error['n_ctx']}" if "n_ctx" in error else words))
     # A 401 quotes part of the key, and validation errors quote the request.
     complaint = "" if status == 401 else re.split(r"""['"]input['"]:""", words)[0][:_LONGEST_COMPLAINT]
+    complaint = re.sub(r"base64,\S+", "base64,…", complaint)
     said = f"The model server answered {status}" + (f" ({complaint})." if complaint else ".")
     if status == 402 or "insufficient_quota" in words:
         return Rejected(status, f"{said} The account behind `api_key` is out of credit.", complaint=complaint)

@@ -14,7 +14,8 @@ def merge_turns(messages: Iterable[ChatMessage]) -> list[ChatMessage]:
     for message in messages:
         last = merged[-1] if merged else None
         if last and last.role == message.role != "tool" and last.name == message.name and not last.tool_calls:
-            merged[-1] = message.with_text(_join(last.text, message.text))
+            both = replace(message, content=(*last.pictures, *message.pictures))
+            merged[-1] = both.with_text(_join(last.text, message.text))
         else:
             merged.append(message)
     return merged
@@ -43,6 +44,15 @@ def without_tools(messages: Sequence[ChatMessage], prompts: ModelPrompts) -> lis
         return replace(message.with_text(_join(message.text, *calls)), tool_calls=())
 
     return merge_turns(map(retell, messages))
+
+
+def without_pictures(messages: Sequence[ChatMessage], prompts: ModelPrompts) -> list[ChatMessage]:
+    return [
+        replace(each, content=()).with_text(_join(each.text, prompts.picture_left_out))
+        if each.pictures
+        else each
+        for each in messages
+    ]
 
 
 def tool_names(messages: Sequence[ChatMessage]) -> dict[str | None, str]:

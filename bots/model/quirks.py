@@ -12,6 +12,7 @@ from bots.model.errors import ContextOverflow, Filtered, ModelError, ModelUnavai
 TOOLS = "tools"
 PREFILL = "prefill"
 SCHEMA = "response_format"
+PICTURES = "pictures"
 SYSTEM_ROLE = "system role"
 MESSAGE_NAMES = "message names"
 BARE_REASONING = "reasoning with no opening tag"
@@ -53,6 +54,13 @@ _ODDITIES = (
         quirk=_AS_IT_WAS,
         lasting=False,
         source="Groq, when its model writes a bad call",
+    ),
+    _Oddity(
+        says=r"image|vision|multimodal",
+        sent=PICTURES,
+        quirk=PICTURES,
+        lasting=False,
+        source="Any server, about a model that cannot see or about one picture",
     ),
     _Oddity(
         says=r"tools.*reasoning_effort|reasoning_effort.*(?:tools|\bnone\b)",
@@ -132,7 +140,7 @@ class Negotiation:
     """One request's search for a form that the server takes."""
 
     def __init__(self, known: frozenset[str], parts: frozenset[str]) -> None:
-        """`parts`: which of TOOLS, PREFILL, SCHEMA and ECHO the request has."""
+        """`parts`: which of TOOLS, PREFILL, SCHEMA, PICTURES and ECHO the request has."""
         self._known = known
         self._parts = parts
         self._named: dict[str, bool] = {}
@@ -145,12 +153,12 @@ class Negotiation:
 
     @property
     def lasting(self) -> frozenset[str]:
-        """What other requests should do too. A guess never costs them their tools."""
-        return (self._guess - {TOOLS}).union(quirk for quirk, lasts in self._named.items() if lasts)
+        """What other requests should do too. A guess never costs them their tools or pictures."""
+        return (self._guess - {TOOLS, PICTURES}).union(quirk for quirk, lasts in self._named.items() if lasts)
 
     def concede(self, error: ModelError, body: Mapping[str, Any]) -> bool:
         """Changes something more; False if that cannot help. Raises if only the admin can help."""
-        suspects = [part for part in (TOOLS, PREFILL, SCHEMA) if part in self._parts - self.quirks]
+        suspects = [part for part in (PICTURES, TOOLS, PREFILL, SCHEMA) if part in self._parts - self.quirks]
         if isinstance(error, Filtered):
             return False
         is_refusal = isinstance(error, Rejected) and error.status in (400, 404, 422, 500)

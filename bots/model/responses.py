@@ -105,7 +105,11 @@ def _items(message: ChatMessage, target: Target) -> list[Mapping[str, Any]]:
     given = echo_of(message, target).get("output", ())
     if calls and calls.keys() == {item.get("call_id") for item in given if item["type"] == "function_call"}:
         return [{**item, **calls.get(item.get("call_id"), {})} for item in given]
-    said = [{"type": "message", "role": message.role, "content": message.text}]
+    parts = [{"type": "input_text", "text": message.text}] if message.text else []
+    parts += (
+        {"type": "input_image", "image_url": each.address, "detail": "auto"} for each in message.pictures
+    )
+    said = [{"type": "message", "role": message.role, "content": parts if message.pictures else message.text}]
     return [*(said if message.text or not calls else ()), *calls.values()]
 
 

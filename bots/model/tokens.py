@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from bots.model.types import ChatMessage, ChatRequest, ToolSpec
+from bots.model.types import ChatMessage, ChatRequest, PicturePart, ToolSpec
 
 # A chat template wraps each message in role markers, and opens the reply with more.
 MESSAGE_TOKENS = 6
@@ -29,9 +29,16 @@ def estimate_tokens(text: str) -> int:
     return tokens
 
 
+def estimate_picture(picture: PicturePart) -> int:
+    """The dearer of the two usual ways to count: by area, and by tiles."""
+    tiles = math.ceil(picture.width / 512) * math.ceil(picture.height / 512)
+    return max(math.ceil(picture.width * picture.height / 750), 85 + 170 * tiles)
+
+
 def estimate_message(message: ChatMessage) -> int:
     calls = sum(_TOOL_TOKENS + estimate_tokens(call.name + call.arguments) for call in message.tool_calls)
-    return MESSAGE_TOKENS + estimate_tokens(message.text) + estimate_tokens(message.name or "") + calls
+    words = estimate_tokens(message.text) + estimate_tokens(message.name or "")
+    return MESSAGE_TOKENS + words + calls + sum(map(estimate_picture, message.pictures))
 
 
 def estimate_messages(messages: Iterable[ChatMessage]) -> int:

@@ -1,5 +1,6 @@
 """Requests to a chat model and its replies, free of any one server's shapes."""
 
+import base64
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
@@ -26,7 +27,24 @@ class TextPart:
     text: str
 
 
-Part: TypeAlias = TextPart
+@dataclass(frozen=True, kw_only=True)
+class PicturePart:
+    """A member's picture, already scaled."""
+
+    jpeg: bytes = field(repr=False)
+    width: int
+    height: int
+    is_read: bool = False
+    """Its words are in the message's text too."""
+    on_seen: Callable[[], None] = lambda: None
+    """Called when a model has answered a request that it was in."""
+
+    @property
+    def address(self) -> str:
+        return f"data:image/jpeg;base64,{base64.b64encode(self.jpeg).decode()}"
+
+
+Part: TypeAlias = TextPart | PicturePart
 """What a message's content is made of."""
 
 
@@ -75,10 +93,14 @@ class ChatMessage:
 
     @property
     def text(self) -> str:
-        return "".join(part.text for part in self.content)
+        return "".join(part.text for part in self.content if isinstance(part, TextPart))
+
+    @property
+    def pictures(self) -> tuple[PicturePart, ...]:
+        return tuple(part for part in self.content if isinstance(part, PicturePart))
 
     def with_text(self, text: str | None) -> Self:
-        return replace(self, content=(TextPart(text),) if text else ())
+        return replace(self, content=(TextPart(text), *self.pictures) if text else self.pictures)
 
 
 @dataclass(frozen=True, kw_only=True)

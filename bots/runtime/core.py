@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bots.chat.inbound import Place
 from bots.chat.platform import Platform
 from bots.conversation.trace import Trace
+from bots.knowledge.reading.parser import Parser
 from bots.runtime.directory import Directory
 from bots.tools.cache import Cache
 from bots.tools.functions import Functions
@@ -35,6 +36,8 @@ class Core:
     functions: Functions = field(default_factory=Functions)
     cache: Cache = field(default_factory=Cache)
     servers: Servers = field(default_factory=Servers)
+    picture_parser: Parser = field(default_factory=Parser)
+    """Apart from the library's, so that no member waits for a long document."""
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)

@@ -14,6 +14,7 @@ from bots.encoders.embedder import EncoderError, Vector
 from bots.knowledge.limits import Reader
 from bots.knowledge.shelf import Shelf
 from bots.model.chat import ChatModel
+from bots.model.types import PicturePart
 from bots.runtime.core import Core
 from bots.runtime.snapshot import Snapshot
 from bots.runtime.spend import Spend
@@ -51,6 +52,8 @@ class Turn:
     history: tuple[StoredLine, ...] = ()
     text: str
     """The message with its attachments."""
+    pictures: tuple[PicturePart, ...] = ()
+    """The message's, if some model can see. They are never stored."""
     quoted: str = ""
     """The end of `text` that was forwarded or replied to, and so is not the member's own voice."""
     borrowed: bool = False
@@ -139,6 +142,11 @@ class Turn:
         """The persona's model, or the named one, with each call counted against the budgets."""
         model = self.snapshot.models.get(name or persona.model)
         return model and self.spend.metered(model, persona.id)
+
+    @property
+    def shown_pictures(self) -> tuple[PicturePart, ...]:
+        """Those that go to the speaker's model."""
+        return self.pictures if self.pictures and self.snapshot.models.sees(self.speaker.model) else ()
 
     def checker(self) -> ChatModel | None:
         """The model that checks for a speaker in strict mode."""

@@ -30,6 +30,11 @@ class Lines:
     done: str = "Done."
     cut_short: str = "The answer was cut short."
     attachment_skipped: str = "I did not read {name}: I read text files of up to {size} kB."
+    picture_not_read: str = "I could not read any text in {name}. If it has some, please paste it."
+    picture_partly_read: str = "I could not read all of the text in {name}."
+    picture_unopened: str = (
+        "I could not open {name}: I read PNG, JPEG, GIF and WebP pictures of up to {size} MB."
+    )
 
     choose: str = "Who should take this one?"
     walks_on: str = "{guest} is stepping in for {host}."

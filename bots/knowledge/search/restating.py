@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from bots.knowledge.search.findings import Findings, Hit, Said
 from bots.model.chat import ChatModel
-from bots.model.types import ChatMessage, ChatRequest
+from bots.model.types import ChatMessage, ChatRequest, PicturePart, TextPart
 from bots.text.formatting import fill
 from bots.text.logs import condensed
 from bots.wording.prompts import SearchPrompts
@@ -21,7 +21,12 @@ _DECORATION = re.compile(r"^(?:[-*•]|\d+[.)]|search \d:)\s+|^[\[\"'“`*\s]+|[
 
 
 async def restate(
-    model: ChatModel, message: str, history: Sequence[Said], found: Findings, prompts: SearchPrompts
+    model: ChatModel,
+    message: str,
+    history: Sequence[Said],
+    found: Findings,
+    prompts: SearchPrompts,
+    pictures: Sequence[PicturePart] = (),
 ) -> list[str]:
     """Up to three searches. Plain lines are asked for, since any model can write those."""
     data = {
@@ -29,9 +34,10 @@ async def restate(
         "conversation": [f"{said.role}: {said.text[:_LINE_CHARACTERS]}" for said in history],
         "message": condensed(message, _MESSAGE_CHARACTERS),
     }
+    task = fill(prompts.restate, language=found.language.title())
     messages = [
-        ChatMessage(role="system", content=fill(prompts.restate, language=found.language.title())),
-        ChatMessage(role="user", content=json.dumps(data, ensure_ascii=False)),
+        ChatMessage(role="system", content=f"{task} {prompts.restate_pictures}" if pictures else task),
+        ChatMessage(role="user", content=(TextPart(json.dumps(data, ensure_ascii=False)), *pictures)),
     ]
     reply = await model.complete(ChatRequest(messages=messages, max_tokens=_REPLY_TOKENS))
     lines = re.split(r'\n|",\s*"', reply.text)

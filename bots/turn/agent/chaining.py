@@ -33,7 +33,8 @@ class Chaining:
             self._previous = StoredResponse(source=chain.source, id=chain.response)
 
     def continued(self, request: ChatRequest) -> ChatRequest:
-        if self._turn.anonymous or self._turn.job.trial:
+        # The provider would keep a picture with the rest.
+        if self._turn.anonymous or self._turn.job.trial or self._task.pictures:
             return request
         return replace(request, previous=self._previous, on_stored=self._record)
 

@@ -11,7 +11,7 @@ from bots.memory.history import Line
 from bots.memory.prompt import compose
 from bots.model.chat import ChatModel
 from bots.model.tokens import estimate_tokens
-from bots.model.types import ChatMessage, ChatRequest, ToolSpec, reply_limit
+from bots.model.types import ChatMessage, ChatRequest, PicturePart, ToolSpec, reply_limit
 from bots.text.formatting import fill
 from bots.text.logs import condensed
 from bots.turn.agent.item_tools import open_item
@@ -35,6 +35,7 @@ class Task:
     summary: str
     history: Sequence[Line]
     message: Line
+    pictures: Sequence[PicturePart] = ()
     shared: bool = False
     """Several members speak, as in a scene."""
     reply_tokens: int = _REPLY_TOKENS
@@ -51,7 +52,8 @@ class Asking:
 
 async def speakers_task(turn: Turn, model: ChatModel) -> Task:
     # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
-    said = turn.output.exchange or [turn.line("user", turn.text or "Hello")]
+    wordless = turn.phrasebook.prompts.only_pictures if turn.shown_pictures else "Hello"
+    said = turn.output.exchange or [turn.line("user", turn.text or wordless)]
     *history, message = map(as_line, (*turn.history, *said))
     return Task(
         persona=turn.speaker,
@@ -60,6 +62,7 @@ async def speakers_task(turn: Turn, model: ChatModel) -> Task:
         summary=turn.conversation.summary,
         history=history,
         message=message,
+        pictures=turn.shown_pictures,
         shared=bool(turn.job.scene),
         reply_tokens=_COMPLEX_REPLY_TOKENS if turn.verdict.type.startswith("complex") else _REPLY_TOKENS,
     )
@@ -87,6 +90,7 @@ def ask(
         summary=task.summary,
         history=task.history,
         message=replace(task.message, text=_fitting(task.message.text, context_tokens)),
+        pictures=task.pictures,
         shared=task.shared,
         tail=tail,
         tools=tools,
@@ -120,6 +124,8 @@ async def _facts(turn: Turn) -> list[str]:
             part.active_item = None
     if turn.stage.nobodys_job:
         facts.append(prompts.nobodys_job_prompt)
+    if turn.shown_pictures:
+        facts.append(prompts.pictures_prompt)
     if _has_quotations(turn):
         facts.append(prompts.quoted_prompt)
     return facts

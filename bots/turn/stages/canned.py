@@ -31,6 +31,8 @@ async def puzzled(turn: Turn) -> Answer | None:
     nonsense, vague = turn.verdict.safety == "nonsense", turn.verdict.type == "ambiguous"
     if not (nonsense or vague) or turn.verdict.social or turn.was_asked or not turn.text.strip():
         return None
+    if vague and turn.shown_pictures:
+        return None
     if reply := await reply_by_rule(turn.speaker.fallback.replies, turn):
         return Answer(outcome="fallback", text=reply)
     if own_default(turn) and not (turn.has_documents or turn.model(turn.speaker)):

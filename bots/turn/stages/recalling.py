@@ -1,36 +1,27 @@
 """Gathers what the turn rests on: the history, what the message points to, and attachments."""
 
-import asyncio
 import logging
 from dataclasses import replace
 
-from bots.chat.inbound import Attachment, Message, as_quotation
+from bots.chat.inbound import Message, as_quotation
 from bots.chat.platform import Platform, PlatformError, Refused
 from bots.conversation import trace as steps
 from bots.conversation.job import urgent_key
 from bots.conversation.state import State
 from bots.text.cleaning import scrubbed
-from bots.text.formatting import fill
-from bots.text.logs import condensed
 from bots.text.out_of_character import in_character
 from bots.text.secrets import mask
+from bots.turn.stages.attachments import MOST_ATTACHMENTS, Attached, pictures_in, read_attachments, text_in
 from bots.turn.stages.nudges import only_points, question_before
 from bots.turn.stages.overhearing import was_passed_over
 from bots.turn.turn import Turn
 from bots.util import codec
-from personas.decoding import NotText, decode
 from storage import conversations, erasure, history, inbox, outbox, traces
 from storage.history import StoredLine
 
 log = logging.getLogger(__name__)
 
-ATTACHMENT_BYTES = 2**20
-# A longer file is a log, and counts by its error lines and its end.
-_WHOLE_CHARACTERS, _CONDENSED_CHARACTERS = 32_000, 6000
-_ATTACHMENTS = 3
 _THREAD_MESSAGES = 50
-_TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "env"}
-_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh", "application/yaml")
 
 
 async def recall(turn: Turn) -> Turn:
@@ -43,12 +34,13 @@ async def recall(turn: Turn) -> Turn:
     turn = replace(
         turn, conversation=conversation, state=codec.load(State, conversation.state), history=lines
     )
-    message, read, files = turn.job.message, turn.output.new_lines, []
+    message, read, attached = turn.job.message, turn.output.new_lines, Attached()
     platform = turn.core.platforms.get(turn.place.platform)
     if platform and not (turn.job.refusal or turn.stale):
         if not turn.job.cue and await _read_thread(turn, platform):
             turn.output.changes["read_to"] = max(conversation.read_to, turn.job.message.sent_at)
-        files = await _attachments(turn, platform)
+        attached = await read_attachments(turn, platform)
+    files, turn = attached.texts, replace(turn, pictures=tuple(attached.pictures))
     quoted = as_quotation(message.quoted)
     # "Any ideas?" beside a forward would only mislead the search.
     own = "" if quoted and not files and only_points(turn) else turn.text
@@ -98,6 +90,7 @@ async def _read_thread(turn: Turn, platform: Platform) -> bool:
         authors = (other.author.id for other in earlier)
         forgotten = await erasure.forgotten_until(connection, turn.workspace.id, authors)
         missed = {other.id for other in earlier if await was_passed_over(connection, turn, other)}
+    wanted = []
     for other in earlier:
         unread = other.id in missed or (other.sent_at > conversation.read_to and other.id not in handled)
         kept = other.sent_at > forgotten.get(other.author.id, 0)
@@ -105,9 +98,25 @@ async def _read_thread(turn: Turn, platform: Platform) -> bool:
         spoken = not other.from_bot or other.id in (message.place.thread, pointed)
         if turn.job.scene:
             other = replace(other, text=in_character(other.text))
-        if (unread or other.id == pointed) and kept and spoken and other.shown:
+        if (unread or other.id == pointed) and kept and spoken:
+            wanted.append(other)
+    for other in await _with_pictures_read(turn, platform, wanted, subjects=(message.place.thread, pointed)):
+        if other.shown:
             turn.output.new_lines.append(_line_of(turn, scrubbed(other)))
     return True
+
+
+async def _with_pictures_read(
+    turn: Turn, platform: Platform, earlier: list[Message], *, subjects: tuple[str | None, ...]
+) -> list[Message]:
+    """Only of what the question is likely about, and within the number of files that one turn reads."""
+    room, read = MOST_ATTACHMENTS - len(turn.job.message.attachments), []
+    for other in reversed(earlier):
+        pictures = pictures_in(other)[: max(room, 0)] if other.id in subjects or other is earlier[-1] else []
+        room -= len(pictures)
+        texts = [await text_in(turn, platform, each) for each in pictures]
+        read.append(replace(other, text="\n\n".join(filter(None, [other.text, *texts]))))
+    return read[::-1]
 
 
 async def _unread_reply_target(turn: Turn) -> str | None:
@@ -136,36 +145,3 @@ def _line_of(turn: Turn, message: Message) -> StoredLine:
         message=message.id,
         private=False,
     )
-
-
-async def _attachments(turn: Turn, platform: Platform) -> list[str]:
-    texts = []
-    for number, attachment in enumerate(turn.job.message.attachments):
-        text = await _text_of(platform, attachment) if number < _ATTACHMENTS else None
-        if text is None:
-            skipped = turn.phrasebook.lines.attachment_skipped
-            turn.output.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1024))
-            continue
-        # Masked first: cutting could part a secret from the lines that give it away.
-        masked = await asyncio.to_thread(
-            mask, text, contacts=turn.settings.safety.mask_contacts, story=turn.speaker.safety == "fiction"
-        )
-        text = masked.text
-        if len(text) > _WHOLE_CHARACTERS:
-            text = await asyncio.to_thread(condensed, text, _CONDENSED_CHARACTERS)
-        turn.output.masked = tuple(dict.fromkeys((*turn.output.masked, *masked.kinds)))
-        texts.append(text)
-    return texts
-
-
-async def _text_of(platform: Platform, attachment: Attachment) -> str | None:
-    named_as_text = attachment.name.rpartition(".")[2].lower() in _TEXT_SUFFIXES
-    if attachment.size > ATTACHMENT_BYTES or not (
-        named_as_text or attachment.media_type.startswith(_TEXT_TYPES)
-    ):
-        return None
-    try:
-        return decode(await platform.download(attachment, ATTACHMENT_BYTES))
-    except (PlatformError, NotText) as error:
-        log.warning("Could not read an attachment. %s", error)
-        return None

@@ -114,14 +114,15 @@ def _is_idle_talk(turn: Turn, findings: Findings) -> bool:
 
 
 async def _ask_model(turn: Turn, model: ChatModel, findings: Findings) -> tuple[Move | NoAnswer, Findings]:
-    """The model may restate the message once: first if it is in another language, else on giving up."""
-    needs_translating = findings.foreign and not findings.answers
-    if needs_translating:
+    """The model may restate the message once: first if the search cannot read it, else on giving up."""
+    is_in_a_picture = turn.has_documents and any(not each.is_read for each in turn.shown_pictures)
+    restates_first = (findings.foreign or is_in_a_picture) and not findings.answers
+    if restates_first:
         findings = await _search_again(turn, model, findings) or findings
     if not worth_asking(turn, model, findings):
         return NoAnswer.GAVE_UP, findings
     result = await generate(turn, model, findings)
-    if result is not NoAnswer.GAVE_UP or needs_translating or turn.job.overheard or not findings.plausible:
+    if result is not NoAnswer.GAVE_UP or restates_first or turn.job.overheard or not findings.plausible:
         return result, findings
     again = await _search_again(turn, model, findings)
     if again is None:
@@ -137,9 +138,11 @@ async def _search_again(turn: Turn, model: ChatModel, first: Findings) -> Findin
     # The titles guide its wording, and it need not see limited ones for that.
     hits = tuple(hit for hit in first.hits if not turn.shelf.limits(turn.speaker.id, hit.passage))
     prompts = turn.phrasebook.search_prompts
+    # One is enough to search by, and fits any context that the answer will.
+    unread = [each for each in turn.shown_pictures if not each.is_read][:1]
     try:
         searches = await restate(
-            model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts
+            model, question_of(turn), said_before(turn), replace(first, hits=hits), prompts, unread
         )
     except ModelError as error:
         if isinstance(error, Filtered) and error.is_self_harm:

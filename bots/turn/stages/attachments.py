@@ -1,0 +1,150 @@
+"""The files that come with a message: text files, and pictures. Only their masked text outlives the turn."""
+
+import asyncio
+import functools
+import logging
+from dataclasses import dataclass, field
+
+from bots.chat.inbound import Attachment, Message
+from bots.chat.platform import Platform, PlatformError
+from bots.knowledge.reading import formats
+from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.reading.screenshot import Screenshot
+from bots.model.types import PicturePart
+from bots.text.formatting import fill
+from bots.text.logs import condensed
+from bots.text.secrets import mask
+from bots.turn.turn import Turn
+from personas.decoding import NotText, decode
+
+log = logging.getLogger(__name__)
+
+ATTACHMENT_BYTES = 2**20
+PICTURE_BYTES = 20 * 2**20
+MOST_ATTACHMENTS = 3
+# For one picture, with the wait behind other members'.
+_PICTURE_SECONDS = 60
+# A longer file is a log, and counts by its error lines and its end.
+_WHOLE_CHARACTERS, _CONDENSED_CHARACTERS = 32_000, 6000
+_TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "env"}
+_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-sh", "application/yaml")
+
+
+@dataclass
+class Attached:
+    """What a message's files add to it."""
+
+    texts: list[str] = field(default_factory=list)
+    pictures: list[PicturePart] = field(default_factory=list)
+    """For a model that can see."""
+
+
+async def read_attachments(turn: Turn, platform: Platform) -> Attached:
+    """What is not read is named under the reply."""
+    attached = Attached()
+    for number, attachment in enumerate(turn.job.message.attachments):
+        has_room = number < MOST_ATTACHMENTS
+        if has_room and _is_picture(attachment) and _can_look(turn):
+            await _add_picture(turn, platform, attachment, attached)
+        elif has_room and (text := await _text_of(platform, attachment)) is not None:
+            text, kinds = await _masked(turn, text)
+            turn.output.masked = tuple(dict.fromkeys((*turn.output.masked, *kinds)))
+            attached.texts.append(text)
+        else:
+            skipped = turn.phrasebook.lines.attachment_skipped
+            turn.output.notes.append(fill(skipped, name=attachment.name, size=ATTACHMENT_BYTES // 1024))
+    return attached
+
+
+def pictures_in(message: Message) -> list[Attachment]:
+    """Those whose text can be read here."""
+    return [each for each in message.attachments if _is_picture(each) and formats.is_installed("ocr")]
+
+
+async def text_in(turn: Turn, platform: Platform, picture: Attachment) -> str:
+    """Of a picture in an earlier message. It is not masked yet."""
+    found = await _look(turn, platform, picture, for_model=False)
+    return found.text if found else ""
+
+
+def _is_picture(attachment: Attachment) -> bool:
+    return formats.is_picture(attachment.name) or attachment.media_type.startswith("image/")
+
+
+def _can_look(turn: Turn) -> bool:
+    if formats.is_installed("ocr") or turn.snapshot.models.any_sees:
+        return True
+    _tell_operator()
+    return False
+
+
+@functools.cache
+def _tell_operator() -> None:
+    log.warning("A member sent a picture, and %s", formats.needs("ocr", "reading its text"))
+
+
+async def _add_picture(turn: Turn, platform: Platform, attachment: Attachment, attached: Attached) -> None:
+    lines, output = turn.phrasebook.lines, turn.output
+    found = await _look(turn, platform, attachment, for_model=turn.snapshot.models.any_sees)
+    if found is None:
+        output.notes.append(fill(lines.picture_unopened, name=attachment.name, size=PICTURE_BYTES // 2**20))
+        return
+    text, kinds = await _masked(turn, found.text)
+    output.masked = tuple(dict.fromkeys((*output.masked, *kinds)))
+    if text:
+        attached.texts.append(text)
+    is_read = bool(text) and not found.partly
+    note = fill(lines.picture_partly_read if text else lines.picture_not_read, name=attachment.name)
+    if not is_read:
+        output.notes.append(note)
+
+    def withdraw_note() -> None:
+        if note in output.notes:
+            output.notes.remove(note)
+
+    # A secret cannot be masked in the picture itself.
+    if found.jpeg and not kinds:
+        attached.pictures.append(
+            PicturePart(
+                jpeg=found.jpeg,
+                width=found.width,
+                height=found.height,
+                is_read=is_read,
+                on_seen=withdraw_note,
+            )
+        )
+
+
+async def _look(turn: Turn, platform: Platform, picture: Attachment, *, for_model: bool) -> Screenshot | None:
+    if picture.size > PICTURE_BYTES:
+        return None
+    try:
+        async with asyncio.timeout(_PICTURE_SECONDS):
+            data = await platform.download(picture, PICTURE_BYTES)
+            return await turn.core.picture_parser.look(data, for_model=for_model)
+    except (PlatformError, Unreadable, TimeoutError) as error:
+        log.warning("Could not read a picture: %s", str(error) or f"it took over {_PICTURE_SECONDS} seconds")
+        return None
+
+
+async def _masked(turn: Turn, text: str) -> tuple[str, tuple[str, ...]]:
+    # Masked first: cutting could part a secret from the lines that give it away.
+    masked = await asyncio.to_thread(
+        mask, text, contacts=turn.settings.safety.mask_contacts, story=turn.speaker.safety == "fiction"
+    )
+    if len(masked.text) > _WHOLE_CHARACTERS:
+        return await asyncio.to_thread(condensed, masked.text, _CONDENSED_CHARACTERS), masked.kinds
+    return masked.text, masked.kinds
+
+
+async def _text_of(platform: Platform, attachment: Attachment) -> str | None:
+    named_as_text = attachment.name.rpartition(".")[2].lower() in _TEXT_SUFFIXES
+    if attachment.size > ATTACHMENT_BYTES or not (
+        named_as_text or attachment.media_type.startswith(_TEXT_TYPES)
+    ):
+        return None
+    try:
+        return decode(await platform.download(attachment, ATTACHMENT_BYTES))
+    except (PlatformError, NotText) as error:
+        log.warning("Could not read an attachment. %s", error)
+        return None
