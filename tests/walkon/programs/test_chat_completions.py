@@ -192,6 +192,14 @@ async def test_a_guest_walks_on_under_its_name(serve):
     assert "20 days" in content(reply)
 
 
+async def test_where_chat_would_offer_a_choice_of_colleagues_one_of_them_answers(serve):
+    files = office()
+    bot = await serve(files | {"personas/twin.yaml": files["personas/hr.yaml"] | {"name": "Hilde"}})
+
+    assert (await bot.ask(LEAVE)).text == "Who should take this one?"
+    assert "20 days" in content(await ask(await connect(bot), LEAVE))
+
+
 @pytest.mark.parametrize("question", [LEAVE, f"Hana, {LEAVE}", "Which documents do you have?"])
 async def test_a_persona_that_the_key_lacks_does_not_walk_on(serve, question):
     reply = await ask(await connect(await serve(office()), personas=["it"]), question)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import httpx2
 import pytest
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -14,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.fakes.model import Call
 from tests.harness import write_folder
 from tests.walkon.programs.office import ERROR, LEAVE, SALARY, add_key, office, remove_key, stored_traces
+from walkon.cli.main import main
 
 NOISY = '''
 import os
@@ -159,6 +161,18 @@ async def test_a_removed_key_is_refused_at_once(serve):
     assert await status(None, "GET") == 405
     await remove_key(bot)
     assert await status(listing) == 401
+
+
+async def test_without_the_extra_both_ways_name_it(serve, monkeypatch):
+    bot = await serve(office())
+    monkeypatch.delitem(sys.modules, "walkon.web.api.mcp_server", raising=False)
+    for name in ("aiohttp_asgi", "aiohttp_asgi.resource"):
+        monkeypatch.setitem(sys.modules, name, None)
+
+    headers = {"Authorization": f"Bearer {await add_key(bot)}"}
+    async with aiohttp.request("POST", bot.url / "mcp", json={}, headers=headers) as response:
+        assert ".[mcp]" in await response.text()
+    assert ".[mcp]" in CliRunner().invoke(main, ["-C", str(bot.path), "mcp"]).output
 
 
 async def test_walkon_mcp_serves_on_stdio_and_keeps_a_tools_prints_off_it(tmp_path, model):
