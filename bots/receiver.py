@@ -5,15 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from bots.admission.admit import admit
 from bots.admission.catching_up import CatchUp
+from bots.admission.solved import note_change, take_in_threads
 from bots.chat.inbound import Command, Interaction, Message, Place
 from bots.chat.menu import Menu
 from bots.chat.outbound import Response
 from bots.commands import dispatch
+from bots.conversation.job import conversation_key
 from bots.queue.queue import Queue
 from bots.runtime.core import Core
 from bots.text.cleaning import scrubbed
 from storage import erasure
 from storage.errors import Outage
+from storage.solved_threads import ThreadKey
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +58,22 @@ class CoreReceiver:
     async def deleted(self, place: Place, message: str) -> None:
         async with self.core.database.write() as connection:
             await erasure.erase_message(connection, self.core.key_of(place, message))
+        await self._after_erasing()
+
+    async def emptied(self, place: Place) -> None:
+        async with self.core.database.write() as connection:
+            if place.thread:
+                thread = ThreadKey(place.workspace, place.channel, place.thread)
+                await erasure.erase_thread(connection, place.platform, thread, conversation_key(place, ""))
+            else:
+                await erasure.erase_channel(connection, place.workspace, place.channel)
+        await self._after_erasing()
+
+    async def changed(self, place: Place, message: str) -> None:
+        await note_change(self.core, place, message)
+
+    async def _after_erasing(self) -> None:
+        await take_in_threads(self.core)
         await self.core.database.scrub(patience=_SCRUB_SECONDS)
 
     async def respond(self, interaction: Interaction) -> Response:

@@ -14,11 +14,13 @@ MAX_NAME = 80  # The least that a platform allows
 _UNITS = {"m": 60, "h": 3600, "d": 86_400}
 _KINDS_WITH = {
     "url": ("path", "git"),
-    "refresh": ("site", "git"),
+    "refresh": ("site", "git", "threads"),
     "headers": ("site",),
     "ref": ("git",),
     "folder": ("git",),
     "token": ("git",),
+    "marks": ("threads",),
+    "history_days": ("threads",),
 }
 
 Outcome = Literal[
@@ -57,11 +59,17 @@ class KnowledgeSource(Section):
     """Documents, and who may see them."""
 
     path: Text = ""
-    """A file or folder, relative to the bot folder. Give one of `path`, `site` and `git`."""
+    """A file or folder, relative to the bot folder. Give one of `path`, `site`, `git` and `threads`."""
     site: WebAddress | None = None
     """A website, of which the pages below this address are read."""
     git: Text | None = None
     """The address of a git repository."""
+    threads: Id | None = None
+    """A channel or forum, by id or as `"#name"`, whose solved threads are read."""
+    marks: OneOrMore[Text] = ("solved", "resolved", "answered", "white_check_mark", "heavy_check_mark")
+    """For `threads`: the forum tags and reactions that mean solved."""
+    history_days: int = Field(default=365, ge=0, le=36_500)
+    """For `threads`: how far back threads with such a mark are looked for."""
     ref: Stripped = ""
     """For `git`: a branch or tag. Left out: the default branch."""
     folder: Stripped = ""
@@ -71,7 +79,7 @@ class KnowledgeSource(Section):
     headers: dict[Text, Text] = Field(default_factory=dict, repr=False)
     """For `site`: sent to that site alone. `${NAME}` stands for a variable."""
     refresh: Stripped = "24h"
-    """For `site` and `git`: how often it is fetched, such as `30m`, `6h` or `7d`."""
+    """For `site`, `git` and `threads`: how often it is fetched, such as `30m`, `6h` or `7d`."""
     url: WebAddress | None = None
     """Its public address, for links in citations."""
     channels: OneOrMore[Id] = ()
@@ -111,6 +119,15 @@ class KnowledgeSource(Section):
             raise ValueError("has a password in it.\nPut that in .env, and write `token: ${NAME}`.")
         return git and git.strip()
 
+    @field_validator("threads", mode="before")
+    @classmethod
+    def _one_channel(cls, channel: Any) -> Any:
+        if channel is None:
+            raise ValueError('is empty, since an unquoted # starts a comment.\nWrite "#name" in quotes.')
+        if isinstance(channel, str) and not re.fullmatch(r"#\S+|[A-Z0-9]+", channel.strip()):
+            raise ValueError('is neither a channel\'s id nor a #name.\nWrite it like "#help".')
+        return channel
+
     @field_validator("folder")
     @classmethod
     def _inner_folder(cls, folder: str) -> str:
@@ -125,10 +142,10 @@ class KnowledgeSource(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [kind for kind in ("path", "site", "git") if getattr(self, kind)]
+        kinds = [kind for kind in ("path", "site", "git", "threads") if getattr(self, kind)]
         if len(kinds) != 1:
             raise ValueError(
-                "needs exactly one of `path`, `site` and `git`.\nGive each source its own entry."
+                "needs exactly one of `path`, `site`, `git` and `threads`.\nGive each source its own entry."
             )
         for key, allowed in _KINDS_WITH.items():
             default = type(self).model_fields[key].get_default(call_default_factory=True)

@@ -33,6 +33,7 @@ from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
 from storage.snapshots import SET_ASIDE
+from storage.solved_threads import ThreadKey
 from storage.staff_answers import staff_answers
 from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
 from storage.traces import traces
@@ -91,6 +92,33 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
             .where(traces.c.id == row.id)
             .values(question=None, gap=False, review=None, steps=steps)
         )
+
+
+async def erase_thread(connection: Connection, platform: str, thread: ThreadKey, conversation: str) -> None:
+    """Every message in it. Its opening post may lie outside it, and is erased if it is deleted too."""
+    await solved_threads.remove(connection, thread)
+    here = (traces.c.workspace == thread.workspace, traces.c.channel == thread.channel)
+    written = (staff_answers.c.workspace == thread.workspace, staff_answers.c.channel == thread.channel)
+    messages = union(
+        select(traces.c.message).where(
+            *here, traces.c.thread == thread.thread, traces.c.outcome != "ignored"
+        ),
+        select(lines.c.message).where(lines.c.conversation == conversation),
+        select(staff_answers.c.message).where(*written, staff_answers.c.thread == thread.thread),
+    )
+    for message in set(await connection.scalars(messages)) - {thread.thread}:
+        await erase_message(connection, MessageKey(platform, thread.channel, message))
+
+
+async def erase_channel(connection: Connection, workspace: str, channel: str) -> None:
+    """What was taken from it in order to answer others."""
+    await solved_threads.remove_channel(connection, workspace, channel)
+    await _erase_staff_answers(
+        connection, staff_answers.c.workspace == workspace, staff_answers.c.channel == channel
+    )
+    await connection.execute(
+        delete(offers).where(offers.c.workspace == workspace, offers.c.channel == channel)
+    )
 
 
 async def erase_member(connection: Connection, workspace: str, member: str, now: float) -> list[int]:

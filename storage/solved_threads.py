@@ -107,6 +107,15 @@ async def remove(connection: Connection, key: ThreadKey) -> None:
     await _drop_copies(connection, key)
 
 
+async def remove_channel(connection: Connection, workspace: str, channel: str) -> None:
+    for thread in await in_channel(connection, workspace, channel):
+        await remove(connection, thread.key)
+
+
+async def set_aside(connection: Connection, key: ThreadKey, by: Decider, now: float) -> None:
+    await save(connection, SolvedThread(**vars(key), decided_by=by, changed_at=now, checked_at=now), {})
+
+
 async def set_checked(connection: Connection, key: ThreadKey, now: float) -> None:
     await connection.execute(update(solved_threads).where(*_is(solved_threads, key)).values(checked_at=now))
 

@@ -33,7 +33,7 @@ class History:
             except discord.NotFound:
                 return earlier
             # It is older than the latest, and younger than the opening post.
-            return [*earlier[:1], *await self._translate([found], place), *earlier[1:]]
+            return [*earlier[:1], *await self.translate([found], place), *earlier[1:]]
 
     async def _thread(self, message: Message, limit: int) -> list[Message]:
         place = message.place
@@ -46,14 +46,14 @@ class History:
             found = list(filter(is_written, reversed(found)))
             if not (found and found[0].id == thread.id) and (opening := await self._opening(place)):
                 found = [opening, *found[max(0, len(found) - limit + 1) :]]
-            return await self._translate(found, place)
+            return await self.translate(found, place)
 
     async def read_since(self, place: Place, since: float, limit: int) -> list[Message]:
         channel = self._client.get_partial_messageable(target(place))
         after = datetime.fromtimestamp(max(since, discord.utils.DISCORD_EPOCH / 1000), UTC)
         async with translated(f"read channel {channel.id}"):
             found = [message async for message in channel.history(limit=limit, after=after)]
-            messages = await self._translate(filter(is_written, found), place)
+            messages = await self.translate(filter(is_written, found), place)
         if place.is_direct:
             return messages
         # History carries no roles, and they decide which documents an asker may be shown.
@@ -71,7 +71,7 @@ class History:
                     raise
         return None
 
-    async def _translate(self, found: Iterable[discord.Message], place: Place) -> list[Message]:
+    async def translate(self, found: Iterable[discord.Message], place: Place) -> list[Message]:
         found, guild = list(found), None
         # Only a forum post's opening lies in its own thread, whose name is its title.
         if found and found[0].id == found[0].channel.id:

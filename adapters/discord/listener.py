@@ -76,6 +76,16 @@ class Listener:
                 ids = [subject.message_id] if event == "raw_message_delete" else sorted(subject.message_ids)
                 forget = partial(self._deleted, subject.guild_id, subject.channel_id, ids)
                 self._start(self._in_lane, subject.channel_id, forget)
+            case "raw_thread_update" if self._is_forum(subject.parent_id):
+                changed = partial(self._receiver.changed, _thread_place(subject), str(subject.thread_id))
+                self._start(self._in_lane, subject.thread_id, changed)
+            case "raw_thread_delete":
+                forget = partial(self._emptied, _thread_place(subject), self._is_forum(subject.parent_id))
+                self._start(self._in_lane, subject.thread_id, forget)
+            case "guild_channel_delete":
+                self._start(
+                    self._in_lane, subject.id, partial(self._receiver.emptied, inbound.to_place(subject))
+                )
             case "interaction":
                 introduced = partial(self._introduce, subject.guild)
                 self._start(
@@ -136,6 +146,16 @@ class Listener:
             taken = await self._translate(message)
             if taken.mentions_bot:
                 await self._receiver.receive(replace(taken, edited_at=at))
+            await self._receiver.changed(taken.place, taken.id)
+
+    def _is_forum(self, channel: int) -> bool:
+        return isinstance(self.client.get_channel(channel), discord.ForumChannel)
+
+    async def _emptied(self, place: Place, is_post: bool) -> None:
+        """A forum's post takes its opening message with it. Any other thread leaves that in its channel."""
+        await self._receiver.emptied(place)
+        if is_post:
+            await self._receiver.deleted(place, place.thread or "")
 
     async def _translate(self, message: discord.Message) -> Message:
         await self._introduce(message.guild)
@@ -158,6 +178,15 @@ class Listener:
                 channel = await self.client.fetch_channel(id)
         assert isinstance(channel, discord.abc.GuildChannel | discord.Thread)
         return inbound.to_place(channel)
+
+
+def _thread_place(event: discord.RawThreadUpdateEvent | discord.RawThreadDeleteEvent) -> Place:
+    return Place(
+        platform=inbound.PLATFORM,
+        workspace=str(event.guild_id),
+        channel=str(event.parent_id),
+        thread=str(event.thread_id),
+    )
 
 
 async def _reported(work: Callable[[], Awaitable[None]]) -> None:

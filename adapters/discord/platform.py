@@ -19,10 +19,12 @@ from adapters.discord.errors import THREAD_EXISTS, snowflake, translated
 from adapters.discord.history import History
 from adapters.discord.inbound import PLATFORM, direct_place
 from adapters.discord.posting import Poster, target
+from adapters.discord.threads import Threads
 from adapters.mentions import ids_in
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
 from bots.chat.platform import Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
+from bots.chat.threads import Thread
 from bots.util.proxies import proxy_for
 from bots.wording.lines import PlatformLines
 
@@ -40,12 +42,15 @@ class DiscordPlatform:
     name = PLATFORM
     # A channel takes about five edits in five seconds, and other replies there need their share.
     capabilities = Capabilities(edit_interval=1.2, has_unique_ids=True)
+    # A thread takes about four requests, of the 50 a second that a bot has.
+    thread_interval = 0.5
 
     def __init__(self, client: Client, wording: PlatformLines) -> None:
         self.client, self.wording = client, wording
         self._directory = Directory(client)
         self._poster = Poster(client, self._directory, wording)
         self._history = History(client, self._directory)
+        self._threads = Threads(client, self._directory, self._history)
         self._downloads = aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar())
 
     @classmethod
@@ -138,6 +143,15 @@ class DiscordPlatform:
 
     async def read_since(self, place: Place, since: float, limit: int) -> Sequence[Message]:
         return await self._history.read_since(place, since, limit)
+
+    async def thread(self, place: Place, limit: int) -> Thread | None:
+        return await self._threads.read(place, limit)
+
+    async def marked_threads(self, channel: Place, since: float, limit: int) -> Sequence[Thread]:
+        return await self._threads.marked(channel, since, limit)
+
+    async def all_can_read(self, place: Place, channel: str) -> bool:
+        return await self._threads.all_can_read(place, channel)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         too_large = Refused(f"The file is larger than the limit of {max_bytes:,} bytes.")

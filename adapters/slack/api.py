@@ -13,7 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.slack.blocks import Json
 from adapters.slack.errors import RateLimited, error_for, unreachable
-from bots.chat.platform import Unavailable
+from bots.chat.platform import Refused, Unavailable
 from bots.util.proxies import proxy_for
 
 _PATIENCE_SECONDS = 180
@@ -108,7 +108,8 @@ class Api:
                 await asyncio.sleep(delay)
         return await self.call(method, **arguments)
 
-    async def read_all(self, method: str, key: str, **arguments: Any) -> list[Any]:
+    async def read_all(self, method: str, key: str, *, whole: bool = False, **arguments: Any) -> list[Any]:
+        """A very long list is cut short or, with `whole`, refused."""
         items, cursor = [], None
         for _ in range(_MAX_PAGES):
             page = await self.read(method, limit=999, cursor=cursor, **arguments)
@@ -116,6 +117,8 @@ class Api:
             cursor = page.get("response_metadata", {}).get("next_cursor")
             if not cursor:
                 break
+        if cursor and whole:
+            raise Refused(f"{method} lists more than {len(items):,} {key}.")
         return items
 
     async def _after(self, pause: _Pause, deadline: float, method: str, arguments: Json) -> Json:

@@ -84,6 +84,9 @@ class Directory:
             return False
         return user is not None and not (user.get("is_bot") or user.get("is_workflow_bot"))
 
+    async def is_deactivated(self, user_id: str) -> bool:
+        return bool((await self._users(user_id) or {}).get("deleted"))
+
     async def channel(self, channel: str, *, fresh: bool = False) -> Json:
         if fresh:
             self._channels.cache_invalidate(channel)

@@ -31,10 +31,14 @@ class Events:
         """Returns once the core has the event. Order rests on awaiting nothing before the lock."""
         event, team = self._unwrapped(body["event"]), self._workspace.team
         lane = self._lanes[event["channel"]]
+        place = Place(platform=PLATFORM, workspace=team.id, channel=event["channel"])
+        changed = event.get("message") or {}
         if deleted := _deleted(event):
-            place = Place(platform=PLATFORM, workspace=team.id, channel=event["channel"])
             async with lane:
                 await self._receiver.deleted(place, deleted)
+        elif event.get("subtype") == "message_changed" and _is_reworded(event) and not team.wrote(changed):
+            # It may cost a reading of the thread, which the channel's new messages need not wait for.
+            await self._receiver.changed(place, changed["ts"])
         elif is_written(event) and not team.wrote(event):
             # Look-ups run side by side; only the handing over is in order.
             message = asyncio.create_task(self._message(event, bool(body.get("is_ext_shared_channel"))))
@@ -82,6 +86,11 @@ class Events:
 
 def _version(event: Json) -> tuple[str, str]:
     return event["ts"], (event.get("edited") or {}).get("ts", "")
+
+
+def _is_reworded(event: Json) -> bool:
+    now, before = event.get("message") or {}, event.get("previous_message") or {}
+    return bool(now.get("edited")) and now.get("text") != before.get("text")
 
 
 def _deleted(event: Json) -> str | None:

@@ -26,6 +26,7 @@ from bots.chat.platform import (
     Sent,
     SetupError,
 )
+from bots.chat.threads import Thread
 from bots.wording.lines import PlatformLines
 
 _LINK = re.compile(r"https?://[^/\s]+/archives/([A-Z0-9]+)/p(\d{10})(\d{6})\b")
@@ -37,6 +38,8 @@ class SlackPlatform:
     name = PLATFORM
     # chat.appendStream allows a workspace about 100 calls a minute.
     capabilities = Capabilities(edit_interval=1.0)
+    # conversations.replies allows a workspace about 50 calls a minute.
+    thread_interval = 2.5
 
     def __init__(
         self, session: aiohttp.ClientSession, workspaces: Mapping[str, Workspace], settings: SlackSettings
@@ -129,6 +132,15 @@ class SlackPlatform:
 
     async def read_since(self, place: Place, since: float, limit: int) -> Sequence[Message]:
         return await self._in(place.workspace).reader.since(place, since, limit)
+
+    async def thread(self, place: Place, limit: int) -> Thread | None:
+        return await self._in(place.workspace).threads.read(place, limit)
+
+    async def marked_threads(self, channel: Place, since: float, limit: int) -> Sequence[Thread]:
+        return await self._in(channel.workspace).threads.marked(channel, since, limit)
+
+    async def all_can_read(self, place: Place, channel: str) -> bool:
+        return await self._in(place.workspace).threads.all_can_read(place, channel)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         # The address names the uploader's workspace, which in a shared channel may be none of ours.

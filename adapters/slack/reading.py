@@ -86,7 +86,11 @@ class Reader:
 
     async def history(self, place: Place, since: float) -> list[Json]:
         """Oldest first. A channel's history leaves out the replies in its threads."""
-        query = {"channel": place.channel, "oldest": f"{max(since, 0):.6f}", "include_all_metadata": True}
+        query: Json = {
+            "channel": place.channel,
+            "oldest": f"{max(since, 0):.6f}",
+            "include_all_metadata": True,
+        }
         if place.thread:
             found = await self._api.read_all("conversations.replies", "messages", ts=place.thread, **query)
         else:

@@ -10,6 +10,7 @@ from adapters.slack.manifest import ESSENTIAL_SCOPES, SCOPES, missing_scope
 from adapters.slack.posting import Poster
 from adapters.slack.reading import Reader
 from adapters.slack.streams import Streams
+from adapters.slack.threads import Threads
 from adapters.slack.working import Working
 from bots.chat.inbound import Place
 from bots.chat.platform import SetupError
@@ -27,6 +28,7 @@ class Workspace:
         self.wording = wording
         self.directory = Directory(api, team)
         self.reader = Reader(api, team, self.directory)
+        self.threads = Threads(api, team, self.directory, self.reader)
         streams = Streams(api)
         self.poster = Poster(api, team, self.reader, streams, wording)
         self.working = Working(api, streams, wording.working)
@@ -63,4 +65,5 @@ class Workspace:
 
     async def close(self) -> None:
         await self.working.close()
+        self.threads.close()
         self.directory.close()

@@ -112,6 +112,10 @@ class Actor:
             return True
         if any(set(roles).isdisjoint(self.member.roles) for roles in limits.roles):
             return False
+        for key in limits.readers_of:
+            workspace, _, source = key.rpartition("/")
+            if workspace != self.workspace.id or not await self.can_read(source):
+                return False
         for names in limits.channels:
             channels = (self.workspace.pins.get(name.lower(), name) for name in names)
             if not any([await self.can_read(channel) for channel in channels if not channel.startswith("#")]):

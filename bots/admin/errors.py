@@ -273,6 +273,53 @@ class OfferGone(AdminError):
     """It has been posted or declined, its answer has changed, or it is not the actor's to see."""
 
 
+class ThreadsNotKept(AdminError):
+    """No `threads` source names the channel."""
+
+
+class ThreadsUnreadable(AdminError):
+    """The platform is not connected to this process, or its adapter cannot read whole threads."""
+
+
+class ThreadIsPrivate(AdminError):
+    """Not all who read its channel can read it."""
+
+
+class ThreadHasNoQuestion(AdminError):
+    """There is no thread, or its opening post is gone or is the bot's own."""
+
+
+class ThreadNotYours(AdminError):
+    """The actor neither opened it nor is staff."""
+
+
+class ThreadSettledByStaff(AdminError):
+    """The asker cannot overrule them."""
+
+
+@dataclass
+class ThreadTooLong(AdminError):
+    """The reply is beyond the messages that are read."""
+
+    most: int
+
+
+class ThreadStopped(AdminError):
+    """The incoming filter would stop its question or its answer."""
+
+
+class ThreadOfTheForgotten(AdminError):
+    """Its asker or the writer of its answer has asked to be forgotten."""
+
+
+class NobodyHasAnswered(AdminError):
+    """The thread has no reply by a person that could be accepted."""
+
+
+class NotAnAnswer(AdminError):
+    """The message is a bot's, or has no words."""
+
+
 class CannotReadThere(AdminError):
     """The actor cannot read the channel."""
 

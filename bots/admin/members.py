@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.admin.turns import traces_behind
+from bots.admission.solved import take_in_threads
 from bots.chat.inbound import Message
 from bots.conversation.job import aside_key, channel_prefix, conversation_key, scene_key
 from bots.runtime.stored_responses import delete_responses
@@ -62,6 +63,7 @@ async def forget(actor: Actor, member: str) -> bool:
             what = f"thereby removed {count(len(answers), 'FAQ answer')} in that member's words: "
             await actor.record(connection, what + ", ".join(map(str, answers)), named=not is_own)
         stored = await stored_responses.give_up_member(connection, actor.workspace.id, member)
+    await take_in_threads(actor.core)
     is_gone = await actor.core.database.scrub()
     if not await delete_responses(actor.core, stored):
         raise errors.ForgetLeftAtProvider

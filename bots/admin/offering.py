@@ -41,7 +41,7 @@ def place_of(actor: Actor, asked: StoredTrace) -> Place:
 
 async def reader_of(actor: Actor, asked: StoredTrace) -> Reader:
     """Anyone in the question's place. The asker's roles are looked up only when the answer is posted."""
-    return actor.workspace.reader(place_of(actor, asked), Member(id=asked.author))
+    return await actor.core.readers.at(actor.workspace, place_of(actor, asked), Member(id=asked.author))
 
 
 def personas_for(actor: Actor, asked: StoredTrace) -> list[Persona]:

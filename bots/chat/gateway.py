@@ -29,6 +29,12 @@ class Receiver(Protocol):
     async def deleted(self, place: Place, message: str) -> None:
         """Only the place's platform and channel need be right."""
 
+    async def emptied(self, place: Place) -> None:
+        """A whole thread or channel was deleted, on a platform that does not report each of its messages."""
+
+    async def changed(self, place: Place, message: str) -> None:
+        """A message was edited. With the id of the place's thread: that thread's tags may have changed."""
+
     async def respond(self, interaction: Interaction) -> Response:
         """Never raises, but may take long: acknowledge in time without waiting for it."""
 

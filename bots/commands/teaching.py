@@ -43,7 +43,8 @@ def answer_form(call: Call, opened: Draft) -> Form:
 def audience(call: Call, limits: Limits) -> str:
     roles = (fill(call.words.limited_to_roles, roles=" or ".join(each)) for each in limits.roles)
     channels = (fill(call.words.limited_to_channels, channels=" or ".join(each)) for each in limits.channels)
-    return ", ".join([*roles, *channels])
+    readers = [call.words.limited_to_readers] if limits.readers_of else []
+    return ", ".join([*roles, *channels, *readers])
 
 
 async def _teach(call: Call, target: Message) -> Form:

@@ -182,6 +182,32 @@ class SettleOffer(Payload):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MarkSolved(Payload):
+    """Accepts a reply as a thread's answer or, with no `answer`, asks which."""
+
+    kind = "solved"
+    channel: str
+    thread: str
+    answer: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithdrawSolved(Payload):
+    """Takes a solved thread out of use."""
+
+    kind = "solved_withdraw"
+    channel: str
+    thread: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadThreads(Payload):
+    """Reads the history of the channels whose solved threads are kept."""
+
+    kind = "threads_read"
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChooseWorkspace(Payload):
     """Says which workspace a member's DMs are about."""
 

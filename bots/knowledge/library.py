@@ -19,6 +19,7 @@ from bots.knowledge.sources.files import Files
 from bots.knowledge.sources.remote import Remote
 from bots.knowledge.sources.scanning import Scan, scan, source_path
 from bots.knowledge.sources.syncing import Progress, Status, Syncer, When
+from bots.knowledge.sources.threads import ThreadDocuments
 from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
 from personas.schema import Persona
 from storage.database import Database
@@ -59,6 +60,7 @@ class Library:
         self._files = Files(database, self._parser)
         self._uploads = Uploads(database, self._parser)
         self._fetched = FetchedDocuments(database)
+        self._threads = ThreadDocuments(database)
         self._syncer = Syncer(folder, database, self._parser)
         self._env: Mapping[str, str] = {}
         self._scan = Scan()
@@ -75,6 +77,7 @@ class Library:
         async with self._publishing:
             self._env = env or {}
             await self._fetched.update(cast)
+            await self._threads.update(cast)
             if not self._loaded:
                 await self._files.load()
                 await self._uploads.update()
@@ -126,6 +129,14 @@ class Library:
         """Whether something has been fetched since the last refresh, by any process."""
         return await self._fetched.is_behind()
 
+    async def follow_threads(self) -> bool:
+        """Takes in the solved threads that any process has changed, and says whether there were some."""
+        if is_behind := await self._threads.is_behind():
+            async with self._publishing:
+                await self._threads.update()
+                await self._publish()
+        return is_behind
+
     async def add_upload(self, workspace: str, persona_id: str, name: str, data: bytes, author: str) -> int:
         """Returns the number of passages. Raises Unreadable, and then keeps the old version."""
         count = await self._uploads.add(UploadKey(workspace, persona_id, safe_name(name)), data, author)
@@ -158,6 +169,7 @@ class Library:
         }
         contents.update(self._fetched.arranged.passages.items())
         contents.update(self._fetched.arranged.from_chat.items())
+        contents.update(self._threads.passages.items())
         contents.update((key, each.passages) for key, each in self._uploads.documents.items())
         return contents
 
@@ -191,6 +203,7 @@ class Library:
         uploads = {key: passages for key, passages in contents.items() if isinstance(key, UploadKey)}
         fetched = self._fetched.arranged.terms
         terms = {persona: own | fetched.get(persona, {}) for persona, own in self._scan.terms.items()}
+        terms = {persona: own | self._threads.terms.get(persona, {}) for persona, own in terms.items()}
         return Layout(files, uploads, terms)
 
     def _skipped(self) -> tuple[Skipped, ...]:

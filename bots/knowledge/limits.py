@@ -11,6 +11,15 @@ class Reader:
     channel: str = ""
     channel_name: str = ""
     roles: tuple[str, ...] = ()
+    reads: frozenset[str] | None = None
+    """The channels, by `channel_key`, that all who will see the reply can read. None: just its own."""
+
+    def can_read(self, key: str) -> bool:
+        return key == channel_key(self.workspace, self.channel) if self.reads is None else key in self.reads
+
+
+def channel_key(workspace: str, channel: str) -> str:
+    return f"{workspace}/{channel}"
 
 
 @dataclass(frozen=True)
@@ -20,8 +29,12 @@ class Limits:
     roles: tuple[tuple[str, ...], ...] = ()
     channels: tuple[tuple[str, ...], ...] = ()
     """By id or "#name"."""
+    readers_of: tuple[str, ...] = ()
+    """Channels by `channel_key`. All who see the text must be able to read each of them."""
 
     def allows(self, reader: Reader) -> bool:
+        if not all(map(reader.can_read, self.readers_of)):
+            return False
         return all(any(role in reader.roles for role in roles) for roles in self.roles) and all(
             any(_is_in(reader, channel) for channel in channels) for channels in self.channels
         )
@@ -30,10 +43,11 @@ class Limits:
         return Limits(
             roles=tuple(dict.fromkeys(self.roles + other.roles)),
             channels=tuple(dict.fromkeys(self.channels + other.channels)),
+            readers_of=tuple(dict.fromkeys(self.readers_of + other.readers_of)),
         )
 
     def __bool__(self) -> bool:
-        return bool(self.roles or self.channels)
+        return bool(self.roles or self.channels or self.readers_of)
 
 
 def _is_in(reader: Reader, channel: str) -> bool:

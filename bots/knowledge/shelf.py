@@ -184,4 +184,6 @@ class Shelf:
 
     def _files(self, persona_id: str) -> dict[str, range]:
         own = self.layout.terms.get(persona_id, {})
-        return {name: rows for name, rows in self.layout.files.items() if name in own}
+        # Solved threads belong to one workspace's channel, and have a list of their own.
+        listed = {name for name, terms in own.items() if not terms.limits.readers_of}
+        return {name: rows for name, rows in self.layout.files.items() if name in listed}

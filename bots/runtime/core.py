@@ -2,12 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bots.chat.inbound import Place
 from bots.chat.platform import Platform
 from bots.conversation.trace import Trace
 from bots.knowledge.reading.parser import Parser
 from bots.runtime.directory import Directory
+from bots.runtime.readers import Readers
 from bots.tools.cache import Cache
 from bots.tools.functions import Functions
 from bots.tools.mcp_servers import Servers
@@ -43,6 +45,10 @@ class Core:
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
     web_port: WebPort = field(default_factory=WebPort)
+
+    @cached_property
+    def readers(self) -> Readers:
+        return Readers(self.platforms, self.background)
 
     def key_of(self, place: Place, message: str) -> MessageKey:
         platform = self.platforms.get(place.platform)

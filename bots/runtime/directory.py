@@ -147,7 +147,7 @@ def _staff_channels(snapshot: Snapshot) -> set[str]:
 
 def _channels_named(snapshot: Snapshot) -> set[str]:
     sources = (source for persona in snapshot.cast.values() for source in persona.knowledge)
-    limited = (channel for source in sources for channel in source.channels)
+    limited = (channel for source in sources for channel in (*source.channels, source.threads or ""))
     mentioned = (*snapshot.settings.channels, *_staff_channels(snapshot), *limited)
     return {name.lower() for name in mentioned if name.startswith("#")}
 

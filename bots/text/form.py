@@ -187,3 +187,8 @@ def may_answer(reply: str) -> bool:
     told = " ".join(each for each in typed_sentences(reply.strip()) if not each.endswith(("?", "？", "؟")))
     _, rest = _strip_pleasantries(plain(told))
     return "`" in told or "://" in told or len(rest.encode()) >= _SHORTEST_ANSWER_BYTES
+
+
+def thanks(text: str) -> bool:
+    """Whether any of its clauses starts with thanks."""
+    return any(_strip_pleasantries(plain(each))[0] == "thanks" for each in re.split(r"[,.!\n]+", text))

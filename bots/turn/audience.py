@@ -16,6 +16,10 @@ class Audience:
         self._asker_only = False
 
     @property
+    def asker(self) -> Reader:
+        return self._asker
+
+    @property
     def limits(self) -> Limits:
         """The roles and channels to which those texts are limited."""
         return self._limits

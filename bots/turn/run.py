@@ -48,6 +48,9 @@ async def begin_turn(
     workspace = await core.directory.get(place.workspace, revision=job.revision)
     await workspace.snapshot.models.learn_contexts()
     persona = workspace.cast.get(job.persona or "") or workspace.persona_of(place)
+    # A trial's draft is shown to the staff first.
+    staffs = filter(None, map(workspace.staff_place, workspace.cast.values())) if job.trial else ()
+    reader = await core.readers.at(workspace, place, member, alone=job.alone, also=staffs)
     turn = Turn(
         core=core,
         workspace=workspace,
@@ -61,7 +64,7 @@ async def begin_turn(
         conversation=Conversation(key=job.conversation, workspace=workspace.id),
         text=job.message.text,
         stage=OnStage(host=persona, speaker=persona),
-        audience=Audience(workspace.reader(place, member)),
+        audience=Audience(reader),
         output=Output(emit=emit, masked=job.masked),
         state=State(),
         spend=Spend(core.database, workspace, member.id),

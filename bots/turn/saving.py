@@ -6,6 +6,7 @@ from dataclasses import replace
 from bots.conversation.job import direct_key
 from bots.conversation.state import Part, State
 from bots.conversation.trace import Cite, Total
+from bots.knowledge.sources.threads import title_to_keep
 from bots.turn.stages.closing import UNANSWERED
 from bots.turn.summarising import summarise_if_due
 from bots.turn.turn import Turn
@@ -49,7 +50,10 @@ def trace_of(turn: Turn) -> StoredTrace:
     private = turn.private or turn.job.confidential
     question = None if private else turn.output.question
     total = Total(calls=spend.calls, tokens=spend.total.tokens, cost=spend.total.cost)
-    cited = [Cite(sources=turn.output.cited)] if turn.output.cited and not private else []
+    sources = tuple(
+        replace(each, title=title_to_keep(each.document, each.title)) for each in turn.output.cited
+    )
+    cited = [Cite(sources=sources)] if sources and not private else []
     return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
         outcome=outcome,

@@ -99,7 +99,7 @@ class Turn:
 
     @property
     def reader(self) -> Reader:
-        return self.workspace.reader(self.place, self.member)
+        return self.audience.asker
 
     @property
     def speaker(self) -> Persona:

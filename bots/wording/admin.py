@@ -71,6 +71,21 @@ class AdminLines:
     offer_gone: str = (
         "That has been posted or declined already, or its answer has changed. See `/walkon-admin faq offers`."
     )
+    threads_not_kept: str = "I keep no solved threads from here. Whoever runs the bot can turn that on."
+    threads_unreadable: str = "I can't read that platform's threads from here."
+    thread_is_private: str = "This thread is private, so I won't answer others from it."
+    thread_has_no_question: str = "Use that in a thread whose opening question is still there."
+    thread_not_yours: str = "Only the person who asked, or staff, can decide that for a thread."
+    thread_settled_by_staff: str = "Staff have decided about this thread, so only they can change it."
+    thread_too_long: str = (
+        "I read only the first {most} messages of a thread, and that one is not among them."
+    )
+    thread_stopped: str = "My filter would stop that question or answer, so I won't repeat it to others."
+    thread_of_the_forgotten: str = "Someone who wrote that has asked to be forgotten, so I won't keep it."
+    nobody_has_answered: str = "Nobody has answered here yet. Come back to this when someone has."
+    not_an_answer: str = (
+        "Choose a person's reply with the answer in words. I don't learn from a bot's, not even from my own."
+    )
     cannot_read_there: str = "That stems from a channel that you cannot read."
     answered_in_private: str = "That was answered in private. Write the answer with `/walkon-admin faq add`."
     author_forgotten: str = (
@@ -352,6 +367,26 @@ class AdminLines:
     setup_usage: str = "Give a setting and its value, such as `/walkon-admin setup staff_channel here`."
     setup_unchanged: str = "**Nothing has changed.**"
 
+    # Solved threads
+    thread_solved: str = (
+        "**Marked as solved.** Those who can read this channel may now be given this, without names:\n\n"
+        "**{question}** {answer}"
+    )
+    thread_solved_before: str = "This thread is solved already, by: {answer}"
+    thread_which_reply: str = "Which reply solved it? For another one, use “Mark as solved” in its menu."
+    thread_accept_label: str = "Reply {number}"
+    thread_withdraw_label: str = "Take it back"
+    thread_withdraw_numbered_label: str = "Withdraw {number}"
+    thread_withdrawn: str = "I no longer answer from that thread."
+    threads_none: str = "No persona has a `threads` source in a channel that you can read."
+    threads_no_channel: str = "**{channel}:** I can't see such a channel here. Is the bot in it?"
+    threads_of_channel: str = "**{channel}:** {threads}."
+    threads_unclear: str = "Marked as solved, but with no answer that I could take: {count}."
+    threads_read: str = "Its history was read {duration} ago."
+    threads_not_read: str = "Its history has not been read to the end yet."
+    threads_read_label: str = "Read the history now"
+    threads_reading: str = "I'm reading it. `/walkon-admin docs threads` shows how far I am."
+
     # Status
     status_here: str = "**Here:** {persona}; {listening}"
     status_model: str = "**Model:** {models}"
@@ -372,6 +407,7 @@ class AdminLines:
     # Teaching
     limited_to_roles: str = "for the role {roles}"
     limited_to_channels: str = "in {channels}"
+    limited_to_readers: str = "where all can read the channel of the solved thread that it rests on"
     teach_cut_off: str = " (too long: its end was cut off)"
     teach_form_title: str = "Approve an answer"
     teach_persona_label: str = "Who gives it"

@@ -54,6 +54,7 @@ class Lines:
     helpful_button: str = "Helpful"
     not_helpful_button: str = "Not helpful"
     ask_a_person_button: str = "Ask a person"
+    solved_button: str = "Mark as solved"
     offer_a_person: str = "I don't know this one. Would you like me to call a person?"
     no_person: str = "Sorry, there is nobody whom I can call here any more."
     person_called: str = "I've called a person. I'll stay out of the way until someone mentions me."

@@ -59,6 +59,7 @@ async def test_an_admin_can_use_every_command(bot, chat):
     await run("/walkon-admin faq remove", "removed", number="1")
     await run("/walkon-admin faq list", "At noon.")
     await run("/walkon-admin faq export")
+    await run("/walkon-admin docs threads", "No persona has")
     await run("/walkon-admin faq suggested", "No suggested answers")
     await run("/walkon-admin faq offers", "No thread is waiting")
 

@@ -137,6 +137,11 @@ class Bot:
             tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
             return {name: list(map(dict, database.execute(f'SELECT * FROM "{name}"'))) for (name,) in tables}
 
+    def anew(self, *event):
+        """For an event that may have happened before."""
+        self._done.discard(event)
+        return event
+
     def finished(self, *event):
         self._done.add(event)
         self._progress.set()
@@ -178,6 +183,14 @@ class _WatchedReceiver(_Wrapper):
     async def deleted(self, place, message):
         await self._inner.deleted(place, message)
         self._bot.finished("deleted", message)
+
+    async def emptied(self, place):
+        await self._inner.emptied(place)
+        self._bot.finished("emptied", place.thread or place.channel)
+
+    async def changed(self, place, message):
+        await self._inner.changed(place, message)
+        self._bot.finished("changed", message)
 
     async def respond(self, interaction):
         self._follow_interactions()

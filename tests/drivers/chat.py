@@ -97,6 +97,9 @@ class Chat:
     async def edit_to_mention(self, message, text):
         return await self._exchange(lambda: self.rewrite_as_mention(message, text))
 
+    async def edit(self, message, text):
+        return await self._exchange(lambda: self.rewrite(message, text))
+
     async def delete(self, message):
         return await self._exchange(lambda: self.remove(message))
 

@@ -37,6 +37,13 @@ class DiscordChat(Chat):
     def add_channel(self, name, workspace=None, **traits):
         return self.fake.add_channel(workspace or self.workspace, name, **traits)
 
+    def add_private_channel(self, name, *members):
+        channel = self.add_channel(name)
+        self.fake.overwrite(channel, self.workspace.everyone, deny=["view_channel"])
+        for member in (self.fake.bot, *members):
+            self.fake.overwrite(channel, member, allow=["view_channel"])
+        return channel
+
     def add_member(self, name, workspace=None, **traits):
         return self.fake.add_member(workspace or self.workspace, name, **traits)
 
@@ -94,6 +101,21 @@ class DiscordChat(Chat):
     def rewrite_as_mention(self, message, text):
         self._expected.add(("receive", message.id, text))
         message.author.edit(message, f"{self.fake.bot.mention} {text}")
+
+    def rewrite(self, message, text):
+        self._expected.add(self.bot.anew("changed", message.id))
+        message.author.edit(message, text)
+
+    async def tag(self, post, *names):
+        self._expected.add(self.bot.anew("changed", post.id))
+        return await self._exchange(lambda: self.fake.tag(post, *names))
+
+    async def delete_channel(self, channel):
+        """Or a thread."""
+        self._expected.add(("emptied", channel.id))
+        if channel.parent and channel.id in channel.messages:
+            self._expected.add(("deleted", channel.id))
+        return await self._exchange(lambda: self.fake.delete_channel(channel))
 
     async def post(self, forum, title, text, *, by=None):
         return await self._exchange(lambda: self._heard((by or self.ana).post(forum, title, text)))

@@ -41,6 +41,9 @@ class SlackChat(Chat):
     def add_channel(self, name, workspace=None, **traits):
         return (workspace or self.workspace).add_channel(name, **traits)
 
+    def add_private_channel(self, name, *members):
+        return self.add_channel(name, private=True, members=list(members))
+
     def add_member(self, name, workspace=None, **traits):
         return (workspace or self.workspace).add_member(name, **traits)
 
@@ -94,6 +97,9 @@ class SlackChat(Chat):
 
     def rewrite_as_mention(self, message, text):
         message.author.edit(message, f"<@{self.workspace.bot}> {text}")
+
+    def rewrite(self, message, text):
+        message.author.edit(message, text)
 
     def press(self, post, label, *, by=None):
         return self._answered((by or self.ana).click(post.raw, label))

@@ -122,6 +122,7 @@ async def test_a_member_tries_every_admin_command_and_button_and_changes_nothing
     # These need a stopped message or eleven gaps. tests/bots/commands tries them as a member.
     tried |= {"false_alarm", "false_alarm_undo", "gaps_more"}
     tried |= {"save_persona", "change_document"}  # And these a failing test.
+    tried |= {"suggestion_review", "suggestion_dismiss", "offer", "threads_read"}  # And these a thread.
     assert tried >= {kind for kind in guarded if Rights.ASKER not in (BUTTONS | FORMS)[kind].rights}
     for each in tries:
         assert (each.one.text in REFUSALS, each.one.only_for, each.cause.modal) == (True, mal, None)

@@ -130,7 +130,7 @@ class _Reader:
     def _with_documents(self, persona: Persona, file: YamlFile, home: Path | None) -> Persona:
         sources = []
         for index, source in enumerate(persona.knowledge):
-            if source.is_remote:
+            if not source.path:
                 sources.append(source)
                 continue
             written = Path(os.path.expanduser(source.path))  # noqa: PTH111 (Path's raises for an unknown user)

@@ -57,4 +57,6 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
             keep_running(upkeep.return_memory),
             keep_running(lambda: refreshing.fetch_when_due(core)),
             keep_running(lambda: refreshing.take_in_fetched(core)),
+            keep_running(lambda: refreshing.read_threads_when_due(core)),
+            keep_running(lambda: refreshing.follow_threads(core)),
         )

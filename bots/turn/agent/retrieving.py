@@ -8,6 +8,7 @@ from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings, Hit, Said
 from bots.knowledge.search.packing import pack
 from bots.knowledge.search.picking import pick
+from bots.knowledge.sources.threads import is_from_a_thread, title_to_keep
 from bots.routing.names import Address, names_of, read_address
 from bots.text.out_of_character import in_character
 from bots.turn.turn import Turn
@@ -50,7 +51,8 @@ def _traced(turn: Turn, persona: Persona, hit: Hit) -> steps.Scored:
     passage, score = hit.passage, round(hit.score, 2)
     if turn.shelf.limits(persona.id, passage).roles:
         return steps.Scored(title="(limited)", score=score, digest=passage.digest)
-    return steps.Scored(title=passage.title, score=score, digest=passage.digest, document=passage.document)
+    title = title_to_keep(passage.document, passage.title)
+    return steps.Scored(title=title, score=score, digest=passage.digest, document=passage.document)
 
 
 def said_before(turn: Turn) -> list[Said]:
@@ -97,10 +99,10 @@ def passages_to_send(turn: Turn, persona: Persona, findings: Findings, *, share:
 
 
 def others_than(shown: Sequence[Passage], findings: Findings) -> tuple[Passage, ...]:
-    """Further sections, best first."""
+    """Further sections, best first. Buttons keep them, and would outlast a solved thread's erasure."""
     sections: dict[object, Passage] = {}
     for hit in findings.hits if findings.on_subject else ():
-        if all(hit.passage.section != each.section for each in shown):
+        if not is_from_a_thread(hit.passage) and all(hit.passage.section != each.section for each in shown):
             sections.setdefault(hit.passage.section, hit.passage)
     return tuple(sections.values())
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from bots.chat.outbound import Button, Post, Source
 from bots.conversation import trace as steps
-from bots.conversation.buttons import CastVote, Escalate, PostDraft, Reveal, ShowPassages
+from bots.conversation.buttons import CastVote, Escalate, MarkSolved, PostDraft, Reveal, ShowPassages
 from bots.conversation.events import Begin, Finish, Text
 from bots.knowledge.passage import Passage
+from bots.knowledge.sources.threads import thread_sources
 from bots.text.formatting import fill, shorten
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.stages.cameos import leave, stage_directions
@@ -114,6 +115,7 @@ def _say(turn: Turn, answer: Answer) -> None:
             *answer.buttons,
             *_passage_button(turn, answer),
             *_feedback_buttons(turn, answer),
+            *_solved_button(turn, answer),
         ),
         files=tuple(turn.output.files),
         private=turn.private,
@@ -179,6 +181,21 @@ def _feedback_buttons(turn: Turn, answer: Answer) -> list[Button]:
         data = Escalate(persona=turn.speaker.id, private=turn.private)
         buttons.append(turn.cue_button(lines.ask_a_person_button, data))
     return buttons
+
+
+def _solved_button(turn: Turn, answer: Answer) -> list[Button]:
+    """Where it is left to people, in a channel whose solved threads are kept."""
+    place = turn.job.reply_place
+    is_left = answer.outcome in UNANSWERED or turn.output.changes.get("escalated")
+    if not (is_left and place.thread) or turn.job.alone or turn.private or turn.job.scene:
+        return []
+    if place.channel not in thread_sources(turn.cast, turn.workspace.pins):
+        return []
+    return [
+        turn.button(
+            turn.phrasebook.lines.solved_button, MarkSolved(channel=place.channel, thread=place.thread)
+        )
+    ]
 
 
 def _remember(turn: Turn, answer: Answer) -> None:

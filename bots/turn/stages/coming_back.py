@@ -1,8 +1,6 @@
 """Answering a question that once went unanswered, after staff have pressed the button for it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 
 from bots.chat.inbound import Member, Place
 from bots.chat.platform import Refused, Unavailable
@@ -56,15 +54,11 @@ async def come_back(turn: Turn, cue: Cue) -> Answer:
 
 def quoted_passages(shelf: Shelf, back: ComeBack, reader: Reader) -> tuple[Passage, ...]:
     """Empty unless all of them are unchanged, and open to the reader."""
-    if not back.passages:
-        return ()
-    visible = shelf.visible(back.speaker, reader)
-    uploads = shelf.layout.uploads.get((back.speaker, reader.workspace), {}).values()
-    found: dict[tuple[str, str], Passage] = {}
-    for document in {document for document, _ in back.passages}:
-        rows: Iterable[int] = shelf.layout.files.get(document) or chain(*uploads)
-        passages = (shelf.index.passages[row] for row in rows if visible[row])
-        found |= {(document, each.digest): each for each in passages if each.document == document}
+    found = {
+        (document, passage.digest): passage
+        for document in {document for document, _ in back.passages}
+        for passage in shelf.read(back.speaker, reader, document)
+    }
     return tuple(found[key] for key in back.passages) if found.keys() >= set(back.passages) else ()
 
 

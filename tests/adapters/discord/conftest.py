@@ -68,6 +68,9 @@ class Recorder:
     async def deleted(self, place, message):
         self._note(self.deletions, (place.channel, message))
 
+    async def changed(self, place, message):
+        """Tested with the real core, in tests/contract."""
+
     async def respond(self, interaction):
         self._note(self.interactions, interaction)
         await self.free.wait()

@@ -39,6 +39,9 @@ class Recorder:
     async def deleted(self, place, message):
         await self._note(self.deletions, (place.channel, message))
 
+    async def changed(self, place, message):
+        """Tested with the real core, in tests/contract."""
+
     async def respond(self, interaction):
         await self._note(self.interactions, interaction)
         return self.response

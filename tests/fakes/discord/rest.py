@@ -9,6 +9,7 @@ from tests.fakes.discord.world import (
     FORUM,
     SUPPRESS_EMBEDS,
     TEXT,
+    THREAD,
     ApiError,
     Message,
     User,
@@ -147,6 +148,29 @@ def get_thread_member(state, call):
     thread = channel_of(state, call)
     user = found({user.id: user for user in thread.people}, call.ids["user_id"], 10007, "Member")
     return {"id": thread.id, "user_id": user.id, "flags": 0}
+
+
+@route("GET", "/guilds/{guild_id}/threads/active")
+def list_active_threads(state, call):
+    threads = [each for each in guild_of(state, call).channels if each.parent and not each.archived]
+    shown = [each.payload() for each in reversed(threads) if each.rights(state.bot)]
+    return {"threads": shown, "members": [], "has_more": False}
+
+
+@route("GET", "/channels/{channel_id}/threads/archived/public")
+def list_archived_threads(state, call):
+    channel, limit = channel_of(state, call, "read_message_history"), int(call.query.get("limit", 50))
+    rules.require(2 <= limit <= 100, "limit is 2 to 100")
+    archived = [each for each in channel.guild.channels if each.parent is channel and each.archived]
+    earlier = [
+        each for each in archived if each.type == THREAD and each.archived_at < call.query.get("before", "9")
+    ]
+    earlier.sort(key=lambda each: each.archived_at, reverse=True)
+    return {
+        "threads": [each.payload() for each in earlier[:limit]],
+        "members": [],
+        "has_more": len(earlier) > limit,
+    }
 
 
 @route("POST", "/channels/{channel_id}/typing")

@@ -1,5 +1,7 @@
 """A Discord on loopback, for the real discord.py to talk to."""
 
+from datetime import UTC, datetime
+
 from aiohttp import web
 
 from tests.fakes.discord.people import Person
@@ -91,8 +93,9 @@ class FakeDiscord(State):
         self.gateway.announce("GUILD_CREATE", self.gateway.guild_payload(guild), guild=guild)
         return guild
 
-    def add_channel(self, guild, name="general", *, forum=False):
+    def add_channel(self, guild, name="general", *, forum=False, tags=()):
         channel = Channel(self.new_id(), name, FORUM if forum else TEXT, guild)
+        channel.tags = {name: self.new_id() for name in tags}
         self.channels[channel.id] = channel
         guild.channels.append(channel)
         self.gateway.announce("CHANNEL_CREATE", channel.payload(), guild=guild)
@@ -133,7 +136,25 @@ class FakeDiscord(State):
 
     def archive(self, thread, *, locked=False):
         thread.archived, thread.locked = True, locked
+        thread.archived_at = datetime.now(UTC).isoformat()
         self.gateway.announce("THREAD_UPDATE", thread.payload(), thread)
+
+    def tag(self, post, *names):
+        """As the post's author or a moderator would. These take the place of its tags."""
+        post.tags = {name: post.parent.tags[name] for name in names}
+        self.gateway.announce("THREAD_UPDATE", post.payload(), post)
+
+    def delete_channel(self, channel):
+        """Or a thread. None of its messages is reported."""
+        guild = channel.guild
+        if channel.parent:
+            known = {key: channel.payload()[key] for key in ("id", "guild_id", "parent_id", "type")}
+            self.gateway.announce("THREAD_DELETE", known, channel)
+        else:
+            self.gateway.announce("CHANNEL_DELETE", channel.payload(), guild=guild)
+        for gone in [each for each in guild.channels if channel in (each, each.parent)]:
+            guild.channels.remove(gone)
+            del self.channels[gone.id]
 
     def fail(self, route, status=500, *, code=0, after=False, times=1, retry_after=0.05, is_global=False):
         """Fail the next requests to a route, named by its function: "execute_webhook", "create_message".

@@ -114,6 +114,9 @@ class Channel:
     messages: dict = field(default_factory=dict, repr=False)
     archived: bool = False
     locked: bool = False
+    archived_at: str = LONG_AGO
+    tags: dict = field(default_factory=dict, repr=False)
+    """By name, the ids of those that a forum offers, or that a post bears."""
     typing: int = 0
     """How often the bot has shown that it is typing."""
 
@@ -154,12 +157,17 @@ class Channel:
                 "owner_id": self.guild.owner.id,
                 "message_count": len(self.messages),
                 "member_count": len(self.people),
-                "thread_metadata": state | {"auto_archive_duration": 1440, "archive_timestamp": LONG_AGO},
+                "thread_metadata": state
+                | {"auto_archive_duration": 1440, "archive_timestamp": self.archived_at},
+                **({"applied_tags": list(self.tags.values())} if self.parent.type == FORUM else {}),
             }
         overwrites = [
             {"id": who.id, "type": int(isinstance(who, User)), "allow": str(allow), "deny": str(deny)}
             for who, (allow, deny) in self.overwrites.items()
         ]
+        if self.type == FORUM:
+            plain = {"moderated": False, "emoji_id": None, "emoji_name": None}
+            channel["available_tags"] = [{"id": id, "name": name} | plain for name, id in self.tags.items()]
         return channel | {"position": 0, "permission_overwrites": overwrites}
 
 

@@ -86,6 +86,10 @@ class Member:
         before, message.fallback = message.json(), text
         return message.channel.announce_edit(message, before)
 
+    def react(self, message, name):
+        """The app does not subscribe to reactions, and so gets no event."""
+        message.reacted.setdefault(name, []).append(self.id)
+
     def delete(self, message):
         return message.channel.remove(message)
 

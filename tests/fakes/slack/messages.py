@@ -52,6 +52,9 @@ class Message:
     streaming: bool = False
     deleted: bool = False
     reactions: set = field(default_factory=set)
+    """The app's."""
+    reacted: dict = field(default_factory=dict)
+    """By a reaction's name, the ids of the members who chose it."""
     history: list = field(default_factory=list, repr=False)
     """Each `text` that the app's message has had."""
     notified: set = field(default_factory=set)
@@ -128,6 +131,12 @@ class Message:
             raw |= {"text": self.fallback} | {key: value for key, value in extras.items() if value}
         if self.thread or any(other.thread == self.ts for other in self.channel.messages):
             raw["thread_ts"] = self.thread or self.ts
+        if replies := sum(other.thread == self.ts for other in self.channel.messages):
+            raw["reply_count"] = replies
+        if self.reacted:
+            raw["reactions"] = [
+                {"name": name, "users": by, "count": len(by)} for name, by in self.reacted.items()
+            ]
         if self.files:
             raw |= {"subtype": "file_share", "files": [file.json() for file in self.files]}
         if metadata and self.metadata:

@@ -28,6 +28,10 @@ class Methods:
         require(args["user"] in self._workspace.members, "user_not_found")
         return {"user": self._workspace.members[args["user"]].json()}
 
+    def users_list(self, args):
+        own = [member.json() for member in self._workspace.members.values() if not member.outsider]
+        return self._page("members", own, args)
+
     def usergroups_list(self, args):
         listed = _yes(args.get("include_users"))
         groups = self._workspace.groups.items()

@@ -24,6 +24,7 @@ CALLS_PER_MINUTE = {
     "usergroups.list": TIER_2,
     "users.conversations": TIER_3,
     "users.info": TIER_4,
+    "users.list": TIER_2,
     "views.open": TIER_4,
 }
 SCOPE_BY_PREFIX = {
@@ -35,6 +36,7 @@ SCOPE_BY_PREFIX = {
     "reactions.": "reactions:write",
     "usergroups.": "usergroups:read",
     "users.info": "users:read",
+    "users.list": "users:read",
 }
 
 _TOKEN = re.compile(r"<(?:@(\w+)|!subteam\^(\w+)|!(here|channel|everyone|group))(?:\|[^>]*)?>")
