@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field, SecretStr, field_validator, model_va
 
 from personas.fields import OneOrMore, Section, Text, WebAddress
 
+NEEDS_EXTRA = "MCP servers need Walkon's `mcp` extra: pip install '.[mcp]'"
+
 
 def _server_name(name: str) -> str:
     # Models know a tool as SERVER__TOOL, so no name may hold those two underscores, or end in one.

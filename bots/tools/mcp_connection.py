@@ -157,7 +157,7 @@ class Connection:
 
     def _clean(self, record: logging.LogRecord) -> bool:
         """The SDK logs addresses, and tracebacks that quote what a server wrote."""
-        record.msg, record.args = result_without(record.getMessage(), self._settings.secrets), None
+        record.msg, record.args = error_without(record.getMessage(), self._settings.secrets), None
         record.exc_info = None
         return True
 

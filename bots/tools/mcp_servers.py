@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bots.config.mcp import McpServerSettings
+from bots.config.mcp import NEEDS_EXTRA, McpServerSettings
 from bots.tools.mcp_messages import Down, RemoteResult, RemoteTool
 from bots.util.tasks import Background
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from bots.tools.mcp_connection import Connection
 
 log = logging.getLogger(__name__)
-
-NEEDS_EXTRA = "MCP servers need Walkon's `mcp` extra: pip install '.[mcp]'"
 
 # A first start may download the server. Turns do not wait for all of that.
 _START_SECONDS = 90.0

@@ -5,8 +5,8 @@ import importlib.util
 import re
 from collections.abc import Collection, Mapping
 
+from bots.config.mcp import NEEDS_EXTRA
 from bots.config.settings import ChannelSettings, Settings
-from bots.tools.mcp_servers import NEEDS_EXTRA
 from bots.wording.phrasebook import Phrasebook
 from personas.cast import bad_references
 from personas.faults import Fault, suggest

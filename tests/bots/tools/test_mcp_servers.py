@@ -284,6 +284,42 @@ async def test_servers_follow_the_folder_and_a_call_under_way_ends_first(desk, m
     await until(lambda: not any(map(is_running, noted(bot.path, "pids"))))
 
 
+OLD_AND_NOISY = """
+import json, os, sys
+open("pids", "a").write(f"{os.getpid()};")
+print("Starting with", os.environ["SHOP_KEY"], flush=True)
+for line in sys.stdin:
+    asked = json.loads(line)
+    if asked["method"] == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "old", "version": "1"}}
+        answer = {"result": {"protocolVersion": "2024-11-05", **about}}
+    elif asked["method"] == "tools/list":
+        page = int(asked.get("params", {}).get("cursor", 0))
+        answer = {"result": {"tools": [{"name": f"t{page}", "inputSchema": {"type": "object"}}]}}
+        answer["result"] |= {"nextCursor": str(page + 1)} if page < 2 else {}
+    elif asked["method"] == "tools/call":
+        answer = {"result": {"content": [], "structuredContent": {"plums": 3}}}
+    else:
+        answer = {"error": {"code": -32601, "message": "Unknown"}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+"""
+
+
+async def test_an_old_noisy_server_is_read_page_by_page_and_replaced_when_it_hangs(
+    desk, model, caplog, monkeypatch
+):
+    bot = await desk("old.*", old=ON_STDIO | {"command": [sys.executable, "-c", OLD_AND_NOISY]})
+    assert await called(bot, model, Call("old__t2")) == ['{"plums": 3}']
+    assert list(tools(model)) == ["old__t0", "old__t1", "old__t2"]
+    assert KEY not in caplog.text
+    monkeypatch.setattr(mcp_servers, "_LIST_SECONDS", 0.05)
+    [pid] = noted(bot.path, "pids")
+    os.kill(pid, signal.SIGSTOP)
+    assert await called(bot, model, Call("old__t0")) == ['{"plums": 3}']
+    assert not is_running(pid)
+
+
 async def test_doctor_names_each_fault_and_no_key(tmp_path):
     complain = "import os; raise SystemExit('Error: ' + os.environ['SHOP_KEY'] + ' has expired')"
     servers = {
