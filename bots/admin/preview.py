@@ -101,6 +101,8 @@ class Tested:
     """It fails, and the same test fails today. False for one that the change adds."""
     lacks_access: bool = False
     """It ran without those of the persona's documents that the actor may not see."""
+    lacks_function: bool = False
+    """It ran without the `ask` function that writes the persona's replies."""
     blocks: bool = False
     """It fails, and the change needs a second click for that."""
 
@@ -245,7 +247,9 @@ async def _test(
         faults=faults,
         failed_before=failed_before,
         lacks_access=lacks_access,
-        blocks=bool(faults) and (not failed_before or (is_edited and not lacks_access)),
+        lacks_function=bool(persona.ask),
+        # An old failure is the editor's business, unless this run cannot do the test justice.
+        blocks=bool(faults) and (not failed_before or (is_edited and not (lacks_access or persona.ask))),
     )
 
 

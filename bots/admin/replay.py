@@ -9,8 +9,10 @@ from bots.chat.inbound import PROGRAM_CHANNELS, Member
 from bots.chat.outbound import Source
 from bots.conversation import trace as steps
 from bots.conversation.state import Cameo, Part, State
+from bots.text.formatting import shorten
 from bots.turn.agent.retrieving import HISTORY_LINES
 from bots.turn.direct import Played
+from bots.turn.stages.closing import UNANSWERED
 from storage import history, traces
 from storage.history import StoredLine
 from storage.traces import StoredTrace
@@ -29,6 +31,7 @@ class Answered:
 
     persona: str
     """Its id."""
+    name: str = field(default="", compare=False)
     outcome: str
     text: str
     """Markdown: the quotation, or the fixed line."""
@@ -37,10 +40,15 @@ class Answered:
 
     @classmethod
     def of(cls, played: Played) -> "Answered":
+        turn, text = played.turn, played.answer.text
+        if turn.trace.outcome == "out_of_scope":
+            # Without the list of the cast, which would make each of these differ for any new persona.
+            text = text.partition(f"\n\n{turn.phrasebook.lines.cast_can_help}\n")[0]
         return cls(
-            persona=played.turn.speaker.id,
-            outcome=played.turn.trace.outcome,
-            text=played.answer.text,
+            persona=turn.speaker.id,
+            name=turn.speaker.name,
+            outcome=turn.trace.outcome,
+            text=text,
             sources=played.answer.sources,
         )
 
@@ -56,6 +64,15 @@ class ChangedAnswer:
     at: float
     before: Answered
     after: Answered
+
+    def excerpts(self, width: int) -> tuple[str, str]:
+        """Both texts on one line each, from a little before where they part."""
+        was, now = (" ".join(each.text.replace("**", "").split()) for each in (self.before, self.after))
+        shared = next((at for at, char in enumerate(was) if char != now[at : at + 1]), len(was))
+        if was != now and shared > width // 2:
+            start = was.rfind(" ", shared - width // 2, shared - width // 4) + 1 or shared - width // 4
+            was, now = f"…{was[start:]}", f"…{now[start:]}"
+        return shorten(was, width), shorten(now, width)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,8 +140,9 @@ async def replay(
     run, questions, changed = DryRun(actor.core, actor.workspace), await recent_questions(actor, most), []
     for done, question in enumerate(questions, start=1):
         played, trace = await question.ask(run), question.trace
-        # Where a model is set, even a reply that it did not write follows from a lighter search.
-        has_model = actor.workspace.snapshot.models.get(played.turn.speaker.model) is not None
+        # With a model or a function, even a reply that it did not write follows from a lighter search.
+        speaker = actor.workspace.cast[played.turn.speaker.id]
+        has_writer = bool(speaker.ask or actor.workspace.snapshot.models.get(speaker.model))
         by_model = any(isinstance(step, steps.Total) and step.calls for step in question.steps)
         real = Answered(
             persona=trace.persona or "",
@@ -133,7 +151,7 @@ async def replay(
             sources=next((step.sources for step in question.steps if isinstance(step, steps.Cite)), ()),
             by_model=by_model,
         )
-        if _differs(question, real, played, with_model=by_model or has_model):
+        if _differs(question, real, played, with_model=by_model or has_writer):
             changed.append(question.changed(real, Answered.of(played)))
         if on_progress:
             on_progress(done, len(questions))
@@ -201,7 +219,7 @@ def _differs(question: PastQuestion, real: Answered, played: Played, *, with_mod
     is_fixed = any(isinstance(step, steps.Deflect) for step in (*then_steps, *now_steps))
     if is_fixed or not with_model:
         # The words of "I don't know" depend on the channel's staff, and on whether the bot was addressed.
-        reworded = real.outcome != "unknown" and real.text and now.text and real.text != now.text
+        reworded = real.outcome not in UNANSWERED and real.text and now.text and real.text != now.text
         return (real.persona, real.outcome) != (now.persona, now.outcome) or bool(reworded)
     # What a model writes cannot be told without it, but who gets the question and what they find can.
     persona = _first_to_respond(then_steps)

@@ -1,6 +1,6 @@
 """What a change would do, in short, and the second click that failing tests need."""
 
-from bots.admin.preview import Answered, Change, Preview, Tested, preview
+from bots.admin.preview import Answered, Change, ChangedAnswer, Preview, Tested, preview
 from bots.chat.outbound import Button, Post
 from bots.commands.call import Call, file_name
 from bots.conversation.buttons import Payload
@@ -9,6 +9,7 @@ from bots.text.formatting import bullets, code, count, fill, paragraphs, plain
 # The admin waits for these with no sign of progress.
 _QUESTIONS = 50
 _LISTED = 3
+_EXCERPT_WIDTH = 70
 
 
 class BreaksTests(Exception):
@@ -46,10 +47,7 @@ def summary(call: Call, shown: Preview) -> str:
         parts.append(fill(words.preview_tests_pass, tests=count(len(shown.tests), "test")))
     questions = count(shown.replayed, "recent question")
     if shown.changed:
-        lines = [
-            f"“{plain(each.question, 80)}”: {_answer(call, each.before)} → {_answer(call, each.after)}"
-            for each in shown.changed
-        ]
+        lines = [_change(call, each) for each in shown.changed]
         parts += [fill(words.preview_changed, changed=len(lines), questions=questions), _listed(call, lines)]
     elif shown.replayed:
         parts.append(fill(words.preview_unchanged, questions=questions))
@@ -67,13 +65,20 @@ def _test(call: Call, tested: Tested) -> str:
         plain(" ".join(tested.faults), 200),
         call.words.preview_failed_before if tested.failed_before else "",
         call.words.preview_lacks_access if tested.lacks_access else "",
+        call.words.preview_lacks_function if tested.lacks_function else "",
     )
     return " ".join(filter(None, parts))
 
 
-def _answer(call: Call, answered: Answered) -> str:
-    what = f"“{plain(answered.text, 70)}”"
-    if answered.outcome not in ("answered", "deflected", "fallback", "unknown"):
+def _change(call: Call, changed: ChangedAnswer) -> str:
+    was, now = changed.excerpts(_EXCERPT_WIDTH)
+    before, after = _answer(call, changed.before, was), _answer(call, changed.after, now)
+    return f"“{plain(changed.question, 80)}”: {before} → {after}"
+
+
+def _answer(call: Call, answered: Answered, excerpt: str) -> str:
+    what = f"“{plain(excerpt)}”"
+    if answered.outcome in ("clarify", "blocked", "crisis", "ignored"):
         what = getattr(call.words, f"why_outcome_{answered.outcome}")
     source = f" ({file_name(answered.sources[0].document)})" if answered.sources else ""
-    return f"**{plain(call.name_of(answered.persona))}**, {what}{source}"
+    return f"**{plain(answered.name)}**, {what}{source}"

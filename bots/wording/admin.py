@@ -285,6 +285,7 @@ class AdminLines:
     preview_tests_fail: str = "**Tests:** {failing} of {tests} failed."
     preview_failed_before: str = "*It failed before, too.*"
     preview_lacks_access: str = "*It ran without the documents that you cannot see.*"
+    preview_lacks_function: str = "*It ran without the `ask` function, which `walkon check` does call.*"
     preview_changed: str = "**Answers:** different for {changed} of {questions}."
     preview_unchanged: str = "**Answers:** the same for {questions}."
     reload_faults: str = "**{faults}.** Where there was a good version, it stays in use."

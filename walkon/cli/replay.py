@@ -75,17 +75,16 @@ def _lines(workspace: str, result: "Replayed") -> Iterator[str]:
 
     for each in result.changed:
         yield f"“{shorten(each.question, _WIDTH)}” ({moment(each.at)})"
-        yield from _answer("was", each.before)
-        yield from _answer("now", each.after)
+        was, now = each.excerpts(_WIDTH)
+        yield from _answer("was", each.before, was)
+        yield from _answer("now", each.after, now)
         yield ""
     yield f"{workspace}: {len(result.changed):,} of {count(result.replayed, 'answer')} would change."
 
 
-def _answer(when: str, answered: "Answered") -> Iterator[str]:
-    from bots.text.formatting import shorten
-
+def _answer(when: str, answered: "Answered", text: str) -> Iterator[str]:
     documents = ", ".join(dict.fromkeys(source.document for source in answered.sources))
     how = (" by the model" if answered.by_model else "") + (f" from {documents}" if documents else "")
     yield f"  {when}  {answered.persona}, {answered.outcome}{how}"
-    if answered.text:
-        yield f"       {shorten(answered.text, _WIDTH)}"
+    if text:
+        yield f"       {text}"

@@ -12,9 +12,9 @@ import yaml
 from bots.admin import documents, errors
 from bots.admin.actor import Actor
 from bots.admin.dry_run import Pacer
-from bots.admin.preview import DocumentAdded, DocumentRemoved, PersonaEdit, preview
+from bots.admin.preview import Answered, ChangedAnswer, DocumentAdded, DocumentRemoved, PersonaEdit, preview
 from tests.bots.commands.using import ERROR, UNKNOWN
-from tests.harness import ADMIN, LEAVE_PAGE, UNSURE, helpdesk, member
+from tests.harness import ADMIN, KEYWORDS_ONLY, LEAVE_PAGE, UNSURE, helpdesk, member
 
 DESKS = b"# Desks\n\n## Standing desks\n\nYou find a standing desk on the third floor, by the window.\n"
 LEAVE = "How many days of annual leave do I get?"
@@ -240,3 +240,28 @@ async def test_a_zip_is_previewed_as_its_documents(bot):
     [changed] = (await preview(await acting(bot), DocumentAdded("it", "all.zip", packed.getvalue()))).changed
 
     assert changed.after.sources[0].document == "uploads/all.zip/office/desks.md"
+
+
+async def test_an_ask_function_is_not_called_and_its_test_holds_nothing_up(start_bot, tmp_path):
+    test, called = {"say": "Where is my parcel?", "contains": "On its way"}, tmp_path / "called"
+    code = f"def answer(conversation):\n    open({str(called)!r}, 'w').close()\n    return 'On its way.'\n"
+    files = {"personas/it/persona.yaml": {"ask": "answer", "tests": [test]}, "personas/it/tools.py": code}
+    bot = await start_bot({"walkon.yaml": {"search": KEYWORDS_ONLY}, **files})
+    assert (await bot.ask("Where is my parcel?")).text == "On its way."
+    called.unlink()
+
+    shown = await preview(await acting(bot), edit(tests=[test], **DEFLECT))
+
+    assert not called.exists()
+    assert [each.lacks_function for each in shown.failing] == [True]
+    assert not shown.blocking
+
+
+def test_excerpts_begin_near_where_two_long_answers_part():
+    before, after = (
+        Answered(persona="it", outcome="answered", text=f"{'Much the same. ' * 20}It takes {days} days.")
+        for days in (2, 5)
+    )
+    changed = ChangedAnswer(question="", channel="", message="", at=0, before=before, after=after)
+
+    assert changed.excerpts(60) == ("…same. It takes 2 days.", "…same. It takes 5 days.")

@@ -23,11 +23,11 @@ async def edit(bot, text):
 
 
 async def test_saving_tells_which_answers_change(bot):
-    told = text_of(await edit(bot, RULE))
+    told = text_of(await edit(bot, f"name: Ivy\n{RULE}"))
 
     assert "is saved" in told
     assert "different for 1 of 1 recent question" in told
-    assert "→ **Ida**, “Ring the desk.”" in told
+    assert "→ **Ivy**, “Ring the desk.”" in told
     assert "[click](" not in told
 
 
