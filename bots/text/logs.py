@@ -57,6 +57,10 @@ def condensed(text: str, size: int) -> str:
     )
 
 
+def reports_fault(text: str) -> bool:
+    return _FAULT.search(text) is not None
+
+
 def without_times(log: str) -> str:
     return _TIME.sub("", log)
 

@@ -54,6 +54,8 @@ class Turn:
     """The message with its attachments."""
     pictures: tuple[PicturePart, ...] = ()
     """The message's, if some model can see. They are never stored."""
+    clutter: tuple[str, ...] = ()
+    """The parts of `text` that a screenshot shows around its error. They are screened, but not searched."""
     quoted: str = ""
     """The end of `text` that was forwarded or replied to, and so is not the member's own voice."""
     borrowed: bool = False

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ _FEWEST_PIXELS, _MOST_ENLARGED = 800_000, 2
 _LONGEST_SIDE = 8000
 _BORDER = 16
 _LEAST_SCORE, _UPRIGHT_SCORE = 0.7, 0.9
+# A word in capitals with a zero in it, and not a hexadecimal number.
+_MISREAD_O = re.compile(r"(?<![A-Za-z\d])(?=[A-Z0]*[G-Z])[A-Z]+(?:0[A-Z]+)+(?![A-Za-z\d])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,9 +84,7 @@ def _read(picture: Image.Image) -> Recognised:
         sure += width * score * is_whole
         if score >= _LEAST_SCORE and is_whole:
             left, right, middle = box[:, 0].min(), box[:, 0].max(), box[:, 1].mean()
-            lines.append(
-                Seen(text=" ".join(text.split()), left=left, right=right, middle=middle, height=height)
-            )
+            lines.append(Seen(text=_mended(text), left=left, right=right, middle=middle, height=height))
         elif width > 4 * height:
             lost += width
     return Recognised(
@@ -93,6 +94,11 @@ def _read(picture: Image.Image) -> Recognised:
         score=sure / across.sum(),
         is_sideways=tall > wide,
     )
+
+
+def _mended(text: str) -> str:
+    """In a terminal's font, API_TOKEN is read as API_T0KEN, and its value would then not be masked."""
+    return _MISREAD_O.sub(lambda word: word[0].replace("0", "O"), " ".join(text.split()))
 
 
 def _levelled(boxes: Any) -> Any:

@@ -139,4 +139,7 @@ def address_of(turn: Turn) -> Address:
 
 def question_of(turn: Turn) -> str:
     """What to search for. No document holds the name that the member called out."""
-    return address_of(turn).rest or turn.text
+    question = address_of(turn).rest or turn.text
+    for clutter in turn.clutter:
+        question = question.replace(f"\n\n{clutter}", "", 1)
+    return question

@@ -12,7 +12,7 @@ from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.screenshot import Screenshot
 from bots.model.types import PicturePart
 from bots.text.formatting import fill
-from bots.text.logs import condensed
+from bots.text.logs import condensed, reports_fault
 from bots.text.secrets import mask
 from bots.turn.turn import Turn
 from personas.decoding import NotText, decode
@@ -24,6 +24,8 @@ PICTURE_BYTES = 20 * 2**20
 MOST_ATTACHMENTS = 3
 # For one picture, with the wait behind other members'.
 _PICTURE_SECONDS = 60
+# With more blocks of text than this, a picture shows more than one window.
+_CROWDED = 8
 # A longer file is a log, and counts by its error lines and its end.
 _WHOLE_CHARACTERS, _CONDENSED_CHARACTERS = 32_000, 6000
 _TEXT_SUFFIXES = {"txt", "md", "log", "csv", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "env"}
@@ -37,6 +39,7 @@ class Attached:
     texts: list[str] = field(default_factory=list)
     pictures: list[PicturePart] = field(default_factory=list)
     """For a model that can see."""
+    clutter: list[str] = field(default_factory=list)
 
 
 async def read_attachments(turn: Turn, platform: Platform) -> Attached:
@@ -62,9 +65,18 @@ def pictures_in(message: Message) -> list[Attachment]:
 
 
 async def text_in(turn: Turn, platform: Platform, picture: Attachment) -> str:
-    """Of a picture in an earlier message. It is not masked yet."""
+    """Of a picture in an earlier message. Masked, and without its clutter."""
     found = await _look(turn, platform, picture, for_model=False)
-    return found.text if found else ""
+    return _faults_and_clutter((await _masked(turn, found.text))[0])[0] if found else ""
+
+
+def _faults_and_clutter(text: str) -> tuple[str, str]:
+    """On a whole desktop, the inbox behind an error has far more words than the error."""
+    blocks = text.split("\n\n")
+    faults = [block for block in blocks if reports_fault(block)]
+    if len(blocks) <= _CROWDED or not faults:
+        return text, ""
+    return "\n\n".join(faults), "\n\n".join(block for block in blocks if block not in faults)
 
 
 def _is_picture(attachment: Attachment) -> bool:
@@ -91,8 +103,9 @@ async def _add_picture(turn: Turn, platform: Platform, attachment: Attachment, a
         return
     text, kinds = await _masked(turn, found.text)
     output.masked = tuple(dict.fromkeys((*output.masked, *kinds)))
-    if text:
-        attached.texts.append(text)
+    faults, clutter = _faults_and_clutter(text)
+    attached.texts += filter(None, [faults, clutter])
+    attached.clutter += filter(None, [clutter])
     is_read = bool(text) and not found.partly
     note = fill(lines.picture_partly_read if text else lines.picture_not_read, name=attachment.name)
     if not is_read:

@@ -40,7 +40,8 @@ async def recall(turn: Turn) -> Turn:
         if not turn.job.cue and await _read_thread(turn, platform):
             turn.output.changes["read_to"] = max(conversation.read_to, turn.job.message.sent_at)
         attached = await read_attachments(turn, platform)
-    files, turn = attached.texts, replace(turn, pictures=tuple(attached.pictures))
+    files = attached.texts
+    turn = replace(turn, pictures=tuple(attached.pictures), clutter=tuple(attached.clutter))
     quoted = as_quotation(message.quoted)
     # "Any ideas?" beside a forward would only mislead the search.
     own = "" if quoted and not files and only_points(turn) else turn.text

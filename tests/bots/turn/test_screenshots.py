@@ -54,6 +54,14 @@ async def test_a_screenshot_alone_is_a_question(desk):
     assert "port 4500" in (await bot.ask("", files={"image.png": screenshot()})).text
 
 
+async def test_a_crowded_screen_is_searched_by_its_error(desk):
+    bot = await desk(documents=True)
+    around = "Lunch on Friday", "Your payslip", "Garage closed", "Holiday photos", "Design review"
+    around += "Reset password", "Front desk hours", "Quarterly plans", "Type here"
+    picture = screenshot("\n\n\n".join([*around, ERROR]))
+    assert "port 4500" in (await bot.ask("", files={"image.png": picture})).text
+
+
 async def test_a_mention_under_someones_screenshot_asks_about_it(desk):
     bot = await desk(documents=True)
     opening = bot.message("", by="ben", mention=False, files={"image.png": screenshot()})

@@ -73,6 +73,12 @@ def test_windows_side_by_side_are_read_apart_and_a_label_keeps_its_value():
     }
 
 
+def test_a_zero_in_a_word_of_capitals_is_a_letter_but_not_in_a_code():
+    text = look_at(screenshot("DB_PASSW0RD=walrus\nStop C0DE at E4012", size=22), for_model=False).text
+    assert text.startswith("DB_PASSWORD=")
+    assert text.endswith("E4012")
+
+
 def test_writing_in_an_alphabet_that_is_not_read_is_noticed():
     found = look_at((Path(__file__).parent / "samples" / "russian.png").read_bytes(), for_model=False)
     assert found.partly
