@@ -1,8 +1,10 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
+# Any of postgres, formats, ocr and mcp, with commas between them.
+ARG EXTRAS=all
 RUN python -m venv /opt/walkon \
-    && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+    && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
 
 FROM python:3.11-slim-bookworm
 # That of the bot folder's owner, since .env is private.

@@ -7,6 +7,7 @@ x-walkon: &walkon
     context: ..
     args:
       UID: ${BOT_UID:-1000}
+      EXTRAS: ${EXTRAS:-all}
   restart: unless-stopped
   init: true
   stop_grace_period: 75s

@@ -8,6 +8,7 @@ services:
       context: ..
       args:
         UID: ${BOT_UID:-1000}
+        EXTRAS: ${EXTRAS:-all}
     restart: unless-stopped
     init: true
     # Running turns get 60 s to finish.
