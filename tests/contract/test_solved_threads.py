@@ -389,3 +389,23 @@ async def test_history_is_read_no_further_back_than_the_source_says(bot, chat, f
     await read_back_all(bot.core)
 
     assert bot.stored_rows()["solved_threads"] == []
+
+
+async def test_a_cached_function_stores_no_copy_of_a_solved_thread(bot, chat, help):
+    code = """
+        from walkon import tool
+        @tool(cache=True)
+        async def answer(c): return (await c.search(limit=1))[0].text
+    """
+    persona = CAST["personas/it.yaml"] | {
+        "knowledge": ["knowledge/it", {"threads": "#help"}],
+        "ask": "answer",
+    }
+    await start(bot, {"personas/it.yaml": persona, "personas/it/tools.py": code}, persona="it", model=None)
+    await solve(chat, help)
+
+    assert await is_known(chat)
+    await chat.ask("How do I reset the VPN?")
+
+    [stored] = bot.stored_rows()["tool_results"]
+    assert "M3U" not in str(stored)
