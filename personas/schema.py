@@ -122,8 +122,6 @@ class KnowledgeSource(Section):
     @field_validator("threads", mode="before")
     @classmethod
     def _one_channel(cls, channel: Any) -> Any:
-        if channel is None:
-            raise ValueError('is empty, since an unquoted # starts a comment.\nWrite "#name" in quotes.')
         if isinstance(channel, str) and not re.fullmatch(r"#\S+|[A-Z0-9]+", channel.strip()):
             raise ValueError('is neither a channel\'s id nor a #name.\nWrite it like "#help".')
         return channel

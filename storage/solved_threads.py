@@ -130,9 +130,10 @@ async def in_channel(connection: Connection, workspace: str, channel: str) -> li
     return await _all(connection, select(solved_threads).where(*where).order_by(solved_threads.c.checked_at))
 
 
-async def channels(connection: Connection, workspace: str) -> set[str]:
-    query = select(solved_threads.c.channel).where(solved_threads.c.workspace == workspace).distinct()
-    return set(await connection.scalars(query))
+async def channels(connection: Connection) -> list[tuple[str, str]]:
+    """Each with its workspace before it."""
+    query = select(solved_threads.c.workspace, solved_threads.c.channel).distinct()
+    return [(workspace, channel) for workspace, channel in await connection.execute(query)]
 
 
 async def stamp(connection: Connection) -> tuple[object, ...]:

@@ -191,11 +191,12 @@ def read_mark(workspace: str, channel: str) -> str:
 
 async def read_back_all(core: Core) -> None:
     """Each channel that is due, on the platforms that this process has."""
+    await _forget_unnamed(core)
+    if not thread_sources(core.directory.snapshot.cast, {}):
+        return
     for name in list(core.platforms):
         for stored in await core.directory.served(name):
-            workspace = await core.directory.get(stored.id)
-            await _forget_unnamed(core, workspace)
-            await read_back(core, workspace)
+            await read_back(core, await core.directory.get(stored.id))
 
 
 async def read_back(core: Core, workspace: Workspace, *, now: bool = False) -> None:
@@ -259,18 +260,17 @@ async def _read_channel(channel: HelpChannel) -> None:
         await marks.remove(connection, _lease(channel))
 
 
-async def _forget_unnamed(core: Core, workspace: Workspace) -> None:
-    """The threads of a channel that no source has named for a week."""
+async def _forget_unnamed(core: Core) -> None:
+    """The threads of a channel that no source has named for a week, or whose workspace is not served."""
     async with core.database.read() as connection:
-        stored = await solved_threads.channels(connection, workspace.id)
-    named = thread_sources(workspace.cast, workspace.pins)
-    for channel in stored:
-        mark = f"threads unnamed:{workspace.id}:{channel}"
+        stored = await solved_threads.channels(connection)
+    for id, channel in stored:
+        workspace, mark = await core.directory.get(id), f"threads unnamed:{id}:{channel}"
         async with core.database.write() as connection:
-            if channel in named:
+            if workspace.served and channel in thread_sources(workspace.cast, workspace.pins):
                 await marks.remove(connection, mark)
             elif time.time() - await marks.earliest(connection, mark, time.time()) > _UNNAMED_SECONDS:
-                await solved_threads.remove_channel(connection, workspace.id, channel)
+                await solved_threads.remove_channel(connection, id, channel)
                 await marks.remove(connection, mark)
 
 

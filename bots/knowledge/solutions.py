@@ -57,8 +57,7 @@ def likely_answer(thread: Thread, ticked: Collection[str]) -> Message | None:
     replies = [run for run in replies if run[0].author.id != asker]
     *earlier, last = [run for run in _runs(thread) if run[0].author.id == asker]
     said = _text(last)
-    still_asks = "?" in said or kind_of(said) in ("question", "problem")
-    if earlier and (thanks(said) or not still_asks):
+    if earlier and (thanks(said) or not _asks(said)):
         pointed = {each.reply_to for each in last}
         if chosen := [each for run in replies for each in run if each.id in pointed]:
             return chosen[-1]
@@ -123,6 +122,11 @@ def _telling(run: Run) -> Run:
         for each in run
         if not (each.from_bot or each.mentions_bot) and may_answer(each.text) and not intent_of(each.text)
     )
+
+
+def _asks(text: str) -> bool:
+    """The model of purposes reads words, and makes nothing of a thumbs-up."""
+    return "?" in text or (any(map(str.isalpha, text)) and kind_of(text) in ("question", "problem"))
 
 
 def _names_in(message: Message) -> Sequence[str]:

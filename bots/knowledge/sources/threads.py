@@ -139,7 +139,8 @@ def _terms(thread: SolvedThread, sources: Iterable[KnowledgeSource]) -> Terms:
 def _passages(thread: SolvedThread) -> tuple[Passage, ...]:
     day = datetime.fromtimestamp(thread.answered_at, UTC)
     # A heading is shown as a title and as a link's label, where it must not be markup.
-    question = shorten(re.sub(r"[`*\[\]<>|]+", " ", thread.question), _QUESTION_WIDTH)
+    bare = re.sub(r"[`*\[\]<>|]+", " ", thread.question)
+    question = shorten(re.sub(r"(?<=\w)\n\n", ". ", bare), _QUESTION_WIDTH)
     return tuple(
         Passage(
             document=f"{_PREFIX}{thread.workspace}/{thread.channel}/{thread.thread}",

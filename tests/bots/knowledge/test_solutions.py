@@ -26,6 +26,7 @@ def thread_of(*lines):
     "replies",
     [
         [f"bo: {FIX}"],
+        ["bo: what version are you on", "ana: latest", f"bo: {FIX}", "ana: 👍"],
         [f"bo: {FIX}", "ana: ty!!", "mod: Closing this one now."],
         [
             "cy: same here",

@@ -1,0 +1,163 @@
+"""Stored solved threads as documents, and the two machines that may share them."""
+
+import asyncio
+import time
+
+import pytest
+
+from bots.admin import coming_back, errors
+from bots.admin.actor import Actor
+from bots.admission.solved import read_back_all, take_in_threads
+from personas.faults import InvalidFiles
+from personas.loader import parse_persona
+from storage import marks, solved_threads
+from storage.solved_threads import SolvedThread
+from tests.bots.commands.using import UNKNOWN, teach
+from tests.fakes.model import Say, prompt_text
+from tests.harness import ADMIN, helpdesk, member, write_folder
+from tests.postgres import fresh_database
+
+ANSWER = "Standing desks are in the store room on floor 2."
+
+
+def with_threads(model=None, source=None, **settings):
+    return helpdesk(
+        model, persona={"knowledge": ["knowledge", {"threads": "C1", **(source or {})}]}, **settings
+    )
+
+
+async def store(bot, answer=ANSWER):
+    now = time.time()
+    thread = SolvedThread(
+        workspace="W1",
+        channel="C1",
+        thread="t1",
+        decided_by="asker",
+        question=UNKNOWN,
+        answer=answer,
+        accepted="t2",
+        link="https://chat.example.com/C1/t2",
+        answered_at=1_772_539_200,
+        changed_at=now,
+        checked_at=now,
+    )
+    async with bot.core.database.write() as connection:
+        await solved_threads.save(connection, thread, {"t1": "bob", "t2": "cy"})
+    await take_in_threads(bot.core)
+
+
+async def stored(bot):
+    async with bot.core.database.read() as connection:
+        return await solved_threads.in_use(connection)
+
+
+async def test_a_model_reads_the_thread_with_its_date_and_cites_it(start_bot, model):
+    bot = await start_bot(with_threads(model))
+    await store(bot)
+    model.script(Say(f"{ANSWER} [1]"))
+
+    [source] = (await bot.ask(UNKNOWN)).sources
+
+    assert "3 Mar 2026" in prompt_text(model.requests[-1])
+    assert source.title == f"Solved threads › 3 Mar 2026 › {UNKNOWN}"
+    assert source.url == "https://chat.example.com/C1/t2"
+
+
+async def test_a_platform_that_cannot_tell_who_reads_shows_it_only_in_its_channel(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+
+    assert (await bot.ask(UNKNOWN)).text == ANSWER
+    assert ANSWER not in (await bot.ask(UNKNOWN, place=bot.place("C2"))).text
+
+
+@pytest.mark.parametrize(("priority", "first"), [("high", "thread:W1/C1/t1"), ("low", "knowledge/desks.md")])
+async def test_priority_decides_between_a_thread_and_a_page(start_bot, priority, first):
+    page = {"knowledge/desks.md": f"# Office\n\n## {UNKNOWN}\n\n{ANSWER.replace('2', '4')}\n"}
+    bot = await start_bot(with_threads(source={"priority": priority}) | page)
+    await store(bot)
+
+    assert (await bot.ask(UNKNOWN)).sources[0].document == first
+
+
+async def test_a_long_answer_is_several_passages_and_loses_nothing(start_bot):
+    bot = await start_bot(with_threads())
+    steps = [f"Step {number} is to turn screw {number} twice to the left." for number in range(100)]
+
+    await store(bot, "\n\n".join(steps))
+
+    passages = bot.core.directory.snapshot.library.shelf.index.passages
+    texts = [each.text for each in passages if each.document.startswith("thread:")]
+    assert len(texts) > 1
+    assert "\n\n".join(texts).split("\n\n") == steps
+
+
+async def test_a_source_that_is_removed_is_unused_at_once_and_erased_after_a_week(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+
+    write_folder(bot.path, helpdesk())
+    await bot.core.reload()
+    await read_back_all(bot.core)
+    assert ANSWER not in (await bot.ask(UNKNOWN)).text
+    assert await stored(bot)
+
+    async with bot.core.database.write() as connection:
+        await marks.put(connection, "threads unnamed:W1:C1", time.time() - 8 * 86_400)
+    await read_back_all(bot.core)
+    assert await stored(bot) == []
+
+
+@pytest.mark.parametrize(
+    ("entry", "says"),
+    [
+        ("threads: #help", 'Write "#help"'),
+        ("threads: help", 'like "#help"'),
+        ("{threads: C1, ref: main}", "does not go with `threads`"),
+        ("{path: docs, history_days: 3}", "does not go with `path`"),
+    ],
+)
+def test_a_mistaken_source_is_told_its_fix(entry, says):
+    with pytest.raises(InvalidFiles, match=says):
+        parse_persona("it", f"knowledge:\n  - {entry}\n", "it.yaml")
+
+
+def test_a_discord_id_needs_no_quotes():
+    persona, _ = parse_persona("it", "knowledge:\n  - threads: 1586060863461130240\n", "it.yaml")
+
+    assert persona.knowledge[0].threads == "1586060863461130240"
+
+
+@pytest.fixture
+def postgres():
+    with fresh_database() as address:
+        yield address
+
+
+async def test_two_machines_follow_each_others_threads_and_post_an_offer_once(postgres, start_bot):
+    one, other = [await start_bot(with_threads(database=postgres)) for _ in range(2)]
+    await store(one)
+    await take_in_threads(other.core)
+    assert (await other.ask(UNKNOWN)).text == ANSWER
+
+    await one.receiver.deleted(one.place(), "t2")
+    await take_in_threads(other.core)
+    assert ANSWER not in (await other.ask(UNKNOWN)).text
+
+    await teach(other, UNKNOWN, ANSWER)
+    actors = []
+    for bot in (one, other):
+        bot.platform.members["W1", "ann"] = member("ann")
+        workspace = await bot.core.directory.get("W1", revision=10**6)
+        actors.append(Actor(core=bot.core, workspace=workspace, member=ADMIN, place=bot.place()))
+    [offer], _ = await coming_back.offers(actors[0], 1)
+    clicks = [
+        coming_back.post(each, offer.id, bot.queue) for each, bot in zip(actors, (one, other), strict=True)
+    ]
+    results = await asyncio.gather(*clicks, return_exceptions=True)
+    await asyncio.gather(one.settled(), other.settled())
+
+    assert [each for each in results if not isinstance(each, errors.OfferGone)] == [1]
+    assert (
+        sum("an answer to this now" in each.text for bot in (one, other) for each in bot.platform.shown) == 1
+    )
