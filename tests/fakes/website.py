@@ -24,7 +24,8 @@ def redirect(to):
 class FakeSite:
     """`pages` holds, by path, a body, a status, or a function of the request."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.pages = {}
         self.requests = []
         self.sent = []
@@ -34,8 +35,8 @@ class FakeSite:
         app = web.Application()
         app.router.add_route("*", "/{path:.*}", self._serve)
         self._server = TestServer(app, host="127.0.0.1")
-        await self._server.start_server()
-        self.url = f"http://127.0.0.1:{self._server.port}"
+        await self._server.start_server(ssl=self._tls)
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.port}"
         return self
 
     async def __aexit__(self, *_):

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import socket
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -19,7 +19,11 @@ from bots.util.proxies import proxy_for
 _REDIRECTS = 10
 _TRIES = 3
 _LONGEST_WAIT = 300
-_TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=10, sock_read=30)
+_SILENT_SECONDS = 30
+_REQUEST_SECONDS = 300
+_LOOK_SECONDS = 1
+# The rest is left to `_watch`: aiohttp's timers for each request and each read add a quarter to its work.
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
 
 
 class NoAnswer(Exception):
@@ -30,7 +34,7 @@ class Declined(Exception):
     """A request was not made or not finished, and would not be next time either."""
 
 
-@dataclass(kw_only=True, slots=True)
+@dataclass(slots=True)
 class Answer:
     """A server's last word on a request."""
 
@@ -39,9 +43,10 @@ class Answer:
     content_type: str
     headers: Mapping[str, str]
     """By their names in any case."""
-    robots: str
-    """All of its X-Robots-Tag headers, one a line."""
+    robots: Sequence[str]
+    """Its X-Robots-Tag headers."""
     body: bytes
+    was_redirected: bool = False
 
 
 def _public_socket(found: aiohttp.AddrInfoType) -> socket.socket:
@@ -62,6 +67,8 @@ class WebClient:
         self._bounds = bounds
         self._next = self._paused_until = 0.0
         self._bytes = 0
+        self._deadlines: dict[asyncio.Timeout, float] = {}
+        self._watching = asyncio.create_task(self._watch())
         agent = {"User-Agent": USER_AGENT}
         # It takes no proxy, which would hide the address that is dialled.
         self._own = self._guarded = aiohttp.ClientSession(
@@ -76,6 +83,7 @@ class WebClient:
             )
 
     async def aclose(self) -> None:
+        self._watching.cancel()
         await self._own.close()
         await self._guarded.close()
 
@@ -86,9 +94,10 @@ class WebClient:
         prepare: Callable[[URL], Awaitable[Mapping[str, str]]] | None = None,
     ) -> Answer:
         """`most_bytes` gets the content type, and `prepare` gives each hop's headers. Both may decline."""
-        for _ in range(_REDIRECTS):
+        for hop in range(_REDIRECTS):
             answer = await self._patiently(url, await prepare(url) if prepare else {}, most_bytes)
             if answer.status not in (301, 302, 303, 307, 308):
+                answer.was_redirected = hop > 0
                 return answer
             target = resolve(url, answer.headers.get("Location", ""))
             if target is None:
@@ -111,6 +120,13 @@ class WebClient:
             self._paused_until = max(self._paused_until, time.monotonic() + wait)
         raise SourceFailed(f"the site keeps answering {answer.status}, which asks for fewer requests")
 
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            for timeout, deadline in self._deadlines.items():
+                if deadline < time.monotonic() and not timeout.expired():
+                    timeout.reschedule(0)
+
     async def _wait_for_turn(self) -> None:
         while (wait := max(self._next, self._paused_until) - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
@@ -120,18 +136,16 @@ class WebClient:
         self, url: URL, headers: Mapping[str, str], most_bytes: Callable[[URL, str], int]
     ) -> Answer:
         session = self._own if origin_of(url) == self._origin else self._guarded
+        timeout = asyncio.timeout(None)
+        self._deadlines[timeout] = time.monotonic() + _SILENT_SECONDS
         try:
-            async with session.get(url, headers=headers, allow_redirects=False) as response:
-                said = response.headers
+            async with timeout, session.get(url, headers=headers, allow_redirects=False) as response:
+                said, body = response.headers, b""
                 kind = said.get("Content-Type", "").partition(";")[0].strip().lower()
-                return Answer(
-                    url=url,
-                    status=response.status,
-                    content_type=kind,
-                    headers=said,
-                    robots="\n".join(said.getall("X-Robots-Tag", ())),
-                    body=await self._body(response, most_bytes(url, kind)) if response.status == 200 else b"",
-                )
+                if response.status == 200:
+                    body = await self._body(response, most_bytes(url, kind), timeout)
+                robots = said.getall("X-Robots-Tag", ())
+                return Answer(url, response.status, kind, said, robots, body)
         except TimeoutError:
             raise NoAnswer("it did not answer in time") from None
         except aiohttp.ClientSSLError:
@@ -148,10 +162,14 @@ class WebClient:
         except (aiohttp.ClientError, ValueError) as error:
             # The error's own text may quote the headers.
             raise NoAnswer(f"the request failed ({type(error).__name__})") from None
+        finally:
+            del self._deadlines[timeout]
 
-    async def _body(self, response: aiohttp.ClientResponse, most: int) -> bytes:
+    async def _body(self, response: aiohttp.ClientResponse, most: int, timeout: asyncio.Timeout) -> bytes:
         chunks, size, content = [], 0, response.content
+        latest = time.monotonic() + _REQUEST_SECONDS
         while not content.at_eof():
+            self._deadlines[timeout] = min(latest, time.monotonic() + _SILENT_SECONDS)
             chunks.append(chunk := await content.readany())
             size += len(chunk)
             self._bytes += len(chunk)

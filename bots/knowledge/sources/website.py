@@ -47,6 +47,9 @@ _MARKDOWN_TWIN = re.compile(r"(/index)?(\.html)?\.md$")
 _NEEDS_JAVASCRIPT = "it has no text without JavaScript, which Walkon does not run"
 
 
+_Outcome = Answer | Exception
+
+
 class _Link(NamedTuple):
     address: str
     name: str
@@ -75,10 +78,6 @@ class _Visit:
     links: Sequence[str] | None = ()
     """None: those that were stored with it."""
     canonical: str = ""
-
-    @property
-    def size(self) -> int:
-        return len(self.finding.data) if isinstance(self.finding, Fetched) else 0
 
 
 @dataclass(frozen=True)
@@ -115,11 +114,19 @@ class _Pages:
         self._excludes = excludes
         self._resolver = Resolver()
 
-    async def visit(self, address: str, name: str) -> _Visit:
-        asked, url = name, URL(address, encoded=True)
+    async def request(self, link: _Link) -> _Outcome:
         try:
-            answer = await self._client.get(url, _most_bytes, self._prepare)
-            if answer.url is not url:
+            return await self._client.get(URL(link.address, encoded=True), _most_bytes, self._prepare)
+        except Exception as error:
+            return error
+
+    async def judge(self, link: _Link, answer: _Outcome) -> _Visit:
+        """Raises what the request did, unless that concerns this page alone."""
+        address, name = link.address, link.name
+        try:
+            if isinstance(answer, Exception):
+                raise answer
+            if answer.was_redirected:
                 if is_below(self.root, landed := page_name(answer.url)):
                     name, address = landed, str(answer.url)
                 elif answer.content_type in HTML:
@@ -138,8 +145,8 @@ class _Pages:
         except NoAnswer as failure:
             return _Visit(Unavailable(name, str(failure)), None)
         if len(answer.body) < _SMALL_PAGE:
-            return self._examine(name, address, asked, answer)
-        return await asyncio.to_thread(self._examine, name, address, asked, answer)
+            return self._examine(name, address, link.name, answer)
+        return await asyncio.to_thread(self._examine, name, address, link.name, answer)
 
     async def _prepare(self, hop: URL) -> Mapping[str, str]:
         if not await self._robots.allow(hop):
@@ -158,7 +165,7 @@ class _Pages:
             facts = web_markup.page_facts(answer.url, answer.body, self._resolver)
         else:
             facts = web_markup.PageFacts()
-        robots = facts.robots.union(*map(web_markup.directives, answer.robots.splitlines()))
+        robots = facts.robots.union(*map(web_markup.directives, answer.robots))
         links = [] if "nofollow" in robots else [each for each in facts.links if each.startswith(root)]
         if facts.forwards_to and page_name(facts.forwards_to) != name:
             refusal, links = f"it forwards to {facts.forwards_to}", [facts.forwards_to]
@@ -199,8 +206,9 @@ class _Crawl:
         self._pages = pages
         self._before = before
         self._queue: deque[_Link] = deque()
-        self._running: deque[tuple[asyncio.Task[_Visit], _Link]] = deque()
-        self._in_flight = self._waiting_bytes = 0
+        self._running: deque[tuple[asyncio.Future[_Outcome], _Link]] = deque()
+        self._workers: set[asyncio.Task[None]] = set()
+        self._busy = self._waiting_bytes = 0
         self._seen: set[str] = set()
         """Addresses as they were written, so that a menu's links cost next to nothing."""
         self._queued = {pages.root}
@@ -237,7 +245,8 @@ class _Crawl:
         return [] if self._complete else [each.address for each in self._before.entries.values()]
 
     async def _visit_start(self) -> _Visit:
-        visit = await self._pages.visit(str(self._pages.start), self._pages.root)
+        link = _Link(str(self._pages.start), self._pages.root, 0)
+        visit = await self._pages.judge(link, await self._pages.request(link))
         if isinstance(visit.finding, Unavailable):
             raise SourceFailed(visit.finding.cause)
         return visit
@@ -247,12 +256,12 @@ class _Crawl:
         running, failures = self._running, 0
         try:
             while self._queue or running:
-                self._ask_more()
-                task, link = running[0]
-                visit = await task
-                finding = await self._take(visit, link.depth)
+                self._start_workers()
+                coming, link = running[0]
+                outcome = await coming
+                finding = await self._take(await self._pages.judge(link, outcome), link.depth)
                 running.popleft()
-                self._waiting_bytes -= visit.size
+                self._waiting_bytes -= _size(outcome)
                 if finding:
                     yield finding
                 failures = failures + 1 if isinstance(finding, Unavailable) else 0
@@ -260,28 +269,32 @@ class _Crawl:
                     # Tells an outage, which ends the run, from a part of the site that is closed or broken.
                     await self._visit_start()
         finally:
-            self._queue.clear()
-            for task, _ in running:
-                task.cancel()
-            await asyncio.gather(*(task for task, _ in running), return_exceptions=True)
+            for worker in self._workers:
+                worker.cancel()
+            await asyncio.gather(*self._workers, return_exceptions=True)
 
-    def _ask_more(self) -> None:
-        while (
-            self._queue
-            and self._in_flight < CONCURRENCY
-            and len(self._running) < _AHEAD_PAGES
-            and self._waiting_bytes < _AHEAD_BYTES
-        ):
-            link = self._queue.popleft()
-            self._in_flight += 1
-            self._running.append((asyncio.create_task(self._visit(link)), link))
+    def _start_workers(self) -> None:
+        while self._busy < CONCURRENCY and (first := self._next()):
+            self._busy += 1
+            self._workers.add(worker := asyncio.create_task(self._work(first)))
+            worker.add_done_callback(self._workers.discard)
 
-    async def _visit(self, link: _Link) -> _Visit:
-        visit = await self._pages.visit(link.address, link.name)
-        self._in_flight -= 1
-        self._waiting_bytes += visit.size
-        self._ask_more()
-        return visit
+    def _next(self) -> tuple[asyncio.Future[_Outcome], _Link] | None:
+        if not self._queue or len(self._running) >= _AHEAD_PAGES or self._waiting_bytes >= _AHEAD_BYTES:
+            return None
+        self._running.append((asyncio.Future(), self._queue.popleft()))
+        return self._running[-1]
+
+    async def _work(self, job: tuple[asyncio.Future[_Outcome], _Link] | None) -> None:
+        """Only asks, so that the server is at the next page while the last is looked at."""
+        while job:
+            coming, link = job
+            outcome = await self._pages.request(link)
+            self._waiting_bytes += _size(outcome)
+            if not coming.cancelled():
+                coming.set_result(outcome)
+            job = self._next()
+        self._busy -= 1
 
     async def _take(self, visit: _Visit, depth: int) -> Finding | None:
         finding, links = visit.finding, visit.links
@@ -349,6 +362,10 @@ class _Crawl:
         stem = _MARKDOWN_TWIN.sub("", name)
         pages = (each for each in (stem, f"{stem}.html") if is_below(self._pages.root, each))
         return any(self._named.get(each) or self._excludes(each) for each in pages)
+
+
+def _size(outcome: _Outcome) -> int:
+    return len(outcome.body) if isinstance(outcome, Answer) else 0
 
 
 def _last_part(address: str) -> str:

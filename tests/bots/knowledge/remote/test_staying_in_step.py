@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select, update
 
-from bots.knowledge.sources import syncing
+from bots.knowledge.sources import syncing, web_client
 from storage.backup import back_up, restore
 from storage.database import Database
 from storage.remote_sources import remote_documents, remote_sources
@@ -246,3 +246,27 @@ async def test_a_pattern_that_matches_no_page_is_reported(it, site, bot):
     for _ in range(2):
         await narrower.sync()
         assert [each.pattern for each in narrower.library.shelf.unused_patterns] == ["archvie/**"]
+
+
+@pytest.mark.parametrize("begins", [False, True])
+async def test_a_page_that_falls_silent_keeps_its_last_version(it, site, monkeypatch, begins):
+    await it.sync()
+    over = asyncio.Event()
+
+    async def silent(request):
+        response = web.StreamResponse(headers={"Content-Type": "text/html"})
+        if begins:
+            await response.prepare(request)
+            await response.write(b"<p>Half")
+        else:
+            monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + 31)
+        await over.wait()
+        return 500
+
+    site.pages["/c"] = silent
+    monkeypatch.setattr(web_client, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(web_client, "_REQUEST_SECONDS", 0)
+    report = await it.sync()
+    over.set()
+    assert "did not answer in time" in report.skipped[f"{site.url}/c"]
+    assert it.texts() == ALL
