@@ -23,6 +23,8 @@ class Added:
     name: str
     passages: int
     replaced: bool
+    gaps: Sequence[str] = ()
+    """What could not be read, such as some files of a zip."""
 
 
 def uploads_of(workspace: Workspace, persona: str) -> list[str]:
@@ -44,16 +46,19 @@ async def add(
     actor.require_admin()
     name, library = safe_name(name), actor.workspace.snapshot.library
     replaces = name in uploads_of(actor.workspace, persona.id)
+    gaps: list[str] = []
     try:
         formats.check(name, size)
         data = await fetch(formats.LARGEST_FILE)
-        passages = await library.add_upload(actor.workspace.id, persona.id, name, data, actor.member.id)
+        passages = await library.add_upload(
+            actor.workspace.id, persona.id, name, data, actor.member.id, gaps.append
+        )
     except (Unreadable, PlatformError) as error:
         refusal = errors.DocumentNotReplaced if replaces else errors.DocumentNotAdded
         raise refusal(name, str(error).rstrip(".")) from None
     await actor.changed(f"{'replaced' if replaces else 'added'} the document {name} for {persona.id}")
     actor.core.background.start(library.fill())
-    return Added(name=name, passages=passages, replaced=replaces)
+    return Added(name=name, passages=passages, replaced=replaces, gaps=gaps)
 
 
 async def remove(actor: Actor, persona: Persona, name: str) -> str:

@@ -21,6 +21,7 @@ from storage.buttons import StoredButton
 
 _LISTED = 30
 _HITS = 5
+_GAPS = 5
 _DECORATION = re.compile(r"\*\*|`|\| ?-{3,} ?|^(?:\d+\.|[-*>]) ", re.MULTILINE)
 
 
@@ -63,7 +64,12 @@ async def _add_file(call: Call, persona: Persona, file: Attachment, *, despite_t
         else fill(call.words.document_added, document=name, passages=passages)
     )
     then = fill(call.words.document_in_use, persona=plain(persona.name))
-    return f"{done} {then}"
+    if not added.gaps:
+        return f"{done} {then}"
+    gaps = [plain(each, 200) for each in added.gaps[:_GAPS]]
+    if len(added.gaps) > _GAPS:
+        gaps.append(fill(call.words.list_more, count=f"{len(added.gaps) - _GAPS:,}"))
+    return paragraphs(f"{done} {then} {call.words.source_skipped}", bullets(gaps))
 
 
 async def _submit(call: Call, _: StoredButton, values: Values) -> Form | Post | str:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 from bots.encoders.embedder import Embedder, EncoderError, Vector
@@ -17,7 +18,8 @@ from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.fetched import FetchedDocuments
 from bots.knowledge.sources.files import Files
 from bots.knowledge.sources.remote import Remote
-from bots.knowledge.sources.scanning import Scan, scan, source_path
+from bots.knowledge.sources.scanning import source_path
+from bots.knowledge.sources.source import Holdings, Source
 from bots.knowledge.sources.syncing import Progress, Status, Syncer, When
 from bots.knowledge.sources.threads import ThreadDocuments
 from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
@@ -57,13 +59,13 @@ class Library:
         self._database = database
         self._embedder = embedder
         self._parser = Parser()
-        self._files = Files(database, self._parser)
+        self._files = Files(folder, database, self._parser)
         self._uploads = Uploads(database, self._parser)
         self._fetched = FetchedDocuments(database)
         self._threads = ThreadDocuments(database)
+        self._sources: tuple[Source, ...] = (self._uploads, self._fetched, self._threads, self._files)
         self._syncer = Syncer(folder, database, self._parser)
         self._env: Mapping[str, str] = {}
-        self._scan = Scan()
         self._contents: _Contents = {}
         self._loaded = False
         self._publishing = asyncio.Lock()
@@ -76,15 +78,12 @@ class Library:
         """
         async with self._publishing:
             self._env = env or {}
-            await self._fetched.update(cast)
-            await self._threads.update(cast)
-            if not self._loaded:
-                await self._files.load()
-                await self._uploads.update()
-                self._contents, self._loaded = self._current_contents(), True
-            found = await asyncio.to_thread(scan, self._folder, cast)
-            await self._files.update(found)
-            self._scan = found
+            for source in self._sources:
+                if source is self._files and not self._loaded:
+                    # The first changes are told against what the last run stored.
+                    await self._files.load()
+                    self._contents, self._loaded = _contents(Holdings.of(self._sources)), True
+                await source.update(cast)
             return await self._publish()
 
     async def fill(self, on_progress: Callable[[int, int], None] | None = None) -> str | None:
@@ -137,16 +136,28 @@ class Library:
                 await self._publish()
         return is_behind
 
-    async def add_upload(self, workspace: str, persona_id: str, name: str, data: bytes, author: str) -> int:
+    async def add_upload(
+        self,
+        workspace: str,
+        persona_id: str,
+        name: str,
+        data: bytes,
+        author: str,
+        on_gap: Callable[[str], None] | None = None,
+    ) -> int:
         """Returns the number of passages. Raises Unreadable, and then keeps the old version."""
-        count = await self._uploads.add(UploadKey(workspace, persona_id, safe_name(name)), data, author)
+        count = await self._uploads.add(
+            UploadKey(workspace, persona_id, safe_name(name)), data, author, on_gap
+        )
         async with self._publishing:
+            await self._uploads.update()
             await self._publish()
         return count
 
     async def remove_upload(self, workspace: str, persona_id: str, name: str) -> bool:
         removed = await self._uploads.remove(UploadKey(workspace, persona_id, safe_name(name)))
         async with self._publishing:
+            await self._uploads.update()
             await self._publish()
         return removed
 
@@ -163,60 +174,27 @@ class Library:
     async def close(self) -> None:
         await self._parser.close()
 
-    def _current_contents(self) -> _Contents:
-        contents: _Contents = {
-            name: each.passages for name, each in self._files.documents.items() if each.passages
-        }
-        contents.update(self._fetched.arranged.passages.items())
-        contents.update(self._fetched.arranged.from_chat.items())
-        contents.update(self._threads.passages.items())
-        contents.update((key, each.passages) for key, each in self._uploads.documents.items())
-        return contents
-
     async def _publish(self) -> Changes:
-        await self._uploads.update()
-        before, contents, previous = self._contents, self._current_contents(), self.shelf
-        layout = await asyncio.to_thread(self._layout, contents)
+        held = await asyncio.to_thread(Holdings.of, self._sources)
+        before, contents, previous = self._contents, _contents(held), self.shelf
+        layout = await asyncio.to_thread(Layout, held.documents, held.from_chat, held.terms)
         index = previous.index
         if layout.passages != index.passages:
             index = await vectors.rebuild(layout.passages, index, self._embedder)
         changes, dropped = await asyncio.to_thread(_compare, before, contents)
         await vectors.retire(self._database, dropped, index.passages)
-        skipped, unsupported = self._skipped(), tuple(sorted(self._scan.unsupported))
         self._contents = contents
         self.shelf = Shelf(
             index=index,
             layout=layout,
-            skipped=skipped,
-            partly_read=tuple(
-                Skipped(name, each.gap) for name, each in sorted(self._files.documents.items()) if each.gap
-            ),
-            unsupported=unsupported,
-            unused_patterns=(*self._scan.unused_patterns, *self._fetched.unused_patterns),
-            addresses=self._fetched.arranged.addresses,
+            skipped=tuple(sorted(held.skipped, key=attrgetter("document"))),
+            partly_read=tuple(sorted(held.partly_read, key=attrgetter("document"))),
+            unsupported=tuple(sorted(held.unsupported)),
+            unused_patterns=tuple(held.unused_patterns),
+            addresses=held.addresses,
         )
         reported = set(previous.skipped)
-        return replace(changes, skipped=tuple(each for each in skipped if each not in reported))
-
-    def _layout(self, contents: _Contents) -> Layout:
-        files = {name: passages for name, passages in contents.items() if isinstance(name, str)}
-        uploads = {key: passages for key, passages in contents.items() if isinstance(key, UploadKey)}
-        fetched = self._fetched.arranged.terms
-        terms = {persona: own | fetched.get(persona, {}) for persona, own in self._scan.terms.items()}
-        terms = {persona: own | self._threads.terms.get(persona, {}) for persona, own in terms.items()}
-        return Layout(files, uploads, terms)
-
-    def _skipped(self) -> tuple[Skipped, ...]:
-        faults = (
-            Skipped(name, each.fault + (" (its last good version is still in use)" if each.passages else ""))
-            for name, each in self._files.documents.items()
-            if each.fault
-        )
-        return tuple(
-            sorted(
-                (*self._scan.skipped.values(), *faults, *self._fetched.faults), key=lambda each: each.document
-            )
-        )
+        return replace(changes, skipped=tuple(each for each in self.shelf.skipped if each not in reported))
 
     def _missing(self, tried: set[Passage]) -> list[Passage]:
         return [passage for passage in vectors.unembedded(self.shelf.index) if passage not in tried]
@@ -255,6 +233,10 @@ class Library:
             async with self._publishing:
                 index = await asyncio.to_thread(vectors.extended, self.shelf.index, fresh)
                 self.shelf = replace(self.shelf, index=index)
+
+
+def _contents(held: Holdings) -> _Contents:
+    return dict([*held.documents.items(), *held.from_chat.items()])
 
 
 def _compare(before: _Contents, after: _Contents) -> tuple[Changes, set[Passage]]:

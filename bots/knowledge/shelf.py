@@ -14,7 +14,7 @@ from bots.knowledge.search.finder import Finder, Findings, Said
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.links import address
-from bots.knowledge.sources.scanning import Terms, UnusedPattern
+from bots.knowledge.sources.source import Terms, UnusedPattern
 from personas.schema import Persona
 from storage.remote_sources import AddedSource
 from storage.uploads import UploadKey

@@ -1,1 +1,1 @@
-"""Where documents come from, and who may see each: the bot folder's files, and uploads."""
+"""Where documents come from, and who may see each. Every kind is a `Source` (source.py)."""

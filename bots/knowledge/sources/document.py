@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from bots.knowledge.passage import Passage
 
+STILL_IN_USE = " (its last good version is still in use)"
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Document:

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.sources.addresses import without_secrets
 from bots.knowledge.sources.document import Skipped, unpack
 from bots.knowledge.sources.links import address
 from bots.knowledge.sources.remote import Mention, Remote, remotes_of, terms_of
-from bots.knowledge.sources.scanning import Terms, UnusedPattern
+from bots.knowledge.sources.source import Holdings, UnusedPattern
 from bots.knowledge.sources.syncing import Report
 from personas.schema import Persona
 from storage import remote_sources
@@ -20,33 +20,19 @@ from storage.uploads import UploadKey
 _Documents = dict[str, tuple[Entry, tuple[Passage, ...]]]
 
 
-@dataclass(kw_only=True)
-class Arranged:
-    """Fetched documents under their names, and who has which."""
-
-    passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
-    """Of the bot folder's sources."""
-    terms: dict[str, dict[str, Terms]] = field(default_factory=dict)
-    """By persona, then by document."""
-    from_chat: dict[UploadKey, tuple[Passage, ...]] = field(default_factory=dict)
-    """Like uploads, they belong to one persona in one workspace, and carry their own links."""
-    addresses: dict[AddedSource, frozenset[str]] = field(default_factory=dict)
-    """Each address from chat, with the names of its documents."""
-
-
 class FetchedDocuments:
     """What has been fetched for a cast and for the workspaces. It needs no network."""
 
     def __init__(self, database: Database) -> None:
-        self.arranged = Arranged()
-        self.faults: list[Skipped] = []
-        """Of the bot folder's sources, each as a whole. Those of single pages are in its report."""
-        self.unused_patterns: list[UnusedPattern] = []
+        self._holdings = Holdings()
         self._database = database
         self._cast: dict[str, Persona] = {}
         self._added: list[AddedSource] = []
         self._revisions: dict[str, str] = {}
         self._documents: dict[str, _Documents] = {}
+
+    def holdings(self) -> Holdings:
+        return self._holdings
 
     async def remotes(self) -> list[Remote]:
         """As of now: another process may have added or removed an address."""
@@ -68,21 +54,22 @@ class FetchedDocuments:
             else await self._load(each)
             for each in remotes
         }
-        self.arranged = await asyncio.to_thread(self._arrange, remotes)
+        holdings = await asyncio.to_thread(self._arrange, remotes)
         ran = [(each, Report(**states[each.key].report)) for each in remotes if each.key in states]
-        # The admins of every workspace are shown these.
-        self.faults = [
+        # The admins of every workspace are shown these. Faults of single pages are in the reports.
+        holdings.skipped = [
             Skipped(without_secrets(remote.title), without_secrets(cause))
             for remote, report in ran
             if not remote.workspace and (cause := _fault(report))
         ]
-        self.unused_patterns = [
+        holdings.unused_patterns = [
             UnusedPattern(persona=mention.persona, source=remote.title, pattern=pattern)
             for remote, report in ran
             for mention in remote.mentions
             for pattern in mention.source.exclude
             if pattern in report.unused_patterns
         ]
+        self._holdings = holdings
         self._added, self._revisions, self._cast = added, revisions, dict(cast)
 
     async def _read(
@@ -108,8 +95,8 @@ class FetchedDocuments:
             }
         )
 
-    def _arrange(self, remotes: list[Remote]) -> Arranged:
-        arranged = Arranged()
+    def _arrange(self, remotes: list[Remote]) -> Holdings:
+        arranged = Holdings()
         # From the widest to the narrowest, whose copy is taken where sources overlap.
         mentions = sorted((each for remote in remotes for each in remote.mentions), key=lambda m: len(m.root))
         for persona in dict.fromkeys(each.persona for each in mentions if not each.added):
@@ -121,7 +108,7 @@ class FetchedDocuments:
                 if not mention.excludes(path)
             }
             arranged.terms[persona] = {
-                _place(arranged.passages, name, passages): terms_of(name, site, own)
+                _place(arranged.documents, name, passages): terms_of(name, site, own)
                 for name, (site, passages) in chosen.items()
             }
         for mention in mentions:
@@ -129,7 +116,7 @@ class FetchedDocuments:
                 self._arrange_added(arranged, mention, mention.added)
         return arranged
 
-    def _arrange_added(self, arranged: Arranged, mention: Mention, added: AddedSource) -> None:
+    def _arrange_added(self, arranged: Holdings, mention: Mention, added: AddedSource) -> None:
         names = set()
         for path, (entry, passages) in self._documents[mention.key].items():
             name, site = mention.name(path), mention.site(path, entry.address)

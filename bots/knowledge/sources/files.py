@@ -15,11 +15,13 @@ from pathlib import Path
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
-from bots.knowledge.sources.document import Document, pack, unpack
+from bots.knowledge.sources.document import STILL_IN_USE, Document, Skipped, pack, unpack
 from bots.knowledge.sources.including import with_includes
-from bots.knowledge.sources.scanning import File, Scan, open_file
+from bots.knowledge.sources.scanning import File, Scan, open_file, scan
+from bots.knowledge.sources.source import Holdings
 from bots.knowledge.sources.zips import Zip
 from personas import decoding
+from personas.schema import Persona
 from storage import documents
 from storage.database import Database
 
@@ -72,8 +74,10 @@ class _Disk:
 class Files:
     """The documents of the bot folder, read again only when they change."""
 
-    def __init__(self, database: Database, parser: Parser) -> None:
+    def __init__(self, folder: Path, database: Database, parser: Parser) -> None:
         self.documents: dict[str, Document] = {}
+        self._folder = folder
+        self._scan = Scan()
         self._database = database
         self._parser = parser
         self._settled: dict[str, File] = {}
@@ -87,11 +91,28 @@ class Files:
         self.documents = await asyncio.to_thread(lambda: {each.name: _restored(each) for each in stored})
         self._tried = {name: document.digest for name, document in self.documents.items()}
 
-    async def update(self, scan: Scan) -> None:
+    def holdings(self) -> Holdings:
+        found, read = self._scan, self.documents.items()
+        faults = (
+            Skipped(name, each.fault + STILL_IN_USE * bool(each.passages))
+            for name, each in read
+            if each.fault
+        )
+        return Holdings(
+            documents={name: each.passages for name, each in read if each.passages},
+            terms=found.terms,
+            skipped=[*found.skipped.values(), *faults],
+            partly_read=[Skipped(name, each.gap) for name, each in read if each.gap],
+            unsupported=list(found.unsupported),
+            unused_patterns=found.unused_patterns,
+        )
+
+    async def update(self, cast: Mapping[str, Persona]) -> None:
         """Saves batch by batch, so that an interrupted run resumes."""
-        files = scan.files
+        found = await asyncio.to_thread(scan, self._folder, cast)
+        files = found.files
         unsettled = {name: file for name, file in files.items() if self._settled.get(name) != file}
-        with closing(_Disk(scan)) as disk:
+        with closing(_Disk(found)) as disk:
             for batch in _batches(unsettled):
                 await self._update(batch, disk)
         if gone := self.documents.keys() - files.keys():
@@ -101,6 +122,7 @@ class Files:
                 del self.documents[name]
                 self._settled.pop(name, None)
                 self._tried.pop(name, None)
+        self._scan = found
 
     async def _update(self, batch: Mapping[str, File], disk: _Disk) -> None:
         now = time.time_ns()

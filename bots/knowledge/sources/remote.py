@@ -12,18 +12,16 @@ from urllib.parse import quote, unquote
 
 from yarl import URL
 
-from bots.knowledge.limits import Limits
 from bots.knowledge.sources import origin
 from bots.knowledge.sources.addresses import is_below, page_name, source_keys
 from bots.knowledge.sources.excluding import Exclusions
 from bots.knowledge.sources.links import Site
 from bots.knowledge.sources.origin import Bounds, Origin, SourceFailed
-from bots.knowledge.sources.scanning import Terms
+from bots.knowledge.sources.source import Terms
 from personas.schema import KnowledgeSource, Persona
 from storage.remote_sources import AddedSource
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 _ANY_ROOT = os.sep + "source"
 
 
@@ -173,18 +171,9 @@ def remotes_of(cast: Mapping[str, Persona], added: Iterable[AddedSource]) -> lis
 
 
 def terms_of(name: str, site: Site | None, mentions: list[Mention]) -> Terms:
-    """As for files: every limit that covers a document applies, and the narrowest priority."""
-    limits, priority = Limits(), 0
-    for each in mentions:
-        # Many servers ignore case and escapes, and a limit must not be lost to another spelling.
-        if is_below(unquote(each.root).lower(), unquote(name).lower()):
-            if each.source.priority:
-                priority = _PRIORITIES[each.source.priority]
-            if each.source.roles:
-                limits |= Limits(roles=(tuple(each.source.roles),))
-            if each.source.channels:
-                limits |= Limits(channels=(tuple(each.source.channels),))
-    return Terms(limits=limits, site=site, priority=priority)
+    # Many servers ignore case and escapes, and a limit must not be lost to another spelling.
+    name = unquote(name).lower()
+    return Terms.under((each.source for each in mentions if is_below(unquote(each.root).lower(), name)), site)
 
 
 def _repository(source: KnowledgeSource) -> str:

@@ -15,11 +15,11 @@ from bots.knowledge.reading.formats import format_of, is_convertible, is_hidden,
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.excluding import Exclusions, covers
 from bots.knowledge.sources.links import Site, is_mkdocs
+from bots.knowledge.sources.source import Terms, UnusedPattern
 from bots.knowledge.sources.zips import NO_DOCUMENTS, Member, Zip
 from personas.schema import KnowledgeSource, Persona
 
 _MISSING = "there is no such file or folder; paths start at the bot folder"
-_PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -35,25 +35,6 @@ class File:
     archive: str = ""
     """The path of the zip that it is in. The times and the inode are then the zip's."""
     member: str = ""
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Terms:
-    """On what terms a persona has a document."""
-
-    limits: Limits
-    site: Site | None
-    priority: int = 0
-    """1 for high, -1 for low."""
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class UnusedPattern:
-    """An `exclude` pattern that matches nothing in its source."""
-
-    persona: str
-    source: str
-    pattern: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,22 +96,12 @@ def _written(source: KnowledgeSource) -> str:
 
 
 def _terms(path: str, sources: list[tuple[str, KnowledgeSource]], mkdocs: Collection[str]) -> Terms:
-    limits, site, priority = Limits(), None, 0
-    for root, source in sources:
-        if covers(root, path):
-            if source.priority:
-                priority = _PRIORITIES[source.priority]
-            if source.roles:
-                limits |= Limits(roles=(tuple(source.roles),))
-            if source.channels:
-                limits |= Limits(channels=(tuple(source.channels),))
-            if source.url:
-                site = Site(
-                    url=source.url,
-                    path=_printable(path[len(root) :].replace(os.sep, "/").lstrip("/")),
-                    mkdocs=root in mkdocs,
-                )
-    return Terms(limits=limits, site=site, priority=priority)
+    covering, site = [(root, source) for root, source in sources if covers(root, path)], None
+    for root, source in covering:
+        if source.url:
+            inside = _printable(path[len(root) :].replace(os.sep, "/").lstrip("/"))
+            site = Site(url=source.url, path=inside, mkdocs=root in mkdocs)
+    return Terms.under((source for _, source in covering), site)
 
 
 def _printable(name: str) -> str:

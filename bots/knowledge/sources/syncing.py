@@ -13,7 +13,7 @@ from typing import Literal
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
 from bots.knowledge.reading.parser import Parser
-from bots.knowledge.sources.document import pack
+from bots.knowledge.sources.document import STILL_IN_USE, pack
 from bots.knowledge.sources.files import reader_version
 from bots.knowledge.sources.origin import (
     Before,
@@ -26,6 +26,7 @@ from bots.knowledge.sources.origin import (
     Version,
 )
 from bots.knowledge.sources.remote import Remote
+from bots.knowledge.sources.zips import NO_DOCUMENTS
 from bots.util.tasks import until_one_ends
 from storage import remote_sources
 from storage.database import Database
@@ -43,7 +44,6 @@ _RETRY_SECONDS = 900
 _SAVE_SECONDS = 1
 _LISTED_SKIPS = 5000
 _WEEK = 7 * 24 * 3600
-_STILL_IN_USE = " (its last good version is still in use)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,7 +258,7 @@ class _Run:
         await self._save()
         documents = len(self._had_text - gone) + self._added
         if not documents and not failure:
-            cause = next(iter(self._skipped.values()), "it has no documents in a format that Walkon reads")
+            cause = next(iter(self._skipped.values()), NO_DOCUMENTS)
             failure, report = SourceFailed(cause), replace(report, fetched_at=last.fetched_at)
         if failure:
             pause = (
@@ -295,7 +295,7 @@ class _Run:
                         case Unchanged(path):
                             self._keep(path, self._stored[path].fault)
                         case Unavailable(path, cause) if path in self._stored:
-                            self._keep(path, cause + _STILL_IN_USE * (path in self._had_text))
+                            self._keep(path, cause + STILL_IN_USE * (path in self._had_text))
                         case Unavailable(path, cause) | LeftOut(path, cause):
                             self._skipped[path] = cause
                     self._done += 1
@@ -350,8 +350,10 @@ class _Run:
         except Unreadable as error:
             may_pass = isinstance(error, ParserStopped)
             self._must_retry |= may_pass
-            fault, reader = error.cause + _STILL_IN_USE * had_text, "" if may_pass else self._reader
+            fault, reader = error.cause + STILL_IN_USE * had_text, "" if may_pass else self._reader
             return replace(entry, fault=fault, reader=reader, has_text=had_text), None
+        if not (passages or gaps or had_text) and formats.is_picture(fetched.filename):
+            return entry, None  # A repository's logos and photographs are no faults.
         if not passages:
             return replace(entry, fault="; ".join([fetched.if_empty or formats.NO_TEXT, *gaps])), None
         packed = await asyncio.to_thread(pack, passages)

@@ -11,7 +11,7 @@ from bots.encoders.embedder import vector_keys
 from bots.knowledge.limits import Limits, channel_key
 from bots.knowledge.passage import Passage
 from bots.knowledge.sources.excluding import Exclusions
-from bots.knowledge.sources.scanning import Terms
+from bots.knowledge.sources.source import Holdings, Terms
 from bots.text.formatting import shorten
 from personas.schema import KnowledgeSource, Persona
 from storage import documents, solved_threads, workspaces
@@ -24,7 +24,6 @@ _TITLE = "Solved threads"
 _QUESTION_WIDTH = 300
 # Up to this length an answer is one passage, with its lines as they were typed.
 _KEPT_WHOLE = 1800
-_PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 _ANY_ROOT = os.sep + "threads"
 
 Pins = Mapping[str, str]
@@ -65,6 +64,9 @@ class ThreadDocuments:
         self._cast: dict[str, Persona] = {}
         self._stamp: _Stamp | None = None
         self._read: dict[SolvedThread, tuple[Passage, ...]] = {}
+
+    def holdings(self) -> Holdings:
+        return Holdings(documents=self.passages, terms=self.terms)
 
     async def is_behind(self) -> bool:
         if not (self._stamp and thread_sources(self._cast, {})):
@@ -126,14 +128,8 @@ def _excludes(exclusions: Exclusions, thread: SolvedThread) -> bool:
 
 
 def _terms(thread: SolvedThread, sources: Iterable[KnowledgeSource]) -> Terms:
-    limits, priority = Limits(readers_of=(channel_key(thread.workspace, thread.channel),)), 0
-    for source in sources:
-        priority = _PRIORITIES[source.priority] if source.priority else priority
-        limits |= Limits(
-            roles=(tuple(source.roles),) if source.roles else (),
-            channels=(tuple(source.channels),) if source.channels else (),
-        )
-    return Terms(limits=limits, site=None, priority=priority)
+    terms, readers = Terms.under(sources), Limits(readers_of=(channel_key(thread.workspace, thread.channel),))
+    return replace(terms, limits=readers | terms.limits)
 
 
 def _passages(thread: SolvedThread) -> tuple[Passage, ...]:

@@ -7,7 +7,7 @@ import json
 import logging
 import time
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import PurePosixPath
 
@@ -16,7 +16,9 @@ from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.sources.document import Document, pack, unpack
+from bots.knowledge.sources.source import Holdings
 from bots.knowledge.sources.zips import NO_DOCUMENTS, Zip
+from personas.schema import Persona
 from storage import uploads
 from storage.database import Database
 from storage.uploads import UploadKey
@@ -50,7 +52,11 @@ class Uploads:
         self._database = database
         self._parser = parser
 
-    async def update(self) -> None:
+    def holdings(self) -> Holdings:
+        return Holdings(from_chat={key: each.passages for key, each in self.documents.items()})
+
+    async def update(self, cast: Mapping[str, Persona] | None = None) -> None:
+        """The cast does not matter: a persona that was made in chat can have uploads too."""
         current: dict[UploadKey, Document] = {}
         async with self._database.read() as connection:
             for key, digest in (await uploads.digests(connection)).items():

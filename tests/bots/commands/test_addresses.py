@@ -12,6 +12,11 @@ from tests.harness import helpdesk
 PARKING = "Is parking free for visitors?"
 
 
+@pytest.fixture(autouse=True)
+def waits_for_the_end(monkeypatch):
+    monkeypatch.setattr(sources, "_WAIT_SECONDS", 600)
+
+
 @pytest.fixture
 async def site():
     async with FakeSite() as fake:

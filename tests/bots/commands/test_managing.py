@@ -5,6 +5,7 @@ import pytest
 
 from bots.chat.platform import Finding
 from tests.bots.commands.using import ERROR, UNKNOWN, prefilled, press, run, submit, teach, text_of
+from tests.fakes.documents import zipped
 from tests.harness import LEAVE_PAGE, helpdesk, member
 
 LEAVE = "How many days of annual leave does everyone get?"
@@ -167,3 +168,8 @@ async def test_reload_reports_faults_and_keeps_the_last_good_version(bot):
 
     assert "it.yaml:3" in await run(bot, "/walkon-admin reload")
     assert (await bot.ask(ERROR)).speaker.name == "Ida"
+
+
+async def test_what_an_upload_lacks_is_said(bot):
+    said = await add_document(bot, "all.zip", zipped({"leave.md": LEAVE_PAGE, "old.pages": "?"}))
+    assert "old.pages: .pages files are not read" in said
