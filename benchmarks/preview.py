@@ -21,6 +21,8 @@ from bots.admin import personas
 from bots.admin.actor import Actor
 from bots.admin.preview import Change, DocumentAdded, PersonaEdit, preview
 from bots.admin.replay import MOST_QUESTIONS
+from bots.admission.admit import new_job
+from storage import traces
 from tests.harness import ADMIN, RunningBot, write_folder
 from walkon.folder.scaffold import cast_path
 
@@ -44,10 +46,11 @@ async def turn_seconds(bot: RunningBot, questions: Iterator[str], chance: random
 
 
 async def measure(bot: RunningBot, questions: Iterator[str], page: str) -> None:
-    worked = time.process_time()
-    for question in itertools.islice(questions, MOST_QUESTIONS):
-        await bot.say(question, by=next(_members))
-    print(f"{MOST_QUESTIONS} real turns: {time.process_time() - worked:.1f} s of processor time")
+    settings = bot.core.directory.snapshot.settings
+    async with bot.core.database.write() as connection:
+        for question in itertools.islice(questions, MOST_QUESTIONS):
+            job = new_job(bot.message(question, by=next(_members)), settings, "it mentions the bot")
+            await traces.add(connection, job.trace(outcome="answered", question=question))
     workspace = await bot.core.directory.at(bot.place())
     admin = Actor(core=bot.core, workspace=workspace, member=ADMIN, place=bot.place())
     it = personas.editable(admin, admin.persona("it"))
@@ -57,14 +60,6 @@ async def measure(bot: RunningBot, questions: Iterator[str], page: str) -> None:
         "a document": DocumentAdded("it", "new.md", page.encode()),
         "a prompt": PersonaEdit("it", f"{it}prefill: Well,\n"),
     }
-    for name, change in changes.items():
-        began, worked = time.perf_counter(), time.process_time()
-        shown = await preview(admin, change)
-        print(
-            f"Preview of {name}: {time.perf_counter() - began:.1f} s "
-            f"({time.process_time() - worked:.1f} s of processor time) for {len(shown.tests)} tests and "
-            f"{shown.replayed} questions, of which {len(shown.changed)} change"
-        )
 
     async def keep_previewing() -> None:
         """The dearest kind, which searches for most questions."""
@@ -86,13 +81,21 @@ async def measure(bot: RunningBot, questions: Iterator[str], page: str) -> None:
             f"{name} turn: {without * 1000:.0f} ms alone, {during * 1000:.0f} ms during a preview: "
             f"{during / without:.2f} ×"
         )
+    for name, change in changes.items():
+        began, worked = time.perf_counter(), time.process_time()
+        shown = await preview(admin, change)
+        print(
+            f"Preview of {name}: {time.perf_counter() - began:.1f} s "
+            f"({time.process_time() - worked:.1f} s of processor time) for {len(shown.tests)} tests and "
+            f"{shown.replayed} questions, of which {len(shown.changed)} change"
+        )
 
 
 async def main() -> None:
     book = handbook()
     *pages, (_, spare) = list(book.pages.items())[: PAGES + 1]
     names = [Path(path).stem.replace("-", " ") for path, _ in pages]
-    questions = (each for each in book.questions if any(name in each.lower() for name in names))
+    questions = iter({each: None for each in book.questions if any(name in each.lower() for name in names)})
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(cast_path("demo"), Path(scratch, "bot"))
         bot = await RunningBot(write_folder(folder, dict(pages))).start()

@@ -32,33 +32,38 @@ from personas.cast import Cast
 from storage.conversations import Conversation
 from storage.history import StoredLine
 
-# A turn that takes longer is waiting for its chat model, and needs no processor meanwhile.
-_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 3.0
 _LOOK_SECONDS = 0.01
+# With less than this share of a processor for this long, the turns in hand are waiting for a model or a tool.
+_IDLE_SHARE, _IDLE_SECONDS = 0.05, 0.1
+_EMBEDDED_AT_ONCE = 3
 _MOST_VECTORS = 20_000
 
 
 class Pacer:
-    """Pauses work while members' turns run, but never so long that a busy bot would stop it."""
+    """Pauses work while members' turns need the processor, but never so long that a busy bot stops it."""
 
     def __init__(self, core: Core) -> None:
         self._in_hand = core.in_hand
-        self._slow: set[int] = set()
-        self._seconds_left = _PAUSE_SECONDS
+        self._waited_out: set[int] = set()
+        self._seconds_left = _LONGEST_PAUSE_SECONDS
 
     async def next_step(self) -> None:
-        self._seconds_left = _PAUSE_SECONDS
+        self._seconds_left = _LONGEST_PAUSE_SECONDS
         await self.give_way()
 
     async def give_way(self) -> None:
-        began, waiting_for = time.monotonic(), set(self._in_hand)
         await asyncio.sleep(0)
-        while self._seconds_left > 0 and not self._in_hand <= self._slow:
-            await asyncio.sleep(_LOOK_SECONDS)
-            now = time.monotonic()
-            self._seconds_left, began = self._seconds_left - (now - began), now
-            if self._seconds_left <= 0:
-                self._slow = waiting_for
+        while self._seconds_left > 0 and not self._in_hand <= self._waited_out:
+            turns, began, worked = set(self._in_hand), time.monotonic(), time.process_time()
+            while time.monotonic() - began < _IDLE_SECONDS:
+                await asyncio.sleep(_LOOK_SECONDS)
+                if self._in_hand <= self._waited_out:
+                    break
+            seconds = time.monotonic() - began
+            self._seconds_left -= seconds
+            if self._seconds_left <= 0 or time.process_time() - worked < _IDLE_SHARE * seconds:
+                self._waited_out = turns
 
 
 class _PacedEncoders(Encoders):
@@ -74,15 +79,19 @@ class _PacedEncoders(Encoders):
     async def meanings(
         self, texts: Sequence[str], language: str, width: int | None = None
     ) -> Meanings | None:
-        await self._pacer.give_way()
-        new = [text for text in texts if text not in self._vectors]
-        meanings = await super().meanings(new or texts[:1], language, width)
-        if meanings is None:
-            return None
-        vectors = {text: meanings.vectors[text] if text in new else self._vectors[text] for text in texts}
+        vectors = {text: self._vectors[text] for text in texts if text in self._vectors}
+        new = [text for text in texts if text not in vectors] or list(texts[:1])
+        meanings = None
+        # A member's message waits for the embedder until the batch before it is done.
+        for start in range(0, len(new), _EMBEDDED_AT_ONCE):
+            await self._pacer.give_way()
+            meanings = await super().meanings(new[start : start + _EMBEDDED_AT_ONCE], language, width)
+            if meanings is None:
+                return None
+            vectors |= meanings.vectors
         if len(self._vectors) < _MOST_VECTORS:
             self._vectors |= vectors
-        return replace(meanings, vectors=vectors)
+        return meanings and replace(meanings, vectors=vectors)
 
     async def judge(self, question: str, texts: Sequence[str], language: str) -> list[float]:
         for text in texts:
