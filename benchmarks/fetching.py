@@ -171,8 +171,8 @@ async def syncing(url: str, count: int, embed: bool) -> None:
 async def memory(url: str, count: int) -> None:
     """Of Python's objects in this process, which leaves out the parser and the search index."""
     async with library_of(url, count, embed=False) as (library, _):
-        tracemalloc.start()
-        await library.sync("now")
+        # From the first page on: what a sync does before that would be the peak, whatever the site's size.
+        await library.sync("now", on_progress=lambda _title, done: tracemalloc.start() if done == 1 else None)
         print(
             f"At most, in a first sync of {count:,} pages: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB"
         )
