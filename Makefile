@@ -3,10 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint tour test-live test-postgres test-wheel reference pins everything
+.PHONY: demo console test lint tour test-live test-postgres test-wheel reference pins everything
 
 demo: $(VENV)/.installed
 	@$(BIN)/walkon chat
+
+console: $(VENV)/.installed
+	@$(BIN)/walkon console
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 -q -rs $(ARGS)

@@ -46,6 +46,15 @@ class Setup:
     shards: Shards | None = None
 
 
+@dataclass(frozen=True)
+class SetupStep:
+    """One thing to do at the platform, on the way to its tokens."""
+
+    text: str
+    """Markdown."""
+    to_copy: str = ""
+
+
 ChannelsOf = Callable[["Platform", Mapping[str, str]], Awaitable[Sequence[str]]]
 """From a platform and the workspaces that the bot is in (id to name), to the channels that are in use."""
 
@@ -75,6 +84,10 @@ class Adapter(ABC):
 
         async with self.connect(setup):
             return [Finding(subject=self.title, ok=True, detail="It connects.")]
+
+    def setup_steps(self) -> Sequence[SetupStep]:
+        """For the console to show."""
+        return ()
 
     def owns_channel(self, channel: str) -> bool:
         """Whether an id in walkon.yaml can be one of its channels."""

@@ -1,10 +1,11 @@
-"""Installs Walkon outside the checkout, from a wheel and from a git URL, and tries init, chat and run."""
+"""Installs Walkon outside the checkout, from a wheel and from a git URL, and tries its main commands."""
 
 import asyncio
 import os
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from pathlib import Path
 
 from tests.fakes.discord.server import FakeDiscord
@@ -24,6 +25,22 @@ def try_commands(walkon: Path, folder: Path) -> None:
         if ANSWER not in (said := call(walkon, "chat", cwd=where, typed=f"{QUESTION}\n")):
             sys.exit(f"`walkon chat` did not answer:\n{said}")
     asyncio.run(try_run(walkon, folder))
+    try_console(walkon, folder)
+
+
+def try_console(walkon: Path, folder: Path) -> None:
+    """Its templates and htmx must have come with the package."""
+    command = (walkon, "console", "--no-browser", "--listen", "127.0.0.1:0")
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+    )
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as console:
+        try:
+            page = browser.open(console.stdout.readline().strip(), data=b"").read().decode()
+        finally:
+            console.terminate()
+    if "htmx.js" not in page or "Overview" not in page:
+        sys.exit(f"`walkon console` showed:\n{page}")
 
 
 async def try_run(walkon: Path, folder: Path) -> None:
@@ -67,10 +84,10 @@ def main() -> None:
             cwd=scratch,
         )
         try_commands(walkon, scratch / "from-wheel")
-        print("From a wheel: init, chat and run work.")
+        print("From a wheel: init, chat, run and console work.")
         call(pip, "install", "--force-reinstall", "--no-deps", f"git+{CHECKOUT.as_uri()}", cwd=scratch)
         try_commands(walkon, scratch / "from-git")
-        print("From a git URL: init, chat and run work.")
+        print("From a git URL: init, chat, run and console work.")
 
 
 if __name__ == "__main__":

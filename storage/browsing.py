@@ -132,11 +132,11 @@ async def for_review(connection: Connection, workspace: str, review: Review, mos
 
 
 async def waiting_by_channel(connection: Connection, workspace: str, most: int) -> dict[tuple[str, str], int]:
-    """By kind ("gap", or a review) and channel. Of each kind, only the newest `most` are counted."""
+    """By kind ("gaps", "drafts" or "withheld") and channel. Only the newest `most` of a kind count."""
     counts = {}
     kinds = {
-        "gap": traces.c.gap & ~traces.c.private,
-        "draft": traces.c.review == "draft",
+        "gaps": traces.c.gap & ~traces.c.private,
+        "drafts": traces.c.review == "draft",
         "withheld": traces.c.review == "withheld",
     }
     for kind, condition in kinds.items():

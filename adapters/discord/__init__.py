@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adapters.registry import Adapter, ChannelsOf, Setup, Shards
+from adapters.registry import Adapter, ChannelsOf, Setup, SetupStep, Shards
 from bots.config.settings import Access as Access
 from bots.config.settings import host_and_port as host_and_port
 from personas.fields import Section, WebAddress
@@ -78,6 +78,14 @@ class _Discord(Adapter):
             return await discord.diagnose(await channels_of(discord, await discord.workspaces()))
         finally:
             await discord.close()
+
+    def setup_steps(self) -> "Sequence[SetupStep]":
+        return (
+            SetupStep(
+                "Make an application in the [Developer Portal](https://discord.com/developers/applications)."
+            ),
+            SetupStep("Under **Bot**, switch on **Message Content Intent**, and choose **Reset Token**."),
+        )
 
     def owns_channel(self, channel: str) -> bool:
         return channel.isdigit()

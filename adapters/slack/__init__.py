@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 from pydantic import field_validator
 
-from adapters.registry import Adapter, ChannelsOf, Setup
+from adapters.registry import Adapter, ChannelsOf, Setup, SetupStep
 from adapters.registry import Shards as Shards
 from bots.config.settings import Access, host_and_port
 from personas.fields import Section as Section
@@ -38,10 +38,14 @@ class SlackSettings(Access):
 @click.option("--name", default="Walkon", show_default=True, help="The app's name in Slack.")
 def print_manifest(name: str) -> None:
     """Print a Slack app manifest."""
+    click.echo(_manifest(name))
+
+
+def _manifest(name: str) -> str:
     from adapters.slack.manifest import manifest
     from bots.commands.dispatch import MENU
 
-    click.echo(json.dumps(manifest(MENU, name=name), indent=2))
+    return json.dumps(manifest(MENU, name=name), indent=2)
 
 
 class _Slack(Adapter):
@@ -85,6 +89,17 @@ class _Slack(Adapter):
             fix = "slack.http needs it. Copy it from the app's Basic Information page."
             findings.append(Finding(subject="SLACK_SIGNING_SECRET", ok=False, detail=fix))
         return findings
+
+    def setup_steps(self) -> "Sequence[SetupStep]":
+        return (
+            SetupStep(
+                "At [api.slack.com/apps](https://api.slack.com/apps), choose **Create New App**, then "
+                "**From a manifest**, and paste this one.",
+                to_copy=_manifest("Walkon"),
+            ),
+            SetupStep("Under **Basic Information**, make an **App-Level Token** with `connections:write`."),
+            SetupStep("Under **Install App**, install it, and copy the **Bot User OAuth Token**."),
+        )
 
     def owns_channel(self, channel: str) -> bool:
         return not channel.isdigit()

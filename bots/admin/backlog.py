@@ -31,6 +31,8 @@ class Request:
     escalation: Escalation
     seen: Literal["whole", "private", "elsewhere"]
     """Unless it is `whole`, the actor may not be shown its question or its link."""
+    turn: int | None = None
+    """The trace of its question, if that is kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ async def requests(actor: Actor, most: int) -> tuple[list[Request], int]:
     async with actor.core.database.read() as connection:
         waiting = await escalations.of(connection, actor.workspace.id, most)
         total = await escalations.count(connection, actor.workspace.id)
-    return [Request(escalation=each, seen=await _seen(actor, each)) for each in waiting], total
+    return [await _request(actor, each) for each in waiting], total
 
 
 async def resolve(actor: Actor, conversation: str) -> bool:
@@ -98,15 +100,15 @@ async def dismiss(actor: Actor, questions: Sequence[Asked], *, undo: bool = Fals
         await actor.record(connection, what)
 
 
-async def _seen(actor: Actor, request: Escalation) -> Literal["whole", "private", "elsewhere"]:
-    async with actor.core.database.read() as connection:
+async def _request(actor: Actor, request: Escalation) -> Request:
+    async with actor.core.database.read(brief=True) as connection:
         asked = await traces.of_message(connection, actor.workspace.id, request.channel, request.message)
     if not (request.question or request.link) or any(trace.private for trace in asked):
-        return "private"
-    return (
-        "whole"
-        if await (actor.may_follow(asked[0]) if asked else actor.can_read(request.channel))
-        else "elsewhere"
+        return Request(escalation=request, seen="private")
+    if not await (actor.may_follow(asked[0]) if asked else actor.can_read(request.channel)):
+        return Request(escalation=request, seen="elsewhere")
+    return Request(
+        escalation=request, seen="whole", turn=next((each.id for each in asked if each.question), None)
     )
 
 

@@ -252,6 +252,13 @@ class AnswerRemoved(AdminError):
 
 
 @dataclass
+class AnswerChanged(AdminError):
+    """Someone else saved it while it was being edited."""
+
+    number: int
+
+
+@dataclass
 class QuestionTooLong(AdminError):
     """The question of an approved answer is too long."""
 

@@ -47,6 +47,10 @@ class Exchange:
         return [step for step in self.steps if isinstance(step, kind)]
 
     @property
+    def is_press(self) -> bool:
+        return self.trace.identity != self.trace.message
+
+    @property
     def sources(self) -> list[Source]:
         return [source for step in self.steps_of(Cite) for source in step.sources]
 

@@ -4,7 +4,7 @@ Nothing is stored or counted, and no chat model or tool is called. Cancel the ta
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -43,6 +43,7 @@ from personas.schema import Persona, PersonaTest
 from storage.uploads import UploadKey
 
 __all__ = [
+    "MOST_QUESTIONS",
     "Answered",
     "Change",
     "ChangedAnswer",
@@ -130,9 +131,16 @@ class Preview:
 
 
 async def preview(
-    actor: Actor, change: Change, *, on_progress: Progress | None = None, most: int = MOST_QUESTIONS
+    actor: Actor,
+    change: Change,
+    *others: Change,
+    on_progress: Progress | None = None,
+    most: int = MOST_QUESTIONS,
 ) -> Preview:
-    """Raises what making the change would raise. `most`: how many questions to replay; 0 for tests alone."""
+    """Raises what making the change would raise.
+
+    `others`: more changes to the same persona's uploads. `most`: how many questions to replay; 0 for none.
+    """
     actor.require_admin()
     workspace, before = actor.workspace, DryRun(actor.core, actor.workspace)
     cast, warnings, keys = workspace.cast, tuple[Fault, ...](), {"knowledge"}
@@ -151,7 +159,11 @@ async def preview(
     tests = [(persona, test) for persona in tested for test in persona.tests]
     questions = [] if only_for_model else await recent_questions(actor, most)
 
-    passages = () if isinstance(change, PersonaEdit) else await _passages(actor, change)
+    uploads = {
+        UploadKey(workspace.id, change.persona_id, safe_name(each.name)): await _passages(actor, each)
+        for each in (change, *others)
+        if not isinstance(each, PersonaEdit)
+    }
     if not (tests or questions):
         return Preview(only_for_model=only_for_model, warnings=warnings)
     step = _counter(len(tests) + len(questions), on_progress)
@@ -160,10 +172,9 @@ async def preview(
             router = await router_for(cast, workspace.snapshot, workspace)
             after = before.under(replace(workspace, cast=cast, router=router), before.shelf)
         else:
-            key = UploadKey(workspace.id, change.persona_id, safe_name(change.name))
             asked = [each.say for _, test in tests for each in (test, *test.then)]
             asked += [each.trace.question or "" for each in questions]
-            after = before.under(workspace, await _shelf_with(before, key, passages, asked))
+            after = before.under(workspace, await _shelf_with(before, uploads, asked))
 
     results, changed = [], []
     for persona, test in tests:
@@ -283,9 +294,10 @@ async def _passages(actor: Actor, change: DocumentAdded | DocumentRemoved) -> tu
 
 
 async def _shelf_with(
-    run: DryRun, key: UploadKey, passages: Sequence[Passage], asked: Sequence[str]
+    run: DryRun, changed: Mapping[UploadKey, Sequence[Passage]], asked: Sequence[str]
 ) -> Shelf:
-    """The run's shelf, with these passages as that upload, or without it if there are none."""
+    """The run's shelf, with these uploads, and without those of them that have no passages."""
+    passages = [passage for each in changed.values() for passage in each]
     shelf, embedder = run.shelf, run.workspace.snapshot.embedder
 
     def lay_out() -> Layout:
@@ -296,7 +308,7 @@ async def _shelf_with(
             for (persona, workspace), documents in old.uploads.items()
             for name, rows in documents.items()
         }
-        uploads[key] = passages
+        uploads |= changed
         return Layout(files, {name: each for name, each in uploads.items() if each}, old.terms)
 
     layout = await asyncio.to_thread(lay_out)

@@ -10,7 +10,7 @@ from bots.admission.admit import store
 from bots.conversation.buttons import CueButton, PostDraft
 from bots.conversation.trace import ScreenOut
 from bots.util import codec
-from storage import browsing, buttons, escalations, traces
+from storage import browsing, buttons, escalations, offers, staff_answers, traces
 from storage.traces import Review, StoredTrace
 
 COUNTED = 100
@@ -27,25 +27,33 @@ class Unposted:
 
 
 async def waiting(actor: Actor) -> Counter[str]:
-    """How many there are of "request", "gap", "draft" and "withheld", where the actor can read them."""
+    """How many there are of each kind, where the actor can read them."""
     actor.require_staff()
+    workspace = actor.workspace.id
     async with actor.core.database.read() as connection:
-        found = await browsing.waiting_by_channel(connection, actor.workspace.id, COUNTED)
-        counts = Counter({"request": await escalations.count(connection, actor.workspace.id)})
+        found = Counter(await browsing.waiting_by_channel(connection, workspace, COUNTED))
+        counts = Counter({"requests": await escalations.count(connection, workspace)})
+        answers = await staff_answers.waiting(connection, workspace, COUNTED)
+        offered = await offers.waiting(connection, workspace, COUNTED)
+    found.update(
+        ("suggestions", channel)
+        for channel, *_ in {(each.channel, each.asked, each.writer) for each in answers}
+    )
+    found.update(("offers", channel) for channel, _ in {(each.channel, each.message) for each in offered})
     for (kind, channel), number in found.items():
         counts[kind] += number if await actor.can_read(channel) else 0
     return counts
 
 
-async def unposted(actor: Actor, review: Review, most: int) -> list[Unposted]:
-    """The newest first."""
+async def unposted(actor: Actor, review: Review, most: int) -> tuple[list[Unposted], int]:
+    """The newest first, and about how many there are."""
     actor.require_staff()
     async with actor.core.database.read() as connection:
         turns = await browsing.for_review(connection, actor.workspace.id, review, COUNTED)
     shown: list[StoredTrace] = []
     for turn in turns:
         shown += await exchanges.followable(actor, [turn]) if len(shown) < most else []
-    return [await of(actor, each) for each in await exchanges.with_texts(actor, shown)]
+    return [await of(actor, each) for each in await exchanges.with_texts(actor, shown)], len(turns)
 
 
 async def of(actor: Actor, exchange: Exchange) -> Unposted:
@@ -55,7 +63,7 @@ async def of(actor: Actor, exchange: Exchange) -> Unposted:
     return Unposted(exchange=exchange, text=codec.load(PostDraft, found[1].data).text if found else "")
 
 
-async def dismiss(actor: Actor, trace_id: int) -> None:
+async def dismiss(actor: Actor, trace_id: int) -> Review:
     turn = await exchanges.turn_of(actor, trace_id)
     if turn.review is None:
         raise errors.NotWaitingAnyMore
@@ -64,6 +72,7 @@ async def dismiss(actor: Actor, trace_id: int) -> None:
         await actor.record(
             connection, f"dismissed a {'draft' if turn.review == 'draft' else 'withheld reply'}"
         )
+    return turn.review
 
 
 async def post_draft(actor: Actor, trace_id: int) -> None:

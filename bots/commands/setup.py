@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from bots.admin import channels
+from bots.admin.actor import Actor
 from bots.chat.inbound import Place
 from bots.chat.menu import Option
 from bots.chat.outbound import Field, Post
@@ -13,6 +14,7 @@ from bots.commands.call import Call, Declined, opener
 from bots.config.settings import Budgets
 from bots.runtime.workspace import Workspace
 from bots.text.formatting import bullets, code, fill, money, paragraphs, plain
+from bots.wording.admin import AdminLines
 from personas.faults import suggest
 from personas.fields import Staff
 from storage.buttons import StoredButton
@@ -66,7 +68,7 @@ async def channel_names(call: Call) -> dict[str, str]:
     return {place.channel: place.channel_name for place in await call.platform.channels(call.workspace.id)}
 
 
-def _as_typed(workspace: Workspace) -> dict[str, str]:
+def as_typed(workspace: Workspace) -> dict[str, str]:
     staff = workspace.staff() or Staff()
     budgets = {
         name: "" if value is None else f"{value:f}".rstrip("0").rstrip(".")
@@ -90,7 +92,7 @@ async def _overview(call: Call, title: str) -> Post:
     models = (workspace.snapshot.models.get(persona.model) for persona in workspace.cast.values())
     unpriced = any(model and not (model.price.input or model.price.output) for model in models)
     warning = call.words.setup_unpriced
-    current = _as_typed(workspace)
+    current = as_typed(workspace)
     fields = (
         Field(name=name, label=label, value=current[name], required=False)
         for name, label in _FORM_LABELS.items()
@@ -113,7 +115,7 @@ async def _apply(call: Call, typed: Values) -> Post:
     given = {name: text for name, text in typed.items() if name not in defaults}
     staff = call.workspace.staff() or Staff()
     if "notify" in given:
-        staff = staff.model_copy(update={"notify": tuple(_targets(call, given["notify"]))})
+        staff = staff.model_copy(update={"notify": tuple(targets_in(call, given["notify"], call.words))})
     if "staff_channel" in given:
         staff = staff.model_copy(update={"channel": await _channel(call, given["staff_channel"])})
     setup = channels.Setup(
@@ -121,7 +123,9 @@ async def _apply(call: Call, typed: Values) -> Post:
         names=_mentioned(call, given.get("notify", "")),
         default_staff=bool(defaults - Budgets.model_fields.keys()),
         budgets={
-            name: _budget(call, name, text) for name, text in given.items() if name in Budgets.model_fields
+            name: amount_of(name, text, call.words)
+            for name, text in given.items()
+            if name in Budgets.model_fields
         },
         default_budgets=sorted(defaults & Budgets.model_fields.keys()),
     )
@@ -137,7 +141,7 @@ def _for_the_log(call: Call, name: str, text: str) -> str:
     return call.here if text.lower() == "here" else ids or "none"
 
 
-def _budget(call: Call, name: str, text: str) -> float | None:
+def amount_of(name: str, text: str, words: AdminLines) -> float | None:
     if text.lower() in _NOTHING:
         return None
     found = _AMOUNT.fullmatch(text.lower())
@@ -145,18 +149,18 @@ def _budget(call: Call, name: str, text: str) -> float | None:
     # "500.000" is half a million to some, and must not become five hundred.
     if value is None or (name.startswith("tokens") and found and found[2] and not found[3]):
         example = "`2.50`" if name.startswith("cost") else "`500000` or `500k`"
-        raise Declined(fill(call.words.setup_bad_value, setting=name, typed=code(text), example=example))
+        raise Declined(fill(words.setup_bad_value, setting=name, typed=code(text), example=example))
     return value if name.startswith("cost") else round(value)
 
 
-def _targets(call: Call, text: str) -> list[str]:
-    targets = [] if text.lower() in _NOTHING else list(dict.fromkeys(call.platform.ids_in(text)))
+def targets_in(actor: Actor, text: str, words: AdminLines) -> list[str]:
+    targets = [] if text.lower() in _NOTHING else list(dict.fromkeys(actor.platform.ids_in(text)))
     for target in targets:
         # The role that everyone has may bear the workspace's id.
-        if target.id == call.workspace.id or target.kind == "everyone":
-            raise Declined(call.words.setup_never_everyone)
+        if target.id == actor.workspace.id or target.kind == "everyone":
+            raise Declined(words.setup_never_everyone)
         if target.kind != "people":
-            raise Declined(fill(call.words.setup_bad_id, typed=code(target.id)))
+            raise Declined(fill(words.setup_bad_id, typed=code(target.id)))
     return [target.id for target in targets]
 
 
@@ -189,7 +193,7 @@ async def _setup(call: Call, values: Values) -> Post:
 
 
 async def _submit(call: Call, _: StoredButton, values: Values) -> Post:
-    current = _as_typed(call.workspace)
+    current = as_typed(call.workspace)
     changed = {name: text.strip() for name, text in values.items() if text.strip() != current[name]}
     return await _apply(call, changed) if changed else await _overview(call, call.words.setup_unchanged)
 

@@ -31,6 +31,8 @@ class DocumentInfo:
     uploaded: bool
     address: str = ""
     """If it was fetched from an address that was given in chat: that address."""
+    start: int = field(default=0, compare=False)
+    """The row of its first passage."""
 
 
 class Layout:
@@ -109,15 +111,27 @@ class Shelf:
         return visible
 
     def read(self, persona_id: str, reader: Reader, document: str) -> Sequence[Passage]:
-        """All of a document, by the name that its passages have. Nothing if the reader may not see it."""
-        visible, passages = self.visible(persona_id, reader), self.index.passages
-        uploads = self.layout.uploads.get((persona_id, reader.workspace), {}).values()
-        return [
-            passage
-            for rows in (self.layout.files.get(document), *uploads)
-            if rows and visible[rows.start] and passages[rows.start].document == document
-            for passage in passages[rows.start : rows.stop]
-        ]
+        """Nothing if the reader may not see it."""
+        rows = self._rows_of(persona_id, reader.workspace, document)
+        return (
+            self.index.passages[rows.start : rows.stop]
+            if rows and self.visible(persona_id, reader)[rows.start]
+            else ()
+        )
+
+    def passages_of(self, persona_id: str, workspace: str, document: str) -> Sequence[Passage]:
+        """All of a document, by the name that its passages have. The caller checks their `limits`."""
+        rows = self._rows_of(persona_id, workspace, document)
+        return self.index.passages[rows.start : rows.stop]
+
+    def _rows_of(self, persona_id: str, workspace: str, document: str) -> range:
+        if document in self.layout.terms.get(persona_id, {}) and document in self.layout.files:
+            return self.layout.files[document]
+        uploads = self.layout.uploads.get((persona_id, workspace), {}).values()
+        return next(
+            (rows for rows in uploads if rows and self.index.passages[rows.start].document == document),
+            range(0),
+        )
 
     def priorities(self, persona_id: str) -> NDArray[np.int8] | None:
         """For each row of the index: 1 for high, 0 for normal, -1 for low. None if all are normal."""
@@ -164,11 +178,17 @@ class Shelf:
         }
         return [
             *(
-                DocumentInfo(name, len(rows), uploaded=False)
+                DocumentInfo(name, len(rows), uploaded=False, start=rows.start)
                 for name, rows in self._files(persona_id).items()
             ),
             *(
-                DocumentInfo(name, len(rows), uploaded=name not in fetched, address=fetched.get(name, ""))
+                DocumentInfo(
+                    name,
+                    len(rows),
+                    uploaded=name not in fetched,
+                    address=fetched.get(name, ""),
+                    start=rows.start,
+                )
                 for name, rows in uploads.items()
             ),
         ]

@@ -21,6 +21,9 @@ class AdminLines:
     not_answering_there: str = "The bot is paused or off in that channel, so nothing was posted."
     roles_not_yours: str = "You can try the cast only with roles that you hold yourself."
     no_such_document: str = "There is no such document, or it is limited to other roles or channels."
+    answer_changed: str = (
+        "Someone else changed answer {number} while you were editing it, so yours was not saved."
+    )
     not_a_channel: str = "Use that command in the channel that it is for."
     cannot_answer_there: str = "I could not answer in {channel}, so nothing has changed.\n\n{faults}"
     trial_needs_staff: str = (

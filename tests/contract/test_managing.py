@@ -75,6 +75,9 @@ async def test_an_admin_can_use_every_command(bot, chat):
     await chat.click((await run("/walkon-admin audit", "Olga"))[-1], "Get all as CSV", by=chat.admin)
     erasing = await run("/walkon-admin forget", "Ana", member=chat.ana.id)
     assert "erased" in (await chat.click(erasing.one, "Erase their data", by=chat.admin)).text
+    for line in ("off", "on", "clear"):
+        await run(f"/walkon-admin cache {line}")
+    await run("/walkon-admin console", "console is off")
     await run("/walkon-admin help", "/walkon-admin faq export")
 
     await run("/walkon ask", "Pong", question="ping")

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 
-from adapters.registry import Setup, installed, tokens_needed
+from adapters.registry import Adapter, Setup, installed, tokens_needed
 from bots.chat.platform import Finding, PlatformError
 from bots.config.search import OFF
 from bots.encoders.embedder import EncoderError
@@ -51,6 +51,25 @@ async def diagnose(folder: BotFolder) -> AsyncIterator[Finding]:
     for subject, check in checks.items():
         for finding in await _guarded(subject, check()):
             yield finding
+
+
+async def diagnose_platform(folder: BotFolder, adapter: Adapter) -> Sequence[Finding]:
+    """Its tokens and rights, whatever channels the folder names."""
+
+    async def no_channels(*_: object) -> Sequence[str]:
+        return ()
+
+    if not folder.env.get(adapter.tokens[0]):
+        return [Finding(subject=adapter.title, ok=False, detail=f"{adapter.tokens[0]} is not set.")]
+    return await _guarded(adapter.title, adapter.diagnose(_setup(folder, adapter), no_channels))
+
+
+async def diagnose_models(folder: BotFolder) -> Sequence[Finding]:
+    return await _guarded("Model", _models(folder))
+
+
+def _setup(folder: BotFolder, adapter: Adapter) -> Setup:
+    return Setup(env=folder.env, settings=getattr(folder.settings, adapter.name), lines=PlatformLines())
 
 
 async def _guarded(subject: str, check: Awaitable[Sequence[Finding]]) -> Sequence[Finding]:
@@ -104,10 +123,7 @@ async def _platforms(folder: BotFolder, stored: Stored) -> list[Finding]:
     findings: list[Finding] = []
     for adapter in installed().values():
         if any(map(folder.env.get, adapter.tokens)):
-            setup = Setup(
-                env=folder.env, settings=getattr(folder.settings, adapter.name), lines=PlatformLines()
-            )
-            findings += await _guarded(adapter.title, adapter.diagnose(setup, channels.on))
+            findings += await _guarded(adapter.title, adapter.diagnose(_setup(folder, adapter), channels.on))
     if not findings:
         fix = f"`walkon run` needs {tokens_needed()}. Put them in .env."
         return [Finding(subject="Tokens", ok=False, detail=fix)]

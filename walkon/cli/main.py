@@ -14,6 +14,7 @@ _COMMANDS = {
     "chat": "chat",
     "init": "init",
     "run": "run",
+    "console": "console",
     "ask": "ask",
     "search": "ask",
     "index": "index",

@@ -11,27 +11,40 @@ from yarl import URL
 
 from bots.config.settings import WebSettings
 from bots.runtime.core import Core
+from storage.workspaces import LOCAL
 from walkon.web.api.routes import add_routes
+from walkon.web.console import routes as console
 from walkon.web.context import PARTS
 from walkon.wiring import Parts
 
 log = logging.getLogger(__name__)
 
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
+
 
 @asynccontextmanager
-async def web_server(parts: Parts, listen: str) -> AsyncIterator[URL]:
-    """Yields the address at which it listens. Raises OSError if it cannot."""
+async def web_server(parts: Parts, listen: str, *, is_demo: bool = False) -> AsyncIterator[str]:
+    """Yields the address at which a browser on this machine reaches it. Raises OSError if it cannot."""
     app = web.Application(middlewares=[_own_host_only])
     app[PARTS] = parts
     add_routes(app)
+    console.add_routes(app, is_demo=is_demo)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         host, _, port = listen.rpartition(":")
         await web.TCPSite(runner, host.strip("[]"), int(port)).start()
-        yield URL(f"http://{host}:{runner.addresses[0][1]}")
+        await parts.core.directory.enrol(LOCAL, {LOCAL: "Terminal"})
+        address = parts.core.web_port.address = address_of(f"{host}:{runner.addresses[0][1]}")
+        yield address
     finally:
+        parts.core.web_port.address = None
         await runner.cleanup()
+
+
+def address_of(listen: str) -> str:
+    host, _, port = listen.rpartition(":")
+    return f"http://{_LOOPBACK_FOR.get(host, host)}:{port}"
 
 
 @asynccontextmanager
@@ -44,7 +57,7 @@ async def web_beside_platforms(parts: Parts, listen: str) -> AsyncIterator[None]
     try:
         async with web_server(parts, listen) as address:
             started = True
-            log.info("Console and API: %s", address)
+            log.info("Console and API: %s (`walkon console` prints a link that signs you in)", address)
             yield
     except OSError as error:
         if started:

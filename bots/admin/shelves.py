@@ -1,0 +1,123 @@
+"""Reading a persona's documents as the bot has them. Being an admin opens no limited document."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from bots.admin import errors
+from bots.admin.actor import Actor
+from bots.conversation.trace import Retrieve
+from bots.knowledge.limits import Limits
+from bots.knowledge.passage import Passage
+from bots.knowledge.sources.addresses import without_secrets
+from bots.knowledge.sources.document import Skipped
+from bots.knowledge.sources.remote import Mention
+from personas.schema import KnowledgeSource, Persona
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """A document that the actor may read."""
+
+    name: str
+    document: str
+    """What its passages and citations call it."""
+    title: str
+    passages: int
+    uploaded: bool
+    limits: Limits
+
+
+@dataclass(frozen=True)
+class NamedSource:
+    """An entry of `knowledge`: its key, such as `site`, and what that names."""
+
+    kind: str
+    name: str
+
+
+async def documents(actor: Actor, persona: Persona) -> tuple[list[Listed], int]:
+    """Uploads first, and how many more there are that the actor may not read."""
+    actor.require_admin()
+    shelf, workspace = actor.workspace.snapshot.library.shelf, actor.workspace.id
+    firsts = [
+        (each, shelf.index.passages[each.start])
+        for each in shelf.documents(persona.id, workspace)
+        if each.passages
+    ]
+    every = [
+        Listed(
+            name=each.name,
+            document=first.document,
+            title=next(iter(first.headings), each.name),
+            passages=each.passages,
+            uploaded=each.uploaded,
+            limits=shelf.limits(persona.id, first),
+        )
+        for each, first in firsts
+    ]
+    allowed = {limits for limits in {each.limits for each in every} if await actor.is_within(limits)}
+    listed = sorted((each for each in every if each.limits in allowed), key=lambda each: not each.uploaded)
+    return listed, len(every) - len(listed)
+
+
+async def passages(actor: Actor, persona: Persona, document: str) -> Sequence[Passage]:
+    actor.require_admin()
+    if found := await _readable(actor, persona.id, document):
+        return found
+    raise errors.NoSuchDocument
+
+
+async def found_in(actor: Actor, search: Retrieve) -> list[Passage | None]:
+    """The text of each passage that a trace names, if it is still there and the actor may read it."""
+    actor.require_staff()
+    persona, texts = actor.workspace.cast.get(search.of), list[Passage | None]()
+    is_open = persona is not None and (actor.is_admin or not persona.hidden)
+    for each in search.passages:
+        now = await _readable(actor, search.of, each.document) if is_open else ()
+        texts.append(next((passage for passage in now if passage.digest == each.digest), None))
+    return texts
+
+
+async def sources_of(actor: Actor, persona: Persona) -> list[NamedSource]:
+    """Those of the bot folder. Only the operator is told where on the machine a folder lies."""
+    actor.require_admin()
+    named = []
+    for source in persona.knowledge:
+        if await actor.is_within(_limits_of(source)):
+            kind = next((kind for kind in ("path", "site", "git") if getattr(source, kind)), "threads")
+            name = without_secrets(str(getattr(source, kind, "")))
+            is_elsewhere = kind == "path" and PurePath(name).is_absolute() and not actor.is_operator
+            named.append(NamedSource(kind, PurePath(name).name if is_elsewhere else name))
+    return named
+
+
+async def unread(actor: Actor) -> list[Skipped]:
+    """What was skipped or read in part, each with its cause."""
+    actor.require_admin()
+    shelf, closed = actor.workspace.snapshot.library.shelf, await closed_sources(actor)
+    return [each for each in (*shelf.skipped, *shelf.partly_read) if not each.document.startswith(closed)]
+
+
+async def closed_sources(actor: Actor) -> tuple[str, ...]:
+    """How the names start of the documents that the actor may not read."""
+    every = (source for persona in actor.workspace.cast.values() for source in persona.knowledge)
+    return tuple(
+        filter(None, [_start_of(each) for each in every if not await actor.is_within(_limits_of(each))])
+    )
+
+
+def _start_of(source: KnowledgeSource) -> str:
+    return Mention(source).root if source.site or source.git else source.path
+
+
+def _limits_of(source: KnowledgeSource) -> Limits:
+    return Limits(
+        roles=(source.roles,) if source.roles else (), channels=(source.channels,) if source.channels else ()
+    )
+
+
+async def _readable(actor: Actor, persona: str, document: str) -> Sequence[Passage]:
+    shelf = actor.workspace.snapshot.library.shelf
+    found = shelf.passages_of(persona, actor.workspace.id, document)
+    return found if found and await actor.is_within(shelf.limits(persona, found[0])) else ()

@@ -1,0 +1,83 @@
+from tests.console import GAP, STAFF, VPN, office
+from tests.harness import member
+
+
+async def test_teaching_a_gap_offers_to_come_back_and_one_click_posts_once(console, bot, admin):
+    bot.platform.members["W1", "ann"] = member("ann")
+    asked = await bot.ask(GAP)
+    form = await admin.follow(await admin.open("/inbox"), "Teach")
+
+    offers = await admin.press(form, "Approve", answer="At the print shop.")
+    await admin.press(offers, "Reply in 1 thread")
+    again = await admin.press(offers, "Reply in 1 thread")
+
+    (post,) = await console.posted()
+    assert "At the print shop." in post.text
+    assert post.place.thread == asked.place.thread
+    assert again.soup.select_one(".callout.bad")
+    assert "No gaps" in (await admin.open("/inbox/gaps")).text
+
+
+async def test_a_dismissed_gap_can_be_brought_back(bot, admin):
+    await bot.say(GAP)
+
+    page = await admin.press(await admin.open("/inbox/gaps"), "Dismiss")
+
+    assert GAP not in page.text
+    assert GAP in (await admin.press(page, "Undo")).text
+
+
+async def test_a_request_for_a_person_is_resolved(console, bot):
+    await bot.click(await bot.ask(GAP), "Ask a person")
+    staff = await console.signed_in(STAFF)
+    page = await staff.open("/inbox")
+    assert (await staff.follow(page, "Teach")).value("question") == GAP
+
+    assert "Nobody is waiting" in (await staff.press(page, "Resolve")).text
+
+
+async def test_an_answer_by_staff_is_suggested_and_approved(bot, admin):
+    asked = await bot.ask(GAP)
+    await bot.say("You order them at the print shop downstairs.", by=STAFF, place=asked.place, mention=False)
+
+    await admin.press(await admin.follow(await admin.open("/inbox/suggestions"), "Review"), "Approve")
+
+    assert "print shop" in (await bot.ask(GAP, by="ben")).text
+    assert "No suggested answers" in (await admin.open("/inbox/suggestions")).text
+
+
+async def test_a_draft_is_posted_once_from_here_or_from_chat(console, bot, admin):
+    await bot.command("/walkon-admin listen trial")
+    (notice,) = await bot.say(VPN, mention=False)
+    page = await admin.open("/inbox/drafts")
+    assert "Tunnelwerk" in page.text
+
+    after = await admin.press(page, "Post")
+    _, by_button = await bot.click(notice, notice.labels[0], by=STAFF)
+
+    assert "No drafts" in after.text
+    assert by_button == []
+    (post,) = await console.posted()
+    assert "Tunnelwerk" in post.text
+    assert post.place.channel == "C1"
+
+
+async def test_a_draft_that_was_posted_from_chat_leaves_the_inbox(bot, admin):
+    await bot.command("/walkon-admin listen trial")
+    (notice,) = await bot.say(VPN, mention=False)
+
+    await bot.click(notice, notice.labels[0], by=STAFF)
+
+    assert "No drafts" in (await admin.open("/inbox/drafts")).text
+
+
+async def test_a_withheld_reply_is_shown_with_its_cause_and_dismissed(start_console, model):
+    console = await start_console(office(model, safety={"banned": ["globex"]}))
+    model.script("Install the Globex client. [1]")
+    await console.bot.say(VPN)
+    admin = await console.signed_in()
+
+    page = await admin.open("/inbox/withheld")
+
+    assert "Install the Globex client." in page.text
+    assert "Nothing was withheld" in (await admin.press(page, "Dismiss")).text

@@ -1,0 +1,100 @@
+"""The few edits that the operator makes to the bot folder from the console. All else in a file stays."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bots.config.model import ModelSettings
+from personas.decoding import NotText, decode
+from walkon.folder.env_file import ENV_FILE
+from walkon.folder.loading import SETTINGS_FILE
+
+MODEL_KEY = "WALKON_MODEL_KEY"
+_BY_HAND = f"Set `model` in {SETTINGS_FILE} with an editor."
+
+
+class NotEdited(Exception):
+    """The text names the cause."""
+
+
+def set_secrets(folder: Path, values: Mapping[str, str]) -> None:
+    for name, value in values.items():
+        if not re.fullmatch(r"[!-~]+", value := value.strip()) or re.search(r"""["'#\\]""", value):
+            raise NotEdited(f"That is not what `{name}` looks like. Copy it again, with no quotes or spaces.")
+    with _explained(ENV_FILE):
+        file = folder / ENV_FILE
+        text = decode(file.read_bytes()) if file.exists() else ""
+        for name, value in values.items():
+            line = re.compile(rf"^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=[^\r\n]*", re.MULTILINE)
+            text, found = line.subn(f"{name}={value}", text)
+            text = text if found else f"{_ended(text)}{name}={value}\n"
+        _replace(file, text)
+
+
+def set_model(folder: Path, *, base_url: str, name: str, api_key: str) -> None:
+    """With no `api_key`, the one that is set stays, unless the server is another."""
+    if not (name and re.fullmatch(r"https?://[^\s/@]+(/\S*)?", base_url)):
+        raise NotEdited("Give the server's whole address, from http on, and the model's name.")
+    names = (each for each in folder.iterdir() if each.name.lower() in (SETTINGS_FILE, "walkon.yml"))
+    file = next(names, folder / SETTINGS_FILE)
+    with _explained(file.name):
+        text = decode(file.read_bytes()) if file.exists() else ""
+        before = yaml.safe_load(text) or {}
+        if not (isinstance(before, dict) and isinstance(old := before.get("model") or {}, dict)):
+            raise NotEdited(_BY_HAND)
+        model = old | {"base_url": base_url, "name": name}
+        if api_key:
+            model["api_key"] = f"${{{MODEL_KEY}}}"
+        elif base_url != old.get("base_url", ModelSettings.model_fields["base_url"].default):
+            model.pop("api_key", None)
+        text = _with_model(text, model)
+        if yaml.safe_load(text) != before | {"model": model}:
+            raise NotEdited(_BY_HAND)
+        if api_key:
+            set_secrets(folder, {MODEL_KEY: api_key})
+        _replace(file, text)
+
+
+def _with_model(text: str, model: Mapping[str, Any]) -> str:
+    block = yaml.safe_dump({"model": model}, sort_keys=False, allow_unicode=True, width=1000)
+    root = yaml.compose(text)
+    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+        if key.value == "model":
+            # A block's own end lies after the comments that follow it.
+            while isinstance(value, yaml.CollectionNode) and value.value and not value.flow_style:
+                value = value.value[-1][1] if isinstance(value, yaml.MappingNode) else value.value[-1]
+            return text[: key.start_mark.index] + block.rstrip() + text[value.end_mark.index :]
+    return f"{_ended(text)}\n{block}"
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith("\n") or not text else f"{text}\n"
+
+
+def _replace(file: Path, text: str) -> None:
+    """In one step, so that the running bot never reads half of it. A new file is its owner's alone."""
+    file = file.resolve()
+    with tempfile.NamedTemporaryFile("wb", dir=file.parent, prefix=".", delete=False) as draft:
+        draft.write(text.encode())
+    try:
+        if file.exists():
+            shutil.copymode(file, draft.name)
+        Path(draft.name).replace(file)
+    finally:
+        Path(draft.name).unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NotEdited(f"{name} cannot be written: {error.strerror}.") from None
+    except (NotText, yaml.YAMLError):
+        raise NotEdited(f"{name} cannot be read as it is. Make this change with an editor.") from None

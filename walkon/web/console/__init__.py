@@ -1,0 +1,1 @@
+"""The web console. Its pages parse a request, call bots/admin, and show the result."""
