@@ -18,6 +18,7 @@ SPACES = {
     "dgm": f"{_OPEN_XML}/drawingml/2006/diagram",
     "m": f"{_OPEN_XML}/officeDocument/2006/math",
     "mc": f"{_OPEN_XML}/markup-compatibility/2006",
+    "p": f"{_OPEN_XML}/presentationml/2006/main",
     "r": f"{_OPEN_XML}/officeDocument/2006/relationships",
     "s": f"{_OPEN_XML}/spreadsheetml/2006/main",
     "w": f"{_OPEN_XML}/wordprocessingml/2006/main",

@@ -1,8 +1,6 @@
 """Slides, e-books and older Office files, which kreuzberg turns into text."""
 
-import io
 import re
-import zipfile
 
 import kreuzberg
 
@@ -13,6 +11,7 @@ from bots.knowledge.reading.formats import Format
 from bots.knowledge.reading.implied import titled, with_implied_headings
 from bots.knowledge.reading.mail import mail_outline
 from bots.knowledge.reading.markdown import markdown_elements, read_text
+from bots.knowledge.reading.slides import as_presented
 from bots.knowledge.reading.tables import sheet
 
 _MEDIA_TYPES: dict[Format, str] = {
@@ -25,8 +24,6 @@ _MEDIA_TYPES: dict[Format, str] = {
     "msg": "application/vnd.ms-outlook",
 }
 _SLIDE_PICTURE = re.compile(r"^\\!\[.*\]\(.*\)$", re.M)
-_HIDDEN_SLIDE = re.compile(rb"""<\w+:sld\s[^>]*\bshow=["'](0|false)["']""")
-_SHAPES = re.compile(rb"(<(\w+):spTree>).*(</\2:spTree>)", re.S)
 _DELETED_RUN = re.compile(rb"\{[^{}]*?\\deleted(?![a-z0])[^{}]*+\}")
 _FIELD_CODE = re.compile(r' ?\b(?:HYPERLINK|PAGEREF|TOC)(?: +(?:"[^"\n]*"|\\[a-z*]|_Toc\d+))+ ?')
 
@@ -35,7 +32,7 @@ def read_converted(kind: Format, data: bytes) -> Outline:
     if kind in ("pptx", "odt", "epub"):
         package = Package(data)
         if kind == "pptx":
-            data = _without_hidden_slides(package)
+            data = as_presented(package)
         elif (
             b"encryption-data" in package.read("META-INF/manifest.xml")
             or "META-INF/rights.xml" in package.names
@@ -64,15 +61,6 @@ def read_converted(kind: Format, data: bytes) -> Outline:
     # Only a book's title can be trusted: the others' is too often their template's.
     title = result.metadata.get("title") if kind == "epub" else ""
     return Outline(elements=elements, title=title) if title else titled(elements)
-
-
-def _without_hidden_slides(package: Package) -> bytes:
-    copy = io.BytesIO()
-    with zipfile.ZipFile(copy, "w") as archive:
-        for name in sorted(package.names):
-            part = package.read(name)
-            archive.writestr(name, _SHAPES.sub(rb"\1\3", part) if _HIDDEN_SLIDE.search(part) else part)
-    return copy.getvalue()
 
 
 def _old_word(text: str) -> Outline:

@@ -2,6 +2,7 @@
 
 import json
 import struct
+import zipfile
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -40,6 +41,22 @@ def test_hidden_slides_and_pictures_names_are_left_out():
     text = str(sections("deck.pptx"))
     assert "Secret" not in text
     assert ".png" not in text
+
+
+def deck_with(part, old, new):
+    with zipfile.ZipFile(SAMPLES / "deck.pptx") as deck:
+        parts = {name: deck.read(name) for name in deck.namelist()}
+    assert old in parts[part]
+    return zipped(parts | {part: parts[part].replace(old, new)})
+
+
+def test_speaker_notes_follow_their_own_slide():
+    assert sections("deck.pptx")["Trains"].endswith("Claim within 30 days\n\nFirst class needs approval.")
+
+
+def test_a_hidden_slides_notes_are_left_out():
+    deck = deck_with("ppt/slides/slide2.xml", b"<p:sld ", b'<p:sld show="0" ')
+    assert "class" not in str(sections("deck.pptx", deck))
 
 
 def test_an_old_workbook_gives_its_faq_and_dates_but_no_hidden_sheet():

@@ -202,3 +202,9 @@ async def test_what_was_skipped_is_read_once_the_extras_are_there(
     texts = [each.text for each in after.index.passages]
     assert texts == ["One.", "Two.", "Park behind the depot.", "Lunch is served at noon."]
     assert after.skipped == ()
+
+
+def test_a_secret_in_a_picture_file_is_masked():
+    [passage] = read_document("a.png", screenshot("Then sign in as shown here.\npassword: Walrus!2281"))
+    assert "sign in" in passage.text
+    assert "Walrus" not in passage.text
