@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import yaml
@@ -25,6 +26,8 @@ _NOISE = re.compile(
     r"|(?<=\))\{:?\s*+[.\w][^{}]*+\}|^\{:[^{}]*+\}$|^\[\[?_?TOC_?\]\]?$|<!-- -+8<-+ \[[\w:-]+\] -->"
 )
 _WIKI_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*+\|)?(\w[^\[\]|]*+)\]\]")
+_DEFINITION = re.compile(r" {0,3}(\[[^\[\]^][^\[\]]*+\]):[ \t]*+(\S.*)")
+_LABEL = re.compile(r"\[[^\[\]\n]++\]")
 _FOOTNOTE = re.compile(r"^\[\^([^\]]+)\]:")
 
 
@@ -53,6 +56,7 @@ class _Converter:
         self.lost: list[str] = []
         self._fields = fields
         self._mdx = mdx
+        self._labels: Counter[str] = Counter()
         self._bodies: list[int] = []
         """The indents of the open admonitions, whose bodies would pass for code."""
         self._until: str | None = None
@@ -60,6 +64,7 @@ class _Converter:
 
     def lines(self, text: str) -> Iterator[str]:
         fence = ""
+        self._labels.update(_LABEL.findall(text.lower()))
         source = iter(one_snippet_a_line(text))
         for written in source:
             line = self._dedented(written)
@@ -113,9 +118,25 @@ class _Converter:
         if line.startswith(("    ", "\t")):
             self.lost += [line] if INCLUDE.fullmatch(line.strip()) else []
             return line
+        if (match := _DEFINITION.match(line)) and (address := self._address(match[2])):
+            # Site generators take one straight after a paragraph too. One that nothing uses is text there.
+            return "\n" * (self._labels[match[1].lower()] > 1) + f"{match[1]}: {address}"
         line = outside_code(line, self._without_templates)
         line = _ALERT.sub(lambda alert: f"{alert[1]}**{alert[2].capitalize()}:**", line)
         return _FOOTNOTE.sub(r"\n[^\1] ", line)
+
+    def _address(self, written: str) -> str:
+        """Of a link's definition, or an empty string if the line is none.
+
+        One that only the site's generator can fill in would make text of itself and of those after it.
+        """
+        first = VARIABLE.sub("\0", _NOISE.sub("\0", written)).split()
+        if len(first) > 1 and not first[1].startswith(('"', "'")):
+            return ""
+        if "\0" not in first[0]:
+            return written if first[0].startswith(("https://", "http://")) else ""
+        filled = VARIABLE.sub(self._variable, written)
+        return "." if "{" in filled or "[…]" in filled else filled
 
     def _without_templates(self, text: str) -> str:
         text = VARIABLE.sub(self._variable, INCLUDE.sub(self._missing, text))

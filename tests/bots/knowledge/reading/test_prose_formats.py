@@ -155,3 +155,18 @@ def test_restructured_text_keeps_sphinx_content_and_includes_no_file(tmp_path):
     )
     expected = "Call `start`, see the rest.\n\n```\nrun --now\n```\n\nNew in 2\n\nIt is quick."
     assert read(text, "a.rst") == [("Guide > Use", expected)]
+
+
+@pytest.mark.parametrize(
+    ("definitions", "text"),
+    [
+        ('\n[FAQ]: {{< relref "faq" >}}\n[list]: https://a.example/l', "FAQ and [list](https://a.example/l)"),
+        ("\n[FAQ]: {{ site.url }}/faq\n[list]: {% link list.md %}", "FAQ and list"),
+        ('[FAQ]: https://a.example/f "Title"\n[list]: list.md', "[FAQ](https://a.example/f) and list"),
+        ("[Shop]: https://a.example", "[FAQ] and [list]\n[Shop]: https://a.example"),
+        ("[FAQ]: it is not one", "[FAQ] and [list]\n[FAQ]: it is not one"),
+    ],
+)
+def test_link_definitions_are_no_text(definitions, text):
+    [passage] = read_document("a.md", f"# Help\n\n[FAQ] and [list]\n{definitions}\n".encode())
+    assert passage.text == text
