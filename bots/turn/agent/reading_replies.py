@@ -33,6 +33,18 @@ _CITATION = re.compile(
     r"|</?passage\b[^<>]*>",
     re.IGNORECASE,
 )
+_MARKERS = rf"{_NUMBERS}(?:(?:,? and |, ?| ?){_NUMBERS}){{0,20}}+(?![(\w])"
+_NOUN = r"(?:the )?(?:passage|source|document)s? "
+_ASIDE = re.compile(
+    rf"[ \t]?(?<![\w\]])\((?:(?:see|cf\.|per|from|sources?:)(?: also)? )?(?:{_NOUN})?{_MARKERS}\)",
+    re.IGNORECASE,
+)
+# The sentence needs a word in the marker's place. Not after any "in" or "to": "you are entitled to [1]."
+_LEAD = (
+    r"(?i:according to|as per|refer to|(?:as|is|are) (?:stated|described|mentioned|noted|explained|shown) in)"
+    r"|See|Per|Based on|(?i:see|per|in|from|on)(?= (?i:(?:the )?passage))"
+)
+_AS_A_NOUN = re.compile(rf"\b(?:(?P<lead>{_LEAD}) (?i:{_NOUN})?|Passage(?P<plural>s?) )(?i:{_MARKERS})")
 _EMPTY_SOURCE_LIST = re.compile(r"\n\W*(?:sources?|references?|citations?)\W*\Z", re.IGNORECASE)
 # After a bullet it is part of a checklist.
 _DONE = re.compile(rf"[ \t]*(?<!^[-*] )\*{{0,3}}{re.escape(DONE)}\*{{0,3}}", re.IGNORECASE | re.MULTILINE)
@@ -203,7 +215,7 @@ def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None) -> _P
         prose = plain_maths(_FOREIGN_CITATION.sub("", prose))
         if cites:
             part.cited += _numbers_cited(prose)
-            prose = _CITATION.sub("", prose)
+            prose = _CITATION.sub("", _AS_A_NOUN.sub(_in_words, _ASIDE.sub("", prose)))
         return _SPACE_AT_LINE_END.sub("", prose)
 
     pieces, start = [], 0
@@ -212,6 +224,11 @@ def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None) -> _P
         start = code.end()
     part.text = "".join(pieces) + read(raw[start:])
     return part
+
+
+def _in_words(citation: re.Match[str]) -> str:
+    """The member has seen no numbered passages."""
+    return f"{citation['lead']} the documents" if citation["lead"] else f"The document{citation['plural']}"
 
 
 def _without_name(raw: str, speaker: str) -> str:
