@@ -106,6 +106,8 @@ def _is_within(here: Channel, there: Channel, bot: int) -> bool:
     Whoever sees a channel does so by one role or by their own overwrite. They can read the other if that
     alone lets them, and nothing that bars them there leaves them in here.
     """
+    if getattr(there, "nsfw", False) and not getattr(here, "nsfw", False):
+        return False  # No permission tells who is old enough.
     guild = here.guild
     roles = [role for role in guild.roles if not role.is_bot_managed()]
     if any(here.permissions_for(role).value & _VIEW and not _reads(there, role) for role in roles):

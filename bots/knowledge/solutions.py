@@ -16,6 +16,8 @@ _QUESTION_MESSAGES = 3
 # People send one answer as several messages. After a longer pause it is an afterthought.
 _PAUSE_SECONDS = 600
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(<?(https?://[^\s()<>]+)>?\)")
+# With a title, brackets or a definition on another line, a link is still shown as its words alone.
+_OTHER_LINK = re.compile(r"(?<=\])(?=[(:]\s*+<?https?://)", re.IGNORECASE)
 
 Run = tuple[Message, ...]
 """Messages that one person sent one after another."""
@@ -92,7 +94,8 @@ def solution(thread: Thread, accepted: str, *, mask_contacts: bool) -> Solution 
             mask(each.shown if each.from_bot else each.text, contacts=mask_contacts).text for each in messages
         )
         # A member's link must not hide its address when the bot repeats it.
-        return _LINK.sub(r"\1 (\2)", paragraphs(*(without_names(text, names) for text in texts)))
+        text = paragraphs(*(without_names(text, names) for text in texts))
+        return _OTHER_LINK.sub(" ", _LINK.sub(r"\1 (\2)", text))
 
     question, answer = cleaned(asked), cleaned(told)
     if not (question and any(map(str.isalnum, answer))):

@@ -61,3 +61,12 @@ async def test_channels_behind_the_same_role_share_their_threads(server):
 
     assert await all_can_read(platform, gated[1], gated[0])
     assert not await all_can_read(platform, fake.add_channel(guild, "welcome"), gated[0])
+
+
+async def test_an_age_restricted_channels_threads_stay_in_such_channels(server):
+    fake, platform, guild = server
+    general, late, later = (fake.add_channel(guild, name) for name in ("general", "late", "later"))
+    late.nsfw = later.nsfw = True
+
+    assert not await all_can_read(platform, general, late)
+    assert await all_can_read(platform, later, late)

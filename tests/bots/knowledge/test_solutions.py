@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from markdown_it import MarkdownIt
 
 from bots.chat.inbound import Member, Message, Place
 from bots.chat.threads import Thread
@@ -100,6 +103,21 @@ def test_a_link_shows_its_address():
         solution(thread, "1", mask_contacts=False).answer
         == "Get it from the official site (https://example.net/x)."
     )
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        '[the site](https://example.net/x "Safe")',
+        "[the site](https://example.net/(x))",
+        "[the [real] site]( <HTTPS://example.net/x>)",
+        "[the site]\n\n[the site]: https://example.net/x",
+    ],
+)
+def test_no_other_form_of_link_hides_its_address(link):
+    answer = solution(thread_of(ASKED, f"bo: Get it from {link}"), "1", mask_contacts=False).answer
+
+    assert "example.net" in re.sub("<a .*?>", "", MarkdownIt().render(answer))
 
 
 @pytest.mark.parametrize(

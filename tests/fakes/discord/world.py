@@ -114,6 +114,7 @@ class Channel:
     messages: dict = field(default_factory=dict, repr=False)
     archived: bool = False
     locked: bool = False
+    nsfw: bool = False
     archived_at: str = LONG_AGO
     tags: dict = field(default_factory=dict, repr=False)
     """By name, the ids of those that a forum offers, or that a post bears."""
@@ -168,7 +169,7 @@ class Channel:
         if self.type == FORUM:
             plain = {"moderated": False, "emoji_id": None, "emoji_name": None}
             channel["available_tags"] = [{"id": id, "name": name} | plain for name, id in self.tags.items()]
-        return channel | {"position": 0, "permission_overwrites": overwrites}
+        return channel | {"position": 0, "nsfw": self.nsfw, "permission_overwrites": overwrites}
 
 
 @dataclass(eq=False)
