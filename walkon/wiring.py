@@ -87,7 +87,7 @@ async def assemble(
             functions=Functions(lambda: staging.folder.env),
             servers=servers,
         )
-        stack.push_async_callback(core.picture_parser.close)
+        stack.push_async_callback(core.picture_queue.close)
         yield Parts(core=core, staging=staging)
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from bots.chat.inbound import Place
 from bots.chat.platform import Platform
 from bots.conversation.trace import Trace
-from bots.knowledge.reading.parser import Parser
 from bots.runtime.directory import Directory
+from bots.runtime.picture_queue import PictureQueue
 from bots.runtime.readers import Readers
 from bots.tools.cache import Cache
 from bots.tools.functions import Functions
@@ -38,8 +38,7 @@ class Core:
     functions: Functions = field(default_factory=Functions)
     cache: Cache = field(default_factory=Cache)
     servers: Servers = field(default_factory=Servers)
-    picture_parser: Parser = field(default_factory=Parser)
-    """Apart from the library's, so that no member waits for a long document."""
+    picture_queue: PictureQueue = field(default_factory=PictureQueue)
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)

@@ -32,6 +32,7 @@ class Lines:
     attachment_skipped: str = "I did not read {name}: I read text files of up to {size} kB."
     picture_not_read: str = "I could not read any text in {name}. If it has some, please paste it."
     picture_partly_read: str = "I could not read all of the text in {name}."
+    picture_busy: str = "I have too many pictures to read just now, so I did not read {name}."
     picture_unopened: str = (
         "I could not open {name}: I read PNG, JPEG, GIF and WebP pictures of up to {size} MB."
     )

@@ -11,6 +11,7 @@ from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.screenshot import Screenshot
 from bots.model.types import PicturePart
+from bots.runtime.picture_queue import Busy
 from bots.text.formatting import fill
 from bots.text.logs import condensed, reports_fault
 from bots.text.secrets import mask
@@ -22,8 +23,6 @@ log = logging.getLogger(__name__)
 ATTACHMENT_BYTES = 2**20
 PICTURE_BYTES = 20 * 2**20
 MOST_ATTACHMENTS = 3
-# For one picture, with the wait behind other members'.
-_PICTURE_SECONDS = 60
 # With more blocks of text than this, a picture shows more than one window.
 _CROWDED = 8
 # A longer file is a log, and counts by its error lines and its end.
@@ -66,7 +65,10 @@ def pictures_in(message: Message) -> list[Attachment]:
 
 async def text_in(turn: Turn, platform: Platform, picture: Attachment) -> str:
     """Of a picture in an earlier message. Masked, and without its clutter."""
-    found = await _look(turn, platform, picture, for_model=False)
+    try:
+        found = await _look(turn, platform, picture, for_model=False)
+    except Busy:
+        return ""
     return _faults_and_clutter((await _masked(turn, found.text))[0])[0] if found else ""
 
 
@@ -97,7 +99,11 @@ def _tell_operator() -> None:
 
 async def _add_picture(turn: Turn, platform: Platform, attachment: Attachment, attached: Attached) -> None:
     lines, output = turn.phrasebook.lines, turn.output
-    found = await _look(turn, platform, attachment, for_model=turn.snapshot.models.any_sees)
+    try:
+        found = await _look(turn, platform, attachment, for_model=turn.snapshot.models.any_sees)
+    except Busy:
+        output.notes.append(fill(lines.picture_busy, name=attachment.name))
+        return
     if found is None:
         output.notes.append(fill(lines.picture_unopened, name=attachment.name, size=PICTURE_BYTES // 2**20))
         return
@@ -132,11 +138,14 @@ async def _look(turn: Turn, platform: Platform, picture: Attachment, *, for_mode
     if picture.size > PICTURE_BYTES:
         return None
     try:
-        async with asyncio.timeout(_PICTURE_SECONDS):
-            data = await platform.download(picture, PICTURE_BYTES)
-            return await turn.core.picture_parser.look(data, for_model=for_model)
-    except (PlatformError, Unreadable, TimeoutError) as error:
-        log.warning("Could not read a picture: %s", str(error) or f"it took over {_PICTURE_SECONDS} seconds")
+        return await turn.core.picture_queue.look(
+            turn.member.id,
+            lambda: platform.download(picture, PICTURE_BYTES),
+            for_model=for_model,
+            turns=turn.settings.limits.concurrent_turns,
+        )
+    except (PlatformError, Unreadable) as error:
+        log.warning("Could not read a picture: %s", error)
         return None
 
 

@@ -9,6 +9,7 @@ from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import look_at
 from bots.model.tokens import estimate_picture
 from bots.model.types import PicturePart
+from bots.runtime import picture_queue
 from tests.fakes.model import Fail, Say, last_text, prompt_text
 from tests.fakes.pictures import ERROR, MANUAL, saved, screenshot, without_extras
 from tests.tooling import folder
@@ -118,6 +119,14 @@ async def test_a_model_that_sees_gets_both_the_text_and_the_picture(desk, model)
     await bot.ask("Why?", files={"a.png": screenshot()})
     assert last_text(model.requests[0])[0]["text"] == f"Why?\n\n{ERROR}"
     assert len(pictures(model.requests[0])) == 1
+
+
+async def test_a_picture_that_finds_the_queue_full_is_named_and_the_words_are_answered(desk, monkeypatch):
+    monkeypatch.setattr(picture_queue, "_MOST_OF_ONE_MEMBER", 0)
+    bot = await desk(documents=True)
+    post = await bot.ask("What does error 691 mean?", files={"a.png": screenshot()})
+    assert "refused your password" in post.text
+    assert "too many pictures" in post.notes[0]
 
 
 class TestWithVisionAlone:
