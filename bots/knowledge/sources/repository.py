@@ -68,8 +68,14 @@ class Repository:
                     raise SourceFailed(size, will_recur=True)
                 if "failure" in commit:
                     raise SourceFailed(without_secrets(commit["failure"]))
+                unpacked = 0
                 for path, mode, blob in await asyncio.to_thread(self._wanted, commit["files"]):
-                    yield await _file(worker, path, mode, blob, before)
+                    finding = await _file(worker, path, mode, blob, before)
+                    # A download of a few kilobytes can hold one large file under thousands of names.
+                    unpacked += len(finding.data) if isinstance(finding, Fetched) else 0
+                    if unpacked > self.bounds.bytes:
+                        raise self.bounds.passed(f"its documents unpack to over {self.bounds.megabytes:,} MB")
+                    yield finding
                 yield Version(commit["tip"])
             finally:
                 with contextlib.suppress(ProcessLookupError):

@@ -124,3 +124,9 @@ async def test_a_pattern_that_matches_no_file_is_still_reported_for_an_unchanged
     it = bot({"git": repository.url, "exclude": ["README.md", "doc/**"]})
     for _ in range(2):
         assert (await it.sync()).unused_patterns == ["doc/**"]
+
+
+async def test_a_small_download_that_unpacks_to_too_much_is_refused(repository, bot, monkeypatch):
+    monkeypatch.setattr(origin, "OF_THE_FOLDER", replace(origin.OF_THE_FOLDER, megabytes=1))
+    repository.commit({f"{number}.txt": "Word." + " " * 400_000 for number in range(3)})
+    assert "unpack to over 1 MB" in (await bot({"git": repository.url}).sync()).failure
