@@ -2,7 +2,8 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 # Any of postgres, formats, ocr and mcp, with commas between them.
-ARG EXTRAS=all
+# formats and ocr make more of a folder's files into sources, so the operator chooses them.
+ARG EXTRAS=postgres,mcp
 RUN python -m venv /opt/walkon \
     && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
 

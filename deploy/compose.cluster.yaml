@@ -7,7 +7,7 @@ x-walkon: &walkon
     context: ..
     args:
       UID: ${BOT_UID:-1000}
-      EXTRAS: ${EXTRAS:-all}
+      EXTRAS: ${EXTRAS:-postgres,mcp}
   restart: unless-stopped
   init: true
   stop_grace_period: 75s

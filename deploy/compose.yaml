@@ -8,7 +8,7 @@ services:
       context: ..
       args:
         UID: ${BOT_UID:-1000}
-        EXTRAS: ${EXTRAS:-all}
+        EXTRAS: ${EXTRAS:-postgres,mcp}
     restart: unless-stopped
     init: true
     # Running turns get 60 s to finish.

@@ -13,7 +13,8 @@ Format = Literal[
 Extra = Literal["formats", "ocr"]
 
 CONVERTED: tuple[Format, ...] = ("pptx", "odt", "epub", "rtf", "doc", "xls", "msg")
-"""These need the `formats` extra."""
+_OF_THE_EXTRA: tuple[Format, ...] = (*CONVERTED, "eml", "ipynb")
+"""The last two need no library. But mail lies in many folders, and is read only once an operator opts in."""
 BINARY: tuple[Format, ...] = ("pdf", "docx", "xlsx", "zip", *CONVERTED)
 
 MEGABYTE = 1024 * 1024
@@ -89,7 +90,7 @@ def needs(extra: Extra, what: str) -> str:
 
 def missing_extra(kind: Format | None) -> str:
     """Why that format cannot be read here, or an empty string."""
-    if kind in CONVERTED and not is_installed("formats"):
+    if kind in _OF_THE_EXTRA and not is_installed("formats"):
         return needs("formats", f"reading {kind.upper()}")
     return needs("ocr", "reading a picture") if kind == "picture" and not is_installed("ocr") else ""
 
@@ -125,10 +126,6 @@ def unsupported_cause(name: str) -> str:
     return "this kind of file is not read; use Markdown, text, RST, HTML, PDF, DOCX, CSV, XLSX, JSON or YAML"
 
 
-def too_large(limit: int) -> str:
-    return f"it is larger than {limit // MEGABYTE} MB; split it into several files"
-
-
 def check(name: str, size: int) -> Format:
     """Refuses what can be refused without opening the file."""
     kind = "zip" if is_zip(name) else format_of(name)
@@ -136,5 +133,5 @@ def check(name: str, size: int) -> Format:
         raise Unreadable(unsupported_cause(name))
     limit = LARGEST_FILE if kind in (*BINARY, "eml", "ipynb") else LARGEST_TEXT
     if size > limit:
-        raise Unreadable(too_large(limit))
+        raise Unreadable(f"it is larger than {limit // MEGABYTE} MB; split it into several files")
     return kind

@@ -142,7 +142,7 @@ class _Scanner:
                         self.found.zipped[entry.path] = entry.file
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
-                else:
+                elif not (is_zip(entry.name) and any(covers(entry.path, each) for each, _ in sources)):
                     self.found.unsupported.add(entry.name)
         self.found.unused_patterns += (
             UnusedPattern(persona=persona_id, source=source.path, pattern=pattern)
@@ -187,8 +187,9 @@ class _Scanner:
                     changed=status.st_ctime_ns,
                     inode=status.st_ino,
                 )
-                if is_zip(name):
-                    yield from _zip_entries(file, name, named=path == str(root))
+                # One that merely lies in a folder is often a backup, of old or of limited documents.
+                if is_zip(name) and path == str(root):
+                    yield from _zip_entries(file, name)
                 else:
                     yield _file_entry(file, name, named=path == str(root))
         except FileNotFoundError:
@@ -208,7 +209,7 @@ def _file_entry(file: File, name: str, *, named: bool = False) -> _Entry:
     return _Entry(file.path, name, cause=unsupported_cause(name) if named or is_convertible(name) else "")
 
 
-def _zip_entries(archive: File, name: str, *, named: bool) -> list[_Entry]:
+def _zip_entries(archive: File, name: str) -> list[_Entry]:
     try:
         members = _members(archive)
     except Unreadable as error:
@@ -220,7 +221,7 @@ def _zip_entries(archive: File, name: str, *, named: bool) -> list[_Entry]:
         entries.append(_Entry(path, inner, cause=member.cause) if member.cause else _file_entry(file, inner))
     if any(entry.file or entry.cause for entry in entries):
         return entries
-    return [_Entry(archive.path, name, cause=NO_DOCUMENTS if named else "")]
+    return [_Entry(archive.path, name, cause=NO_DOCUMENTS)]
 
 
 @functools.lru_cache(maxsize=64)

@@ -112,25 +112,35 @@ class Uploads:
         """Each file goes to the parser by itself, so that a bad one costs only itself."""
         formats.check(name, len(data))
         documents: dict[str, tuple[Passage, ...]] = {}
-        room, deadline = formats.MOST_PASSAGES, time.monotonic() + _ZIP_SECONDS
+        room, late = formats.MOST_PASSAGES, f"reading it took over {_ZIP_SECONDS // 60} minutes"
+        deadline = asyncio.get_running_loop().time() + _ZIP_SECONDS
         with closing(await asyncio.to_thread(Zip, io.BytesIO(data))) as archive:
-            for inner, member in sorted(archive.members.items()):
-                if not (member.cause or formats.format_of(inner) or formats.is_convertible(inner)):
-                    continue
+            wanted = [
+                inner
+                for inner, member in archive.members.items()
+                if member.cause or formats.format_of(inner) or formats.is_convertible(inner)
+            ]
+            # Pictures are slow, and an export's illustrations must not cost it its pages.
+            wanted.sort(key=lambda inner: (formats.is_picture(inner), inner))
+            for number, inner in enumerate(wanted):
                 path, missing = "/".join(map(safe_name, inner.split("/"))), list[str]()
                 try:
                     content = await asyncio.to_thread(archive.read, inner)
-                    passages = await self._parser.read(inner, content, missing.append)
+                    async with asyncio.timeout_at(deadline):
+                        passages = await self._parser.read(inner, content, missing.append)
                 except Unreadable as error:
                     passages, missing = (), [error.cause]
+                except TimeoutError:
+                    if not formats.is_picture(inner):
+                        raise Unreadable(f"{late}; split it") from None
+                    gaps.insert(0, f"{late}, so {len(wanted) - number:,} of its pictures are left out")
+                    break
                 gaps += (f"{path}: {cause}" for cause in missing)
                 # Two names can be one once they are made safe.
                 documents[f"{path} ({len(documents)})" if path in documents else path] = passages
                 room -= len(passages)
                 if room < 0:
                     raise Unreadable(f"it makes more than {formats.MOST_PASSAGES:,} passages; split it")
-                if time.monotonic() > deadline:
-                    raise Unreadable(f"reading it took over {_ZIP_SECONDS // 60} minutes; split it")
         return documents
 
 

@@ -18,6 +18,8 @@ from bots.knowledge.reading.errors import Unreadable
 MOST_FILES = 50_000
 MOST_UNPACKED = 2048 * formats.MEGABYTE
 DEEPEST = 3
+# Each is held open, in memory or as a temporary file.
+MOST_INNER_ZIPS = 100
 NO_DOCUMENTS = "it has no documents in a format that Walkon reads"
 
 _LONGEST_LISTING = 32 * formats.MEGABYTE
@@ -58,7 +60,7 @@ class Zip:
     def __init__(self, stream: IO[bytes]) -> None:
         self.members: dict[str, Member] = {}
         self._entries: dict[str, tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}
-        self._files = self._bytes = 0
+        self._files = self._bytes = self._zips = 0
         with ExitStack() as opened:
             self._opened = opened
             self._list(stream, "", 1)
@@ -71,8 +73,7 @@ class Zip:
         member = self.members.get(name)
         if member is None or member.cause:
             raise Unreadable(member.cause if member else "it is no longer in its zip")
-        if member.size > formats.LARGEST_FILE:
-            raise Unreadable(formats.too_large(formats.LARGEST_FILE))
+        formats.check(name, member.size)
         content = io.BytesIO()
         _unpack(*self._entries[name], content)
         return content.getvalue()
@@ -102,11 +103,14 @@ class Zip:
         is_zip, cause = formats.is_zip(name), _fault_of(entry)
         if is_zip and depth == DEEPEST:
             cause = f"zips are opened only {DEEPEST} deep"
+        elif is_zip and self._zips == MOST_INNER_ZIPS:
+            cause = f"only {MOST_INNER_ZIPS} zips in a zip are opened"
         if not cause and (is_zip or formats.format_of(name)):
             self._bytes += entry.file_size
             if self._bytes > MOST_UNPACKED:
                 raise _OverLimit(f"it unpacks to more than {MOST_UNPACKED // formats.MEGABYTE:,} MB")
         if is_zip and not cause:
+            self._zips += 1
             last = name.rpartition("/")[2]
             try:
                 # Reading in place would unpack it from its start for each file in it.

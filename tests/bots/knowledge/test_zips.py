@@ -1,3 +1,4 @@
+import asyncio
 import io
 import struct
 import tracemalloc
@@ -11,9 +12,10 @@ from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import read_document
 from bots.knowledge.shelf import Reader
-from bots.knowledge.sources import zips
+from bots.knowledge.sources import uploads, zips
 from personas.schema import Persona
 from tests.fakes.documents import docx, para, zipped
+from tests.fakes.pictures import without_extras
 
 ID = "1f2e3d4c5b6a47988776655443322110"
 ANYONE = Reader("w")
@@ -67,8 +69,8 @@ def causes(library):
     return {each.document: each.cause for each in library.shelf.skipped}
 
 
-@pytest.mark.parametrize("source", ["docs", "docs/all.zip"])
-async def test_a_zip_is_read_as_a_folder(start, source):
+@pytest.mark.parametrize("sources", [["docs/all.zip"], ["docs", "docs/all.zip"]])
+async def test_a_zip_is_read_as_a_folder(start, sources):
     files = {
         "a.md": "One.",
         "sub\\b.docx": docx(para("Two.")),
@@ -77,13 +79,36 @@ async def test_a_zip_is_read_as_a_folder(start, source):
         "bot/walkon.yaml": "model: {api_key: secret}",
         "run.sh": "true",
     }
-    library = await start({"docs/all.zip": zipped(files)}, source)
+    library = await start({"docs/all.zip": zipped(files)}, *sources)
     assert texts(library) == {
         "docs/all.zip/a.md": "One.",
         "docs/all.zip/sub/b.docx": "Two.",
         "docs/all.zip/more.zip/c.txt": "Three.",
     }
     assert causes(library) == {}
+    assert "docs/all.zip" not in library.shelf.unsupported
+
+
+async def test_a_copy_of_a_limited_folder_that_lies_in_a_source_is_not_opened(start):
+    files = {"docs/hr/pay.md": b"Pay.", "docs/hr.zip": zipped({"hr/pay.md": "Pay."}), "docs/bad.zip": b"PK"}
+    library = await start(files, "docs", {"path": "docs/hr", "roles": ["7"]})
+    assert texts(library) == {}
+    assert causes(library) == {}
+    assert library.shelf.unsupported == ("docs/bad.zip", "docs/hr.zip")
+
+
+async def test_a_named_zip_has_the_limits_of_the_folder_that_it_lies_in(start):
+    files = {"hr/all.zip": zipped({"pay.md": "Pay."})}
+    library = await start(files, {"path": "hr", "roles": ["7"]}, "hr/all.zip")
+    assert texts(library) == {}
+    assert texts(library, Reader("w", roles=("7",))) == {"hr/all.zip/pay.md": "Pay."}
+
+
+async def test_mail_and_notebooks_in_a_folder_wait_for_the_extra(start, monkeypatch):
+    without_extras(monkeypatch)
+    library = await start({"docs/a.eml": b"Subject: Pay\n\nPay.", "docs/b.ipynb": b"{}"}, "docs")
+    assert causes(library) == {}
+    assert library.shelf.unsupported == ("docs/a.eml", "docs/b.ipynb")
 
 
 async def test_a_notion_export_has_titles_without_ids_and_each_table_once(start):
@@ -136,7 +161,7 @@ async def test_no_path_leads_out_of_a_zip(start, tmp_path):
         link: "../x",
         "ok.md": "Fine.",
     }
-    library = await start({"docs/a.zip": zipped(files)}, "docs")
+    library = await start({"docs/a.zip": zipped(files)}, "docs/a.zip")
     assert texts(library) == {"docs/a.zip/ok.md": "Fine."}
     assert len(causes(library)) == 4
     assert list(tmp_path.rglob("*.md")) == []
@@ -204,3 +229,43 @@ async def test_an_uploaded_zip_is_kept_replaced_and_removed_as_one(start, caplog
     assert texts(library) == {"uploads/all.zip/c.md": "Four."}
     await library.remove_upload("w", "it", "all.zip")
     assert texts(library) == {}
+
+
+async def test_only_so_many_inner_zips_are_held_open(start, monkeypatch):
+    monkeypatch.setattr(zips, "MOST_INNER_ZIPS", 1)
+    part = zipped({"a.md": "A."})
+    library = await start({"a.zip": zipped({"1.zip": part, "2.zip": part})}, "a.zip")
+    assert list(texts(library)) == ["a.zip/1.zip/a.md"]
+    assert "zips in a zip" in causes(library)["a.zip/2.zip"]
+
+
+def test_a_file_that_would_be_refused_is_not_unpacked():
+    archive = zips.Zip(io.BytesIO(with_field(zipped({"a.pages": "Text."}), 16, "<I", 0)))
+    with pytest.raises(Unreadable, match="save it as DOCX"):
+        archive.read("a.pages")
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    """An upload's time is up, and a file with "slow" in its name never ends."""
+
+    async def read(_parser, name, data, on_gap=None):
+        if "slow" in name:
+            await asyncio.Event().wait()
+        return read_document(name, data, on_gap)
+
+    monkeypatch.setattr(Parser, "read", read)
+    monkeypatch.setattr(uploads, "_ZIP_SECONDS", 0)
+
+
+async def test_an_upload_keeps_its_pages_when_its_pictures_take_too_long(start, slow):
+    library, gaps = await start({}), []
+    export = zipped({"a-slow.png": "", "b-slow.png": "", "c.md": "Page."})
+    await library.add_upload("w", "it", "all.zip", export, "ann", gaps.append)
+    assert texts(library) == {"uploads/all.zip/c.md": "Page."}
+    assert "2 of its pictures are left out" in gaps[0]
+
+
+async def test_one_long_scan_does_not_outlast_an_uploads_time(start, slow):
+    with pytest.raises(Unreadable, match="took over"):
+        await (await start({})).add_upload("w", "it", "all.zip", zipped({"slow.pdf": ""}), "ann")
