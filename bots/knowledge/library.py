@@ -45,6 +45,8 @@ class Changes:
     removed: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     """Faults that this process has not reported before."""
+    partly_read: tuple[Skipped, ...] = ()
+    """Of the documents that were added or changed."""
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.removed or self.skipped)
@@ -193,7 +195,10 @@ class Library:
             unused_patterns=tuple(held.unused_patterns),
             addresses=held.addresses,
         )
-        reported = set(previous.skipped)
+        reported, read = set(previous.skipped), {*changes.added, *changes.changed}
+        changes = replace(
+            changes, partly_read=tuple(each for each in held.partly_read if each.document in read)
+        )
         return replace(changes, skipped=tuple(each for each in self.shelf.skipped if each not in reported))
 
     def _missing(self, tried: set[Passage]) -> list[Passage]:

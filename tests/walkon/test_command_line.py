@@ -157,6 +157,15 @@ def test_index_lists_what_it_skipped_and_why(folder):
     assert "Skipped knowledge/broken.pdf: " in again
 
 
+def test_index_names_a_gap_once_and_says_how_to_have_a_zip_read(folder):
+    write_folder(folder, {"knowledge/a.md": 'Park here.\n\n--8<-- "lost.md"', "knowledge/old.zip": b"PK"})
+
+    result = walkon(folder, "index")
+
+    assert (result.stdout + result.stderr).count("Read only part of knowledge/a.md") == 1
+    assert "A zip is read only if" in result.stdout
+
+
 def test_a_faulty_folder_gives_file_line_and_no_traceback(folder):
     write_folder(folder, {"walkon.yaml": 'reply: thread\nchannels: \'["C1","C2"]\'\n'})
 

@@ -39,6 +39,8 @@ async def run_checks(core: Core) -> AsyncIterator[Check]:
     snapshot = core.directory.snapshot
     for skipped in snapshot.library.shelf.skipped:
         yield Check("warning", f"{skipped.document} is skipped: {skipped.cause}")
+    for partial in snapshot.library.shelf.partly_read:
+        yield Check("warning", f"{partial.document} is read only in part: {partial.cause}")
     for unused in snapshot.library.shelf.unused_patterns:
         subject = f"{unused.persona}: `{unused.pattern}` in `exclude` matches nothing in {unused.source}."
         yield Check("warning", subject, ("A pattern starts inside its source, as in `archive/**`.",))

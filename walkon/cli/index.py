@@ -2,6 +2,7 @@
 
 import click
 
+from bots.knowledge.reading.formats import is_zip
 from walkon.cli.running import Invocation, complete, indexed
 
 _NAMED_FILES = 5
@@ -30,3 +31,5 @@ async def _index(invocation: Invocation) -> None:
     if others := shelf.unsupported:
         more = f" and {len(others) - _NAMED_FILES} more" if len(others) > _NAMED_FILES else ""
         click.echo(f"Skipped, as not in a format that Walkon reads: {', '.join(others[:_NAMED_FILES])}{more}")
+        if any(map(is_zip, others)):
+            click.echo("A zip is read only if `knowledge` names it.")

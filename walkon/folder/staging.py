@@ -110,6 +110,8 @@ class Staging:
     def log_skipped(self) -> None:
         for skipped in self.changes.skipped:
             log.warning("Skipped %s: %s", skipped.document, skipped.cause)
+        for partial in self.changes.partly_read:
+            log.warning("Read only part of %s: %s", partial.document, partial.cause)
 
     async def close(self) -> None:
         await self._close(list(self._open))

@@ -4,7 +4,6 @@ import ast
 import asyncio
 import functools
 import hashlib
-import logging
 import os
 import time
 from collections.abc import Mapping
@@ -24,8 +23,6 @@ from personas import decoding
 from personas.schema import Persona
 from storage import documents
 from storage.database import Database
-
-log = logging.getLogger(__name__)
 
 # FAT keeps times to 2 s, so a file that young can change again and still look the same.
 _SETTLED_NS = 3_000_000_000
@@ -173,8 +170,6 @@ class Files:
         # An admin who empties a file means to withdraw what it said.
         if not passages:
             return Document(digest=digest, fault="; ".join([formats.NO_TEXT, *gaps]))
-        if gaps:
-            log.warning("Read only part of %s: %s", name, "; ".join(gaps))
         return Document(digest=digest, passages=passages, gap="; ".join(gaps))
 
 
