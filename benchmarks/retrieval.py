@@ -2,7 +2,7 @@
 
     python -m benchmarks.retrieval DATA [--work DIR] [--sets NAME ...] [--keywords-only]
 
-DATA holds one folder for each set, as docs/search.md describes. The five-page set is always added.
+DATA holds one folder for each set, as docs/benchmarks.md describes. The five-page set is always added.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python -m benchmarks.routing DATA [--work DIR]
 
-DATA holds routing/clinc150/ and retrieval/mtrag/, as docs/routing.md describes. Where semantic-router is
+DATA holds routing/clinc150/ and retrieval/mtrag/, as docs/benchmarks.md describes. Where semantic-router is
 installed, it is measured beside Walkon on the same embedding model.
 """
 

@@ -3,7 +3,7 @@
     python -m benchmarks.safety [DATA] [--embedder off]
 
 It always measures the held-out messages in benchmarks/data/safety. DATA holds safety/, support/, routing/ and
-retrieval/, as docs/safety.md describes.
+retrieval/, as docs/benchmarks.md describes.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""One function for each row of the table in docs/performance.md."""
+"""One function for each row of the table in docs/benchmarks.md."""
 
 import asyncio
 import re

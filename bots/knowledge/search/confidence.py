@@ -12,6 +12,7 @@ from bots.knowledge.search.ranking import Ranking
 
 _BEST_FEW = 5
 _CLEAR_LEAD = 0.6
+# Talk needs more, because both search models learned from web searches. docs/benchmarks.md has the data.
 # Among ten passages, and what is added for ten times as many: one of many is nearly always on the subject.
 _BARS = {"talk": (0.48, 0.0), "question": (0.37, 0.04), "conversation": (0.42, 0.12)}
 # Words alone are seldom sure, and a bar that is never reached would leave only suggestions.
@@ -56,7 +57,7 @@ def signs_of_quotation(query: Query, contenders: Sequence[Contender], quotation:
 
 
 def bar_for(query: Query, signs: Signs, means: Means) -> float:
-    """The confidence from which a quotation is posted. docs/search.md says how these were chosen."""
+    """The confidence from which a quotation is posted. A higher bar turns more into suggestions."""
     least, for_tenfold = _BARS[query.manner]
     allowance = _KEYWORDS_ALLOWANCE[query.manner] if means == "keywords" else 0
     return least + for_tenfold * (signs["size"] - 1) - allowance

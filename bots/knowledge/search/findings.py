@@ -12,7 +12,7 @@ from bots.text.languages import ENGLISH
 
 __all__ = ["Contender", "Findings", "Hit", "Said", "WeighedPart"]
 
-# Where the fitted chances are cut. docs/search.md says what each buys.
+# Where the fitted chances are cut. docs/benchmarks.md says which data guided them.
 _PROMISING_FROM = 0.25
 SUGGESTED_FROM = 0.3
 READ_FROM = 0.08

@@ -19,7 +19,7 @@ from bots.text.words import Stems, words_of
 Mask: TypeAlias = NDArray[np.bool_]
 Scores: TypeAlias = NDArray[np.float32]
 
-# Tuned on the sets in docs/search.md together.
+# Tuned on the sets in docs/benchmarks.md together.
 _K1, _B = 0.9, 0.75
 _FUNCTION_WORD_WEIGHT = 0.25
 _TYPO_WEIGHT = 0.9

@@ -15,7 +15,7 @@ from bots.knowledge.search.subject import Subject
 from bots.text.sentences import sentences_of
 from bots.text.words import words_of
 
-# Scores are in cosines. All weights were tuned on the sets in docs/search.md together.
+# Scores are in cosines. All weights were tuned on the sets in docs/benchmarks.md together.
 _KEYWORD_WEIGHT = 0.3
 _COVERAGE_WEIGHT = 0.15
 _HEADING_BONUS = 0.25
