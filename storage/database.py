@@ -3,18 +3,23 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, nullcontext
-from functools import partial
+import sqlite3
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import (
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, event, exc, make_url
+from sqlalchemy import URL, Engine, NullPool, create_engine, event, exc, make_url
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from storage import schema
+from storage.brief import BriefWork
 from storage.errors import NEEDS_EXTRA, Damaged, StorageError, explain
-from storage.sqlite import LOCK_SECONDS, Driver, first_flaw, require_version
+from storage.sqlite import LOCK_SECONDS, first_flaw, require_version
 from storage.tables import Connection
 from storage.text import storable, storable_within
 
@@ -25,9 +30,9 @@ _CHECKPOINT_MILLISECONDS = 50
 _SCRUB_PAUSE_SECONDS = 0.5
 _SQLITE_PRAGMAS = (
     # With a write-ahead log, this survives a killed process; a power cut may lose the last commits.
-    "synchronous = NORMAL",
+    "PRAGMA synchronous = NORMAL",
     # Erased text must not linger in free pages.
-    "secure_delete = ON",
+    "PRAGMA secure_delete = ON",
 )
 # A process that is paused in a transaction must not keep its locks from the one that takes over.
 _POSTGRES_SETTINGS = ("idle_in_transaction_session_timeout = '20s'",)
@@ -43,7 +48,8 @@ class Database:
         self._engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
         # SQLite has one writer. Queueing here is fair, and quicker than its own sleep-and-retry.
-        self._writer: AbstractAsyncContextManager[Any] = asyncio.Lock() if self.is_sqlite else nullcontext()
+        self._writer = asyncio.Lock()
+        self._brief = BriefWork(_blocking(engine.url), self._writer) if self.is_sqlite else None
         self._scrubbing: asyncio.Task[None] | None = None
         self.damage: Damaged | None = None
         """Once a query or `verify` has met it. A damaged file does not mend, though other queries work."""
@@ -79,20 +85,20 @@ class Database:
             async with self._writer:
                 self._scrubbing.cancel()
             await asyncio.wait([self._scrubbing])
+        if self._brief:
+            await self._brief.close()
         await self._engine.dispose()
 
     @asynccontextmanager
     async def read(self, *, brief: bool = False) -> AsyncIterator[Connection]:
         """`brief`: only a few rows, found by an index. On SQLite that is quicker than a trip to a thread."""
-        try:
-            async with self._engine.connect() as connection:
-                with self._pace(connection, brief):
+        with self._explained():
+            if brief and self._brief:
+                with self._brief.read() as connection:
                     yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            fault = explain(error)
-            if isinstance(fault, Damaged):
-                self.damage = fault
-            raise fault from None  # The original may quote a row.
+            else:
+                async with self._engine.connect() as connection:
+                    yield connection
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Connection]:
@@ -107,11 +113,18 @@ class Database:
 
     @asynccontextmanager
     async def write(self, *, brief: bool = False) -> AsyncIterator[Connection]:
-        """One transaction. Keep it short, and open no other inside it."""
-        async with self._writer, self.read() as connection:
-            with self._pace(connection, brief):
+        """One transaction. Keep it short, and open no other inside it. `brief`: as for `read`."""
+        if brief and self._brief:
+            with self._explained():
+                async with self._brief.write() as connection:
+                    yield connection
+            return
+        async with self._writer if self.is_sqlite else nullcontext():
+            if self._brief:
+                await self._brief.commit()
+            async with self.read() as connection:
                 yield connection
-            await connection.commit()
+                await connection.commit()
 
     async def verify(self) -> None:
         """Raises `Damaged` unless each page of a SQLite file is sound. PostgreSQL looks after its own."""
@@ -153,9 +166,17 @@ class Database:
                 await connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
         return not held_up
 
-    def _pace(self, connection: Connection, brief: bool) -> AbstractContextManager[None]:
-        driver = connection.sync_connection and connection.sync_connection.connection.driver_connection
-        return driver.on_the_loop() if brief and isinstance(driver, Driver) else nullcontext()
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
+            fault = explain(
+                exc.OperationalError(None, None, error) if isinstance(error, sqlite3.Error) else error
+            )
+            if isinstance(fault, Damaged):
+                self.damage = fault
+            raise fault from None  # The original may quote a row.
 
     async def _migrate(self, called: str) -> None:
         async with self.write() as connection:
@@ -170,23 +191,37 @@ class Database:
             await connection.run_sync(schema.upgrade)
 
 
-def _engine(url: URL, set_up: list[str], **options: Any) -> AsyncEngine:
-    # Errors must not quote their parameters: those are members' messages.
-    engine = create_async_engine(url, hide_parameters=True, json_serializer=_serialise, **options)
+def _engine(url: URL, set_up: Sequence[str], **options: Any) -> AsyncEngine:
+    engine = create_async_engine(url, **_OPTIONS, **options)
+    _prepare(engine.sync_engine, set_up)
+    return engine
 
-    @event.listens_for(engine.sync_engine, "before_cursor_execute", retval=True)
+
+def _blocking(url: URL) -> Engine:
+    """For the same SQLite file."""
+    engine = create_engine(
+        url.set(drivername="sqlite"),
+        isolation_level="AUTOCOMMIT",
+        poolclass=NullPool,
+        connect_args={"timeout": LOCK_SECONDS, "check_same_thread": False},
+        **_OPTIONS,
+    )
+    _prepare(engine, _SQLITE_PRAGMAS)
+    return engine
+
+
+def _prepare(engine: Engine, set_up: Sequence[str]) -> None:
+    @event.listens_for(engine, "before_cursor_execute", retval=True)
     def clean(_connection: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
         return statement, storable_within(values)
 
-    @event.listens_for(engine.sync_engine, "connect")
+    @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
         cursor = connection.cursor()
         for statement in set_up:
             cursor.execute(statement)
         cursor.close()
         connection.commit()
-
-    return engine
 
 
 def _serialise(value: object) -> str:
@@ -195,19 +230,26 @@ def _serialise(value: object) -> str:
     return _JSON.encode(storable_within(value)) if "\\u0000" in text else storable(text)
 
 
+# Errors must not quote their parameters: those are members' messages.
+_OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_serializer": _serialise}
+
+
 def _sqlite(path: Path) -> AsyncEngine:
     require_version()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot create {path.parent}: {error.strerror}.") from error
-    pragmas = [f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS]
-    url, connect = (
-        URL.create("sqlite+aiosqlite", database=str(path.absolute())),
-        partial(Driver, path.absolute()),
-    )
+    url = URL.create("sqlite+aiosqlite", database=str(path.absolute()))
     # A connection forgets its cached pages when another one writes, so the last one used is the quickest.
-    return _engine(url, pragmas, async_creator=connect, pool_size=4, max_overflow=0, pool_use_lifo=True)
+    return _engine(
+        url,
+        _SQLITE_PRAGMAS,
+        connect_args={"timeout": LOCK_SECONDS},
+        pool_size=4,
+        max_overflow=0,
+        pool_use_lifo=True,
+    )
 
 
 def _postgres(address: str) -> AsyncEngine:

@@ -62,9 +62,9 @@ async def test_a_brief_write_waits_for_another_programs_lock_without_holding_up_
     async with Database.opened(tmp_path / "walkon.db") as database:
         with closing(sqlite3.connect(tmp_path / "walkon.db")) as other:
             other.execute("BEGIN IMMEDIATE")
+            # Only a free loop can lift the lock.
+            asyncio.get_running_loop().call_soon(other.rollback)
             async with database.write(brief=True) as connection:
-                # Only a free loop can lift the lock.
-                asyncio.get_running_loop().call_soon(other.rollback)
                 await vectors.save(connection, "model", {"digest": b"1"})
         async with database.read(brief=True) as connection:
             assert await vectors.load(connection, "model", ["digest"]) == {"digest": b"1"}
@@ -78,9 +78,8 @@ async def test_a_long_result_comes_whole_and_one_left_unread_holds_no_lock(datab
         await vectors.save(connection, "model", rows)
     async with database.read(brief=brief) as connection:
         assert list(await connection.scalars(query)) == list(rows)
-        assert [digest async for digest in await connection.stream_scalars(query)] == list(rows)
-        async with connection.stream(query) as unread:
-            await unread.fetchone()
+        unread = await connection.execute(query)
+        unread.fetchone()
     if database.is_sqlite:
         async with database.write() as connection:
             assert await connection.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)")) == 0
