@@ -62,7 +62,7 @@ async def fill(bot: RunningBot, size: int) -> None:
     async with bot.core.database.read() as connection:
         real = await browsing.by_id(connection, "W1", range(1, len(ASKED) + 2))
         said = await browsing.lines_of(connection, "W1", [each.message for each in real])
-    gap_questions = handbook(45).questions
+    gap_questions = handbook().questions
     for start in range(0, size, BATCH):
         rows: dict[object, list[dict[str, object]]] = {traces: [], votes: [], escalations: []}
         lines, counted = [], dict[str, Counter[tuple[str, str]]]()

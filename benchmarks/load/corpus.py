@@ -12,6 +12,15 @@ ASIDES = (3, 9)
 SUBJECTS = ("it", "hr", "office")
 _TEMPLATES = Path(__file__).parents[1] / "data" / "handbook.yaml"
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
+_LONG_CHARACTERS = 1000
+_STORY = (
+    "I already wrote about this last {day} in ticket {number}, but nobody has got back to me so far.",
+    "My team lead said on {day} that request {number} would cover it, which does not seem to be so.",
+    "We moved to room {number} on {day} and since then nothing has worked the way that it used to.",
+    "A colleague from project {number} had something similar on {day} and could not remember the fix.",
+    "Sorry for the long message, I have looked through about {number} pages since {day} without luck.",
+    "It is getting a bit urgent because order {number} has to go out to the client by {day}.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,3 +59,12 @@ def handbook() -> Handbook:
         pages[f"knowledge/{subject}/{name.lower().replace(' ', '-')}.md"] = "\n\n".join(parts) + "\n"
     chance.shuffle(questions)
     return Handbook(pages=pages, questions=questions)
+
+
+def at_length(question: str, chance: random.Random) -> str:
+    """The question after a story, about 1,000 characters in all. No sentence comes twice, so none is cached."""
+    story = ""
+    while len(story) + len(question) < _LONG_CHARACTERS - 40:
+        values = {"day": chance.choice(_DAYS), "number": chance.randint(2, 9999)}
+        story += f"{chance.choice(_STORY).format(**values)} "
+    return story + question

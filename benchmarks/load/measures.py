@@ -1,13 +1,16 @@
 """One function for each row of the table in docs/benchmarks.md."""
 
 import asyncio
+import random
 import re
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from statistics import median, quantiles
 
 from benchmarks.load import history
 from benchmarks.load.bench import CHANNELS, Bench, Bot
+from benchmarks.load.corpus import at_length
 from benchmarks.load.folder import DATABASE
 from benchmarks.load.sites import SITES, Exchange, Site
 
@@ -29,6 +32,28 @@ async def latency(bench: Bench) -> None:
         print(f"{name}, bare bot: {_times(bare)}")
         for label, exchanges in (("with the model", answers), ("quoting", quotations)):
             print(f"{name}, {label}: {_times(exchanges)}; {_median(exchanges) / _median(bare):.3f} x bare")
+
+
+async def long(bench: Bench) -> None:
+    """One message of 1,000 characters at a time, with no model, beside the bare bot with its 500 ms."""
+    chance = random.Random(0)
+    rambling = replace(bench, questions=(at_length(each, chance) for each in bench.questions))
+    for name in bench.platforms:
+        ours, theirs = SITES[name](channels=CHANNELS), SITES[name](channels=CHANNELS)
+        async with (
+            bench.model(0.5) as model,
+            ours,
+            theirs,
+            bench.walkon(None, ours),
+            bench.bare(model, theirs),
+        ):
+            replies, bare = await rambling.in_turn(ours, theirs)
+        # Suggestions cost as much as a quotation, so here every reply counts.
+        seconds = [each.seconds for each in replies]
+        quoted = sum(each.answered for each in replies)
+        print(
+            f"{name}: {quoted} of {len(replies)} quoted, {_spread(seconds)}; {median(seconds) / _median(bare):.2f} x bare"
+        )
 
 
 async def burst(bench: Bench) -> None:
@@ -155,4 +180,4 @@ def _spread(seconds: Sequence[float]) -> str:
     return f"median {median(seconds) * 1000:.1f} ms, p95 {p95 * 1000:.1f} ms"
 
 
-MEASURES = {measure.__name__: measure for measure in (latency, burst, limited, memory, growth, reindex)}
+MEASURES = {measure.__name__: measure for measure in (latency, long, burst, limited, memory, growth, reindex)}
