@@ -62,7 +62,7 @@ def handbook() -> Handbook:
 
 
 def at_length(question: str, chance: random.Random) -> str:
-    """The question after a story, about 1,000 characters in all. No sentence comes twice, so none is cached."""
+    """The question after a story, about 1,000 characters in all. Its numbers keep it out of any cache."""
     story = ""
     while len(story) + len(question) < _LONG_CHARACTERS - 40:
         values = {"day": chance.choice(_DAYS), "number": chance.randint(2, 9999)}

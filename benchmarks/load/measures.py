@@ -50,10 +50,8 @@ async def long(bench: Bench) -> None:
             replies, bare = await rambling.in_turn(ours, theirs)
         # Suggestions cost as much as a quotation, so here every reply counts.
         seconds = [each.seconds for each in replies]
-        quoted = sum(each.answered for each in replies)
-        print(
-            f"{name}: {quoted} of {len(replies)} quoted, {_spread(seconds)}; {median(seconds) / _median(bare):.2f} x bare"
-        )
+        quoted, ratio = sum(each.answered for each in replies), median(seconds) / _median(bare)
+        print(f"{name}: {quoted} of {len(replies)} quoted, {_spread(seconds)}; {ratio:.2f} x bare")
 
 
 async def burst(bench: Bench) -> None:

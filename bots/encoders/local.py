@@ -8,7 +8,7 @@ import numpy as np
 
 from bots.encoders.embedder import Matrix, Vector
 from bots.encoders.files import ModelFiles
-from bots.encoders.network import Network
+from bots.encoders.network import Network, side_by_side
 
 # What the MiniLM family was trained on, and about the size of a passage.
 _MAX_TOKENS = 256
@@ -32,6 +32,9 @@ class LocalEncoder:
 
     async def encode(self, texts: Sequence[str], *, as_queries: bool) -> Matrix:
         prefix = self._query_prefix if as_queries else self._passage_prefix
+        if as_queries:
+            return np.stack(await side_by_side(self._vector, [prefix + text for text in texts]))
+        # Documents can wait, and leave the other cores to turns.
         return await asyncio.to_thread(lambda: np.stack([self._vector(prefix + text) for text in texts]))
 
     async def close(self) -> None:

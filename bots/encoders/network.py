@@ -1,5 +1,13 @@
 """A BERT-family network on onnxruntime."""
 
+import asyncio
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
@@ -10,6 +18,31 @@ from storage.text import storable
 
 # Far more than the tokens that are kept, and it bounds the tokenizer's work on a huge text.
 _CHARACTERS_A_TOKEN = 12
+
+
+T = TypeVar("T")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_THREADS = min(_CORES, 4)
+_pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="network")
+
+
+async def side_by_side(work: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+    """For what a member waits for: the texts are shared out among a few threads."""
+    left, done = deque(enumerate(texts)), dict[int, T]()
+
+    def take_all() -> None:
+        with suppress(IndexError):
+            while True:
+                place, text = left.popleft()
+                done[place] = work(text)
+
+    loop = asyncio.get_running_loop()
+    try:
+        await asyncio.gather(*(loop.run_in_executor(_pool, take_all) for _ in texts[:_THREADS]))
+    finally:
+        left.clear()
+    return [done[place] for place in range(len(texts))]
 
 
 class Network:

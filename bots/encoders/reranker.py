@@ -1,11 +1,10 @@
 """A cross-encoder, which reads a question and a text together."""
 
-import asyncio
 from collections.abc import Sequence
 
 from bots.encoders.embedder import EncoderError
 from bots.encoders.files import ModelFiles
-from bots.encoders.network import Network
+from bots.encoders.network import Network, side_by_side
 
 _MAX_TOKENS = 288
 
@@ -23,6 +22,4 @@ class Reranker:
 
     async def score(self, question: str, texts: Sequence[str]) -> list[float]:
         """Log-odds that each text answers the question."""
-        return await asyncio.to_thread(
-            lambda: [float(self._network.run(question, text)[-1]) for text in texts]
-        )
+        return await side_by_side(lambda text: float(self._network.run(question, text)[-1]), texts)

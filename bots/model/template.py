@@ -5,7 +5,7 @@ the result is the same however it is cut into pieces. Code stays as written.
 """
 
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, TypeAlias
 
 import regex
@@ -78,6 +78,10 @@ _NOT_BLANK = regex.compile(r"\S")
 _DATA_SIGN = regex.compile(r"""[][{}()"'\\<]""")
 
 
+# Each reply needs the same few, and the library is slow to find one that it has compiled before.
+_compiled = lru_cache(maxsize=512)(regex.compile)
+
+
 class TemplateReader:
     """Divides a reply into the text to show and the tool calls that are written in it."""
 
@@ -102,7 +106,7 @@ class TemplateReader:
             (_MENTIONED_TAG, self._keep),
             *((start, partial(self._enter, "call", end)) for start, end in _CALL_FORMS),
             (_HEADER, self._open_message),
-            (regex.compile(r"<\|message\|>"), self._open_message),
+            (_compiled(r"<\|message\|>"), self._open_message),
             (_MADE_UP_TURN, partial(self._enter, "hidden", _NEVER)),
             (_MADE_UP_RESULT[0], partial(self._enter, "hidden", _MADE_UP_RESULT[1])),
             (_OWN_TURN, _drop),
@@ -110,10 +114,10 @@ class TemplateReader:
             (_FENCE, self._open_fence),
             (_INLINE_CODE, self._keep),
             (_DATA, self._open_data),
-            *((regex.compile(rf"(?P<next>\[{regex.escape(name)}\()"), self._open_data) for name in tools),
+            *((_compiled(rf"(?P<next>\[{regex.escape(name)}\()"), self._open_data) for name in tools),
         ]
         self._first_rules = [*self._opening_rules(tools), *self._rules]
-        self._any_rule = regex.compile("|".join(pattern.pattern for pattern, _ in self._rules))
+        self._any_rule = _compiled("|".join(pattern.pattern for pattern, _ in self._rules))
 
     def feed(self, piece: str, *, last: bool = False) -> str:
         """The text that is settled now."""
@@ -136,9 +140,9 @@ class TemplateReader:
         """For what is markup only as the first thing in a reply."""
         rules: list[_Rule] = [
             # Some servers take out the special tokens and leave the words between them.
-            (regex.compile(r"analysis(?:[A-Z]|<\|message\|>)"), partial(self._think, _WORDS_OF_FINAL)),
+            (_compiled(r"analysis(?:[A-Z]|<\|message\|>)"), partial(self._think, _WORDS_OF_FINAL)),
             (
-                regex.compile(r"assistant(?:\n|final|(?P<next><))|<answer>|<final>|functools(?P<next>\[)"),
+                _compiled(r"assistant(?:\n|final|(?P<next><))|<answer>|<final>|functools(?P<next>\[)"),
                 _drop,
             ),
         ]
@@ -147,9 +151,9 @@ class TemplateReader:
             called = rf"\[?(?:{name})\("
             named = rf'(?:<\w{{1,20}}>|\[)?\s{{0,20}}\{{\s{{0,20}}"name": ?"(?:{name})"'
             # Later in a reply, a code block that holds a call is an example.
-            fenced = regex.compile(rf"```\w{{0,8}}\n(?P<next>{called}|{named})")
-            rules.append((fenced, partial(self._enter, "call", regex.compile("```"))))
-            rules.append((regex.compile(rf"(?P<next>{called})"), self._open_data))
+            fenced = _compiled(rf"```\w{{0,8}}\n(?P<next>{called}|{named})")
+            rules.append((fenced, partial(self._enter, "call", _compiled("```"))))
+            rules.append((_compiled(rf"(?P<next>{called})"), self._open_data))
         return rules
 
     def _read_prose(self, text: str, at: int, last: bool) -> int:
@@ -238,7 +242,7 @@ class TemplateReader:
         # Reasoning need not close the blocks that it opens.
         thinking = self._expect_bare_reasoning and not self.saw_reasoning
         end = found["mark"] + (f"|(?P<next>{_THOUGHT_END.pattern})" if thinking else "")
-        self._enter("code", regex.compile(end), found)
+        self._enter("code", _compiled(end), found)
 
     def _open_data(self, _found: _Match) -> None:
         self._inside, self._brackets = "data", _Brackets()

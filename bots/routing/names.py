@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -132,7 +133,13 @@ def names_of(personas: Iterable[Persona]) -> dict[str, tuple[str, ...]]:
 
 def read_address(text: str, names: Mapping[str, Sequence[str]]) -> Address:
     """`names`: all that each listener is called, by a key. Of two with one name, the first is meant."""
-    tokens = _tokens(text)
+    return _address(text, tuple((key, tuple(own)) for key, own in names.items()))
+
+
+# Admission and several stages ask about one message.
+@lru_cache(maxsize=512)
+def _address(text: str, listeners: tuple[tuple[str, tuple[str, ...]], ...]) -> Address:
+    tokens, names = _tokens(text), dict(listeners)
     found: dict[_Role, list[tuple[_Mention, int]]] = {"summoned": [], "called": [], "thanked": []}
     for mention in _joined(list(_mentions(tokens, names)), tokens):
         if span := _summons(mention, tokens):
@@ -151,6 +158,8 @@ def read_address(text: str, names: Mapping[str, Sequence[str]]) -> Address:
 
 
 def _fold(word: str) -> str:
+    if word.isascii():
+        return _DRAWN_OUT.sub(r"\1", word.lower()).replace("'", "")
     letters = _DRAWN_OUT.sub(r"\1", unicodedata.normalize("NFKD", word.casefold()))
     return "".join(each for each in letters if not unicodedata.combining(each) and each not in "'’")
 

@@ -111,14 +111,14 @@ class Spend:
             most.add(more.tokens, more.cost)
 
     async def _refund(self, persona: str, refund: Charge) -> None:
-        async with self._database.write() as connection:
+        async with self._database.write(brief=True) as connection:
             await counters.add(connection, self._workspace, self.day, self._amounts(persona, refund))
 
     async def _reserve(self, persona: str, most: Charge) -> None:
         """Adds first and checks after: the rows are then locked, and raising takes it back."""
         amounts = self._amounts(persona, most)
         subjects = {subject for subject, _ in amounts}
-        async with self._database.write() as connection:
+        async with self._database.write(brief=True) as connection:
             await counters.add(connection, self._workspace, self.day, amounts)
             totals = await counters.totals(connection, self._workspace, self.day, subjects)
             for subject, name in amounts:

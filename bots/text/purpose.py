@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -189,6 +189,8 @@ def shipped_model() -> PurposeModel:
     return PurposeModel.load(MODEL_FILE)
 
 
+# Several stages ask about one message, and again when a guest walks on.
+@lru_cache(maxsize=256)
 def intent_of(text: str, *names: str) -> Intent | None:
     """`names`: of those to whom it may be addressed, as in "Ida, that's wrong"."""
     for name in map(re.escape, names if len(text) <= _INTENT_CHARACTERS else ()):
@@ -200,5 +202,6 @@ def surely_asks(text: str) -> bool:
     return shipped_model().surely_asks(text)
 
 
+@lru_cache(maxsize=256)
 def kind_of(text: str) -> Kind:
     return shipped_model().kind(text)

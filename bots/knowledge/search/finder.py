@@ -2,9 +2,11 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
+from typing import TypeVar
 
 from bots.encoders.embedder import Embedder
 from bots.encoders.reranker import Reranker
@@ -33,6 +35,10 @@ from bots.text.words import words_of
 
 __all__ = ["Finder", "Findings", "Hit", "Said"]
 
+T = TypeVar("T")
+
+# Such a search takes a few milliseconds. In a thread it would take longer, in turns at the interpreter lock.
+_QUICK_PASSAGES, _QUICK_CHARACTERS = 20_000, 300
 _CONTENDERS = 7
 # In ranking scores.
 _WITHIN_REACH = 0.4
@@ -81,11 +87,13 @@ class Finder:
         """Without `thorough` no passage gets a closer look, since a chat model will read them anyway."""
         if not visible.any() or not any(map(str.isalnum, question)):
             return Findings()
-        query, match = await asyncio.to_thread(self._read, index, visible, question, history, synonyms or {})
+        is_quick = len(visible) <= _QUICK_PASSAGES and len(question) <= _QUICK_CHARACTERS
+        run = _at_once if is_quick else asyncio.to_thread
+        query, match = await run(partial(self._read, index, visible, question, history, synonyms or {}))
         width = index.vectors.shape[1]
         meanings = await self.models.meanings(query.texts(), query.language, width) if width else None
-        ranking = await asyncio.to_thread(
-            rank, index, visible, query, match, meanings, priorities, max(limit, _CONTENDERS)
+        ranking = await run(
+            partial(rank, index, visible, query, match, meanings, priorities, max(limit, _CONTENDERS))
         )
         findings = Findings(
             query=query,
@@ -139,14 +147,16 @@ class Finder:
         close = [hit for hit in findings.hits[:_CONTENDERS] if hit.score >= least]
         rows = ranking.rows[: len(close)]
         texts = [hit.passage.searched_text for hit in close]
-        judged = [await self.models.judge(reading, texts, query.language) for reading in query.readings()]
+        judged = await asyncio.gather(
+            *(self.models.judge(each, texts, query.language) for each in query.readings())
+        )
         means: Means = "both" if all(judged) and findings.means == "embedder" else findings.means
         judgements = list(zip(*judged, strict=True)) if all(judged) else [(0.0,)] * len(close)
         other_cosines = await self._other_cosines(search, rows) if means != "keywords" else {}
+        weighed = await asyncio.gather(*(self.weigh_parts(means, query, hit.passage) for hit in close))
         contenders, gains = [], []
-        for hit, row, judgement in zip(close, rows, judgements, strict=False):
+        for hit, row, judgement, parts in zip(close, rows, judgements, weighed, strict=False):
             passage = hit.passage
-            parts = await self.weigh_parts(means, query, passage)
             signs = {
                 "score": hit.score,
                 "cosine": ranking.likeness(row),
@@ -191,6 +201,10 @@ class Finder:
         width = vectors.shape[1]
         meanings = await self.models.meanings([reading], search.query.language, width) if width else None
         return dict(zip(rows, meanings.cosines(reading, vectors).tolist(), strict=True)) if meanings else {}
+
+
+async def _at_once(work: Callable[[], T], /) -> T:
+    return work()
 
 
 def _gain(query: Query, signs: Mapping[str, float]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.findings import Findings
@@ -21,19 +22,24 @@ def pack(findings: Findings, tokens: int) -> list[Passage]:
     seen: set[tuple[str, ...]] = set()
     for hit in findings.hits:
         passage = hit.passage
-        if hit.score < findings.hits[0].score - _OUT_OF_REACH:
+        if hit.score < findings.hits[0].score - _OUT_OF_REACH or (chosen and room < _TAG_TOKENS):
             break
+        size = _size(passage)
+        if size > room and chosen:
+            continue
         text = " ".join(passage.text.split())
         content = (text,) if len(text) >= _SPEAKS_FOR_ITSELF else (text, *passage.headings)
-        if content in seen:
-            continue
-        size = estimate_tokens(f"{passage.title}\n{passage.text}") + _TAG_TOKENS
-        if size <= room or not chosen:
+        if content not in seen:
             chosen[passage] = size
             seen.add(content)
             room -= size
     # A prompt takes a passage whole or not at all, so none may grow to most of it.
     return [_joined(run) for run in _runs(chosen, largest=tokens // 3)]
+
+
+@lru_cache(maxsize=16_384)
+def _size(passage: Passage) -> int:
+    return estimate_tokens(f"{passage.title}\n{passage.text}") + _TAG_TOKENS
 
 
 def _runs(sizes: dict[Passage, int], *, largest: int) -> Iterable[Sequence[Passage]]:

@@ -1,5 +1,6 @@
 """The first, fast ranking: keywords and embeddings, of the message and of the conversation."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -46,7 +47,7 @@ class Ranking:
 
     def likeness(self, row: int) -> float:
         """The cosine, or 0 without a vector."""
-        return float(np.nan_to_num(self.cosines[row]))
+        return 0.0 if math.isnan(cosine := self.cosines[row]) else float(cosine)
 
 
 def rank(

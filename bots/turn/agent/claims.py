@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 
 from bots.text.languages import ENGLISH, FUNCTION_WORDS
@@ -68,8 +69,19 @@ def unsupported(
 
 
 class Evidence:
-    """The texts that a model was given, read once to check any number of drafts."""
+    """The texts that a model was given. They are read only once a draft states something, and then once."""
 
+    def __init__(self, passages: Sequence[str], *, conversation: Sequence[str], message: str) -> None:
+        self._read = cache(partial(_ReadEvidence, passages, conversation=conversation, message=message))
+
+    def unsupported(self, reply: str, *, cited: Collection[int]) -> Unsupported:
+        """`cited` indexes the passages."""
+        reply = _LINK.sub("_", _plain(reply))
+        has_claims = _CODE.search(reply) or _FLAG.search(reply) or _stated_figures(reply)
+        return self._read().unsupported(reply, cited=cited) if has_claims else Unsupported()
+
+
+class _ReadEvidence:
     def __init__(self, passages: Sequence[str], *, conversation: Sequence[str], message: str) -> None:
         texts = [_plain(text) for text in (*passages, *conversation, message)]
         figures = [figures_of(_unnumbered(text), generous=True) for text in texts]
@@ -95,9 +107,6 @@ class Evidence:
         }
 
     def unsupported(self, reply: str, *, cited: Collection[int]) -> Unsupported:
-        """`cited` indexes the passages."""
-        reply = _plain(reply)
-        reply = _LINK.sub("_", reply)
         claims: list[str] = []
         code: list[str] = []
         for match in _CODE.finditer(reply):
@@ -148,10 +157,7 @@ class Evidence:
         yield from self._unknown_flags(" ".join(words))
 
     def _unknown_figures(self, prose: str, cited: Collection[int]) -> list[str]:
-        items = len(_LIST_MARK.findall(prose))
-        figures = [
-            each for each in figures_of(_unnumbered(prose), generous=False) if not _is_idle(each, items)
-        ]
+        figures = _stated_figures(prose)
         known = {each for each in figures if self._has(each, cited)}
         sources = [each for number in cited for each in self._passages[number] if each.amount][:_MOST_CITED]
         unknown: list[str] = []
@@ -217,6 +223,11 @@ class Evidence:
 def _plain(text: str) -> str:
     text = text.replace("½", ".5").replace("\u2011", "-").encode(errors="replace").decode()
     return re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text))
+
+
+def _stated_figures(prose: str) -> list[Figure]:
+    items = len(_LIST_MARK.findall(prose))
+    return [each for each in figures_of(_unnumbered(prose), generous=False) if not _is_idle(each, items)]
 
 
 def _unnumbered(text: str) -> str:

@@ -92,7 +92,7 @@ async def _while_wanted(turn: Turn, call: Awaitable[ChatReply]) -> ChatReply:
     try:
         while not (await asyncio.wait([writing], timeout=_LOOK_SECONDS))[0]:
             with suppress(StorageError):
-                async with turn.core.database.read() as connection:
+                async with turn.core.database.read(brief=True) as connection:
                     await journal.require_not_erased(connection, turn.inbox_id)
         return writing.result()
     finally:
