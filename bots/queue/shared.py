@@ -19,7 +19,7 @@ from bots.queue.quarantine import Quarantine
 from bots.util.retry import retry
 from storage import inbox, jobs
 from storage.database import Database
-from storage.errors import Outage, StorageError
+from storage.errors import StorageError
 from storage.inbox import Ticket
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class SharedQueue:
     async def submit(self, ticket: Ticket) -> None:
         try:
             await self._enqueue(ticket.conversation)
-        except (Outage, ConnectorException):
+        except (StorageError, ConnectorException):
             log.warning("Message %d is stored, and will be queued when the database is back.", ticket.id)
 
     async def work(self, platform: str, *, concurrency: Callable[[], int], grace: float) -> None:
@@ -225,9 +225,7 @@ class _FencedManager(JobManager):
                 await finish(job, status, delete_job)
 
         try:
-            await self._unless_leaving(
-                retry(settle, on=(Outage, ConnectorException), longest_pause=_SWEEP_SECONDS)
-            )
+            await self._unless_leaving(retry(settle, on=Exception, longest_pause=_SWEEP_SECONDS))
         finally:
             self.slots[job.queue].free()
 

@@ -9,6 +9,7 @@ from bots.queue.local import LocalQueue
 from bots.queue.quarantine import Quarantine
 from storage import inbox, jobs
 from storage.database import Database
+from storage.errors import StorageError
 from tests.postgres import fresh_database, shut_out
 
 
@@ -171,6 +172,24 @@ async def test_a_worker_stops_while_the_database_is_down_and_its_message_is_kept
             outage.enter_context(shut_out(line.database.address))
         async with line.database.read() as connection:
             assert await inbox.waiting(connection, "slack") == [ticket]
+
+
+async def test_any_fault_in_ending_a_job_does_not_block_its_conversation(monkeypatch):
+    faults, is_running = (
+        [StorageError("The database failed: cannot execute in a read-only transaction")],
+        jobs.is_running,
+    )
+
+    async def failing_once(*arguments):
+        if faults:
+            raise faults.pop()
+        return await is_running(*arguments)
+
+    monkeypatch.setattr(jobs, "is_running", failing_once)
+    async with shared() as (line, queue), working(queue):
+        for name in ("Wak1", "Wak2"):
+            await queue.submit(await line.store(name))
+        assert await asyncio.wait_for(line.next(2), 30) == ["Wak1", "Wak2"]
 
 
 async def test_suspects_run_one_at_a_time_and_hold_up_no_other():
