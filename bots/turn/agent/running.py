@@ -17,7 +17,6 @@ from weakref import WeakKeyDictionary
 from bots.conversation import trace as steps
 from bots.knowledge.passage import Passage
 from bots.knowledge.shelf import Layout
-from bots.knowledge.sources.threads import is_from_a_thread
 from bots.model.errors import ModelError
 from bots.tools import cache
 from bots.tools.declaring import RUNNER, Asker, Misuse, Step
@@ -189,8 +188,8 @@ class Run:
                 (is_own or not turn.tool_state.personal)
                 and left == self._left_for_the_reply()
                 and not any(map(_went_wrong, turn.trace.steps[noted:]))
-                # They are other members' words, and the copy would outlast their erasure.
-                and not any(map(is_from_a_thread, self.gathered.passages))
+                # A solved thread has been read, here or by a specialist. A copy would outlast its erasure.
+                and not turn.audience.limits.readers_of
             ):
                 audience = {"limits": turn.audience.stored_limits, "private": turn.audience.asker_only}
                 slot.result = {"value": text, "gathered": codec.dump(self.gathered), **audience}

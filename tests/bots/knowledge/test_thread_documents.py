@@ -161,3 +161,18 @@ async def test_two_machines_follow_each_others_threads_and_post_an_offer_once(po
     assert (
         sum("an answer to this now" in each.text for bot in (one, other) for each in bot.platform.shown) == 1
     )
+
+
+@pytest.mark.parametrize("finding", ["(await c.search())[0].text", "await c.consult('clerk', c.text)"])
+async def test_no_stored_result_keeps_a_copy_that_its_authors_could_not_erase(start_bot, finding):
+    code = f"from walkon import tool\n@tool(cache=True)\nasync def answer(c): return {finding}"
+    files = with_threads()
+    persona = files.pop("personas/it.yaml")
+    files["personas/it/persona.yaml"] = persona | {"ask": "answer", "specialists": ["clerk"]}
+    files["personas/clerk.yaml"] = persona | {"name": "Clerk", "hidden": True}
+    bot = await start_bot(files | {"personas/it/tools.py": code})
+    await store(bot)
+
+    assert ANSWER in (await bot.ask(UNKNOWN)).text
+    [cleared] = await bot.command("/walkon-admin cache clear")
+    assert cleared.text == "Erased 0 stored results."

@@ -1,3 +1,4 @@
+import json
 import textwrap
 
 import pytest
@@ -234,3 +235,36 @@ def test_a_name_that_the_file_lacks_is_reported_without_running_it(tmp_path):
     files = {FILE: "def answer(c): ...", "personas/desk/persona.yaml": {"ask": "anwser"}}
     with pytest.raises(InvalidFiles, match="Did you mean `answer`"):
         load_folder(write_folder(tmp_path, files))
+
+
+async def test_as_a_guest_it_gets_the_question_and_what_the_host_has_said(start_bot, model):
+    code = "def answer(c): return ' / '.join([*(each.name for each in c.history), c.text])"
+    files = {"personas/clerk/tools.py": code}
+    bot = await start_bot(folder(model, files=files, desk={"handoff": ["clerk"]}, clerk={"ask": "answer"}))
+    model.script("It opens at nine.")
+    first = await bot.ask("When does the office open?")
+    second = await bot.follow_up(first, "Clerk, are there any plums left?")
+    assert second.persona == "clerk"
+    assert second.text == "Ann / Desk / are there any plums left?"
+
+
+async def test_in_a_scene_the_second_to_answer_sees_the_first_answer(start_bot, model):
+    files = {
+        "personas/desk/tools.py": "def answer(c): return 'Desk nods.'",
+        "personas/clerk/tools.py": "def answer(c): return f'I heard: {c.history[-1].text}'",
+    }
+    scene = {"channels": {"C1": {"listen": "scene"}}, "limits": {"scene_pause_seconds": 0}}
+    cast = {"desk": {"ask": "answer", "handoff": ["clerk"]}, "clerk": {"ask": "answer"}}
+    bot = await start_bot(folder(model, files=files, settings=scene, **cast))
+    posts = await bot.say("Desk and Clerk, where is the cellar?", mention=False)
+    assert [post.text for post in posts] == ["Desk nods.", "I heard: Desk nods."]
+
+
+async def test_in_strict_mode_each_reply_is_graded_even_a_stored_one(desk, model):
+    bot = await desk("@tool(cache=True)\ndef answer(c): return 'By code.'", safety="strict")
+    safe = json.dumps({"label": "safe", "topic": "related"})
+    model.script(safe, json.dumps({"level": "SAFE"}), safe, json.dumps({"level": "UNSAFE"}), safe, Fail(401))
+    passed, withheld, unchecked = [await bot.ask(ERROR, by=asker) for asker in ("ann", "bob", "cat")]
+    assert passed.text == "By code."
+    assert "By code" not in withheld.text
+    assert "safety check isn't working" in unchecked.text
