@@ -25,6 +25,7 @@ _RESULT_TOKENS = 2000
 _MASKED_CHARACTERS = 32_000
 # A shorter value is a setting such as a port, and would blank out ordinary words. An error can spare those.
 _SHORTEST_IN_RESULTS, _SHORTEST_IN_ERRORS = 8, 3
+_SUFFIXES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg", b"GIF87a": "gif", b"GIF89a": "gif"}
 
 
 class BadArguments(Exception):
@@ -109,6 +110,13 @@ class Toolset(Protocol):
 def toolset_of(tools: Sequence[Tool]) -> Toolset:
     """For tools that hold nothing open."""
     return lambda: nullcontext(tools)
+
+
+def picture_suffix(content: bytes) -> str | None:
+    """None unless it is a picture of a kind that chats show."""
+    if content[:4] + content[8:12] == b"RIFFWEBP":
+        return "webp"
+    return next((suffix for start, suffix in _SUFFIXES.items() if content.startswith(start)), None)
 
 
 def as_json(value: object) -> str:

@@ -9,7 +9,7 @@ from bots.chat.outbound import File
 from bots.model.errors import ModelError
 from bots.runtime.spend import BudgetSpent, Charge
 from bots.text.formatting import fill
-from bots.tools.tool import Arguments, Result, Tool, as_json, failure
+from bots.tools.tool import Arguments, Result, Tool, as_json, failure, picture_suffix
 from bots.turn.agent.item_tools import item_tools, summary_tool
 from bots.turn.agent.own_tools import custom_tools
 from bots.turn.agent.retrieving import passages_to_send, rest_on, retrieve
@@ -22,7 +22,6 @@ _PASSAGE_SHARE = 0.3
 _MOST_IMAGES = 2
 # Few servers report an image's usage. This is what OpenAI counts for a square one of medium quality.
 _IMAGE_TOKENS = 1056
-_SUFFIXES = {b"\xff\xd8": "jpg", b"RI": "webp", b"GI": "gif"}
 
 
 class _Search(Arguments):
@@ -87,5 +86,5 @@ async def _draw(turn: Turn, persona: Persona, given: _Image) -> Result:
         if not isinstance(error, BudgetSpent):
             log.warning("%s could not make a picture. %s", persona.name, error)
         return failure(fill(prompts.tool_failed, name="image", cause=error))
-    name = f"image-{len(turn.output.files) + 1}.{_SUFFIXES.get(content[:2], 'png')}"
+    name = f"image-{len(turn.output.files) + 1}.{picture_suffix(content) or 'png'}"
     return Result(text=prompts.image_attached, file=File(name=name, content=content))

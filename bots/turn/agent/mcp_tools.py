@@ -14,7 +14,7 @@ from bots.model.tokens import clip
 from bots.text.formatting import fill
 from bots.tools.mcp_messages import Down, Lost, RemoteResult, RemoteTool, Unread
 from bots.tools.mcp_servers import listed_in
-from bots.tools.tool import Result, Tool, failure, for_model
+from bots.tools.tool import Result, Tool, failure, for_model, picture_suffix
 from bots.turn.turn import Turn
 from personas.schema import Persona
 
@@ -24,7 +24,6 @@ _DESCRIPTION_TOKENS = 500
 _MOST_FILES = 4
 # Discord takes 10 MB.
 _PICTURE_BYTES = 8 * 2**20
-_SUFFIXES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg", b"GIF87a": "gif", b"GIF89a": "gif"}
 
 
 async def mcp_tools(turn: Turn, persona: Persona) -> list[Tool]:
@@ -103,7 +102,5 @@ def _picture(part: Unread, number: int) -> File | None:
         content = base64.b64decode(part.base64)
     except ValueError:
         return None
-    suffix = next((suffix for start, suffix in _SUFFIXES.items() if content.startswith(start)), None)
-    if content[:4] + content[8:12] == b"RIFFWEBP":
-        suffix = "webp"
+    suffix = picture_suffix(content)
     return File(name=f"image-{number}.{suffix}", content=content) if suffix else None
