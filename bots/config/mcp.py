@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, SecretStr, field_validator, model_va
 
 from personas.fields import OneOrMore, Section, Text, WebAddress
 
-NEEDS_EXTRA = "MCP servers need Walkon's `mcp` extra: pip install '.[mcp]'"
+NEEDS_EXTRA = "MCP needs Walkon's `mcp` extra: pip install '.[mcp]'"
 
 
 def _server_name(name: str) -> str:

@@ -91,8 +91,7 @@ async def _admit(caller: Caller, persona: Persona, question: Question) -> Job:
             f"The question has {len(question.text):,} characters. The most is {LONGEST_QUESTION:,}."
         )
     workspace, message_id = caller.workspace, uuid.uuid4().hex
-    # With the member in it, so that one caller cannot name another's conversation.
-    place = replace(caller.place, thread=f"{caller.member.id}/{question.conversation or message_id}")
+    place = replace(caller.place, thread=caller.thread_of(question.conversation or message_id))
     message = Message(
         id=message_id, place=place, author=caller.member, text=question.text, sent_at=time.time()
     )
@@ -144,7 +143,7 @@ async def _after_history(caller: Caller, persona: Persona, question: Question, j
     if known is None:
         await chats.take_in(caller, job, persona, question.history)
         return job
-    place = replace(caller.place, thread=f"{caller.member.id}/{known.rpartition('/')[2]}")
+    place = replace(caller.place, thread=caller.thread_of(known.rpartition("/")[2]))
     return replace(
         job, message=replace(job.message, place=place), conversation=conversation_key(place, caller.member.id)
     )

@@ -1,5 +1,6 @@
 """A program that calls: who it stands for, which personas it reaches, and how often."""
 
+import hashlib
 import time
 from dataclasses import dataclass, field
 from typing import Literal
@@ -47,14 +48,16 @@ class Caller:
     @property
     def within_reach(self) -> tuple[Persona, ...]:
         """All who may speak to it, if only as guests."""
-        allowed = (each for each in self.workspace.cast.values() if not self.named or each.id in self.named)
-        return tuple(each for each in allowed if self.member.roles or not each.hidden)
+        return _within_reach(self.workspace.cast, self.named, self.member.roles)
 
     @property
     def personas(self) -> tuple[Persona, ...]:
-        """Those that it may ask and search, the default first."""
-        offered = (each for each in self.within_reach if self.named or not each.hidden)
-        return tuple(sorted(offered, key=lambda each: each.id != self.workspace.cast.default.id))
+        return personas_for(self.workspace.cast, self.named, self.member.roles)
+
+    def thread_of(self, conversation: str) -> str:
+        """Its own, and only with these rights: `walkon mcp`, or a key's name, can come back with fewer."""
+        rights = repr((sorted(self.named), sorted(self.member.roles))).encode(errors="replace")
+        return f"{self.member.id}/{hashlib.sha256(rights).hexdigest()[:8]}/{conversation}"
 
     def persona(self, id_or_name: str | None) -> Persona:
         offered = self.personas
@@ -81,6 +84,17 @@ class Caller:
                 await api_keys.note_use(connection, self.key.digest, now)
         if not allowed:
             raise OverLimit(most)
+
+
+def personas_for(cast: Cast, named: tuple[str, ...], roles: tuple[str, ...]) -> tuple[Persona, ...]:
+    """Those that a caller with these rights may ask and search, the default first."""
+    offered = (each for each in _within_reach(cast, named, roles) if named or not each.hidden)
+    return tuple(sorted(offered, key=lambda each: each.id != cast.default.id))
+
+
+def _within_reach(cast: Cast, named: tuple[str, ...], roles: tuple[str, ...]) -> tuple[Persona, ...]:
+    allowed = (each for each in cast.values() if not named or each.id in named)
+    return tuple(each for each in allowed if roles or not each.hidden)
 
 
 async def with_key(core: Core, secret: str, channel: Channel) -> Caller:

@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bots.config.settings import Settings
 from bots.programs.errors import BadRequest
@@ -21,6 +22,16 @@ from storage.workspaces import LOCAL
 # Secret scanners know this start, and so does our own masking if a key is pasted into a chat.
 _PREFIX = "sk-walkon-"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    """The workspace of a key or of `walkon mcp`, and the personas that it is limited to."""
+
+    workspace: str
+    cast: Cast
+    """With that workspace's edits."""
+    named: tuple[str, ...]
 
 
 def digest_of(secret: str) -> str:
@@ -77,8 +88,8 @@ async def settle(
     workspace: str | None,
     personas: Sequence[str],
     roles: Sequence[str],
-) -> tuple[str, tuple[str, ...]]:
-    """The ids of the workspace and the personas that the operator means."""
+) -> Reach:
+    """What the operator means by these options."""
     if any(not role.strip() for role in roles):
         raise BadRequest("--role is empty. Give the id of a role, as a persona's `knowledge` has it.")
     chosen = await _workspace(connection, settings, workspace)
@@ -90,7 +101,7 @@ async def settle(
         if persona.hidden and not roles:
             raise BadRequest(f"`{persona.id}` is hidden, and so only for a caller with a role. Add --role.")
         ids.append(persona.id)
-    return chosen, tuple(dict.fromkeys(ids))
+    return Reach(workspace=chosen, cast=cast, named=tuple(dict.fromkeys(ids)))
 
 
 async def _workspace(connection: Connection, settings: Settings, wanted: str | None) -> str:

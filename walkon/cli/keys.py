@@ -76,12 +76,17 @@ def add(
     folder = invocation.folder()
 
     async def make() -> tuple[str, str]:
-        async with _transaction(folder) as connection:
-            chosen, ids = await stored.settle(
+        async with transaction(folder) as connection:
+            reach = await stored.settle(
                 connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
             )
-            return chosen, await stored.add(
-                connection, name, workspace=chosen, personas=ids, roles=roles, per_minute=per_minute
+            return reach.workspace, await stored.add(
+                connection,
+                name,
+                workspace=reach.workspace,
+                personas=reach.named,
+                roles=roles,
+                per_minute=per_minute,
             )
 
     with plain_refusals():
@@ -100,7 +105,7 @@ def list_keys(invocation: Invocation) -> None:
     from storage import api_keys
 
     async def read() -> "list[StoredKey]":
-        async with _transaction(invocation.folder()) as connection:
+        async with transaction(invocation.folder()) as connection:
             return await api_keys.in_force(connection)
 
     rows = [_row(key) for key in complete(read())]
@@ -121,7 +126,7 @@ def remove(invocation: Invocation, name: str) -> None:
     from bots.programs import keys as stored
 
     async def revoke() -> None:
-        async with _transaction(invocation.folder()) as connection:
+        async with transaction(invocation.folder()) as connection:
             await stored.remove(connection, name)
 
     with plain_refusals():
@@ -130,7 +135,7 @@ def remove(invocation: Invocation, name: str) -> None:
 
 
 @asynccontextmanager
-async def _transaction(folder: "BotFolder") -> AsyncIterator["Connection"]:
+async def transaction(folder: "BotFolder") -> AsyncIterator["Connection"]:
     from storage.database import Database
     from walkon.wiring import database_location
 

@@ -3,16 +3,17 @@
 import os
 import signal
 import sys
-from functools import partial
+from contextlib import AsyncExitStack, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from walkon.cli.keys import plain_refusals, rights_options
+from walkon.cli.keys import plain_refusals, rights_options, transaction
 from walkon.cli.running import Invocation, complete
 
 if TYPE_CHECKING:
+    from bots.runtime.core import Core
     from walkon.folder.loading import BotFolder
     from walkon.wiring import Parts
 
@@ -29,7 +30,7 @@ def mcp(
 ) -> None:
     """Offer search, read and ask to an MCP client, on standard input and output."""
     if not (find_spec("mcp") and find_spec("aiohttp_asgi")):
-        from walkon.web.api.errors import NEEDS_EXTRA
+        from bots.config.mcp import NEEDS_EXTRA
 
         raise click.ClickException(NEEDS_EXTRA)
     # The thread that reads standard input cannot be interrupted, and would hold up the exit.
@@ -52,39 +53,64 @@ async def _serve(
     personas: tuple[str, ...],
     roles: tuple[str, ...],
 ) -> None:
+    """A client gives a server only seconds to start and list its tools, so only a call waits for the bot."""
     import asyncio
-    from contextlib import suppress
 
     from bots.programs import keys
-    from bots.programs.caller import from_shell
-    from bots.util.tasks import keep_running, until_one_ends
+    from bots.programs.caller import Caller, from_shell, personas_for
+    from bots.wording.phrasebook import Phrasebook
+    from walkon.web.api.mcp_server import Offer, over_stdio
+
+    async with transaction(folder) as connection:
+        reach = await keys.settle(
+            connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
+        )
+    async with AsyncExitStack() as stack:
+        loading = asyncio.create_task(_load(folder, stack))
+
+        async def calling() -> Caller:
+            return await from_shell(await asyncio.shield(loading), reach.workspace, reach.named, roles)
+
+        async def offering() -> Offer:
+            if loading.done():
+                return Offer.to(await calling())
+            phrasebook = Phrasebook().reworded(folder.settings.wording)
+            return Offer(phrasebook, personas_for(reach.cast, reach.named, roles))
+
+        try:
+            await over_stdio(offering, calling, output)
+        finally:
+            loading.cancel()
+            await asyncio.wait([loading])
+        if not loading.cancelled():
+            loading.result()
+
+
+async def _load(folder: "BotFolder", stack: AsyncExitStack) -> "Core":
+    """The bot runs, and keeps itself current, until `stack` is closed."""
+    import asyncio
+
+    from bots.util.tasks import Background, keep_running
     from walkon.folder.progress import LoggedProgress
     from walkon.folder.watching import watch
     from walkon.service import refreshing, upkeep
-    from walkon.web.api.mcp_server import over_stdio
     from walkon.wiring import assemble
 
-    async with assemble(folder, fetches=False) as parts:
-        core = parts.core
-        async with core.database.write() as connection:
-            chosen, ids = await keys.settle(
-                connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
-            )
-        core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
-        core.background.start(_fetch_new(parts))
-        with suppress(TimeoutError):
-            await asyncio.wait_for(core.background.settled(), _EMBEDDING_WAIT_SECONDS)
-        await until_one_ends(
-            over_stdio(partial(from_shell, core, chosen, ids, roles), output),
-            keep_running(lambda: watch(parts)),
-            keep_running(lambda: upkeep.follow_other_processes(core)),
-            keep_running(lambda: upkeep.apply_retention(core)),
-            keep_running(lambda: refreshing.take_in_fetched(core)),
-        )
-        await core.background.close(grace=_LAST_TURNS_SECONDS)
+    parts = await stack.enter_async_context(assemble(folder, fetches=False))
+    core, chores = parts.core, Background()
+    stack.push_async_callback(core.background.close, grace=_LAST_TURNS_SECONDS)
+    stack.push_async_callback(chores.close)
+    core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
+    core.background.start(_fetch_new(parts))
+    with suppress(TimeoutError):
+        await asyncio.wait_for(core.background.settled(), _EMBEDDING_WAIT_SECONDS)
+    chores.start(keep_running(lambda: watch(parts)))
+    chores.start(keep_running(lambda: upkeep.follow_other_processes(core)))
+    chores.start(keep_running(lambda: upkeep.apply_retention(core)))
+    chores.start(keep_running(lambda: refreshing.take_in_fetched(core)))
+    return core
 
 
 async def _fetch_new(parts: "Parts") -> None:
-    """Not before serving: a client gives a server only so long to start."""
     if await parts.core.directory.snapshot.library.sync("never fetched"):
         await parts.core.reload()

@@ -1,6 +1,7 @@
 from contextlib import AsyncExitStack
 
 import pytest
+from yarl import URL
 
 from walkon.web.server import web_server
 
@@ -12,7 +13,7 @@ async def serve(start_bot):
 
         async def start(files):
             bot = await start_bot(files)
-            bot.url = await stack.enter_async_context(web_server(bot.parts, "127.0.0.1:0"))
+            bot.url = URL(await stack.enter_async_context(web_server(bot.parts, "127.0.0.1:0")))
             bot.closing = stack
             return bot
 

@@ -29,6 +29,21 @@ def shout() -> str:
     return "shouted"
 '''
 
+# `walkon`, on a machine where loading the models and documents lasts until the file named first exists.
+SLOW_TO_LOAD = """
+import asyncio, pathlib, sys
+from walkon.cli.main import main
+from walkon.folder.staging import Staging
+
+async def load(staging, as_usual=Staging.load):
+    while not pathlib.Path(sys.argv[1]).exists():
+        await asyncio.sleep(0.01)
+    return await as_usual(staging)
+
+Staging.load = load
+main(sys.argv[2:])
+"""
+
 
 @asynccontextmanager
 async def connected(bot, *arguments, mode="auto", **rights):
@@ -134,6 +149,20 @@ async def test_a_conversation_can_be_followed_up_only_with_its_own_key(serve, mo
     assert LEAVE not in model.prompt(2)
 
 
+async def test_a_key_that_takes_anothers_name_does_not_get_its_hidden_guest(serve, model):
+    bot = await serve(office(model, it={"handoff": ["hr"]}, hr={"hidden": True}))
+    model.script("Full-time or part-time?", "Your VPN certificate has expired [1].")
+    async with connected(bot, roles=["managers"]) as client:
+        first = await call(client, "ask", question=LEAVE, conversation="main")
+    await remove_key(bot)
+
+    async with connected(bot) as client:
+        await call(client, "ask", question=ERROR, conversation="main")
+
+    assert first["persona"] == "hr"
+    assert "Full-time or part-time?" not in model.prompt(1)
+
+
 async def test_a_wrong_call_is_told_what_is_wrong_and_calls_count_against_the_limit(serve):
     async with connected(await serve(office()), per_minute=1) as client:
         assert await refusal(client, "search", query=" ") == "`query`: Must not be empty."
@@ -175,19 +204,23 @@ async def test_without_the_extra_both_ways_name_it(serve, monkeypatch):
     assert ".[mcp]" in CliRunner().invoke(main, ["-C", str(bot.path), "mcp"]).output
 
 
-async def test_walkon_mcp_serves_on_stdio_and_keeps_a_tools_prints_off_it(tmp_path, model):
+async def test_walkon_mcp_lists_its_tools_while_it_loads_and_keeps_prints_off_stdio(tmp_path, model):
     files = office(model, it={"tools": ["shout"], "grounding": "open"})
     files["personas/it/persona.yaml"] = files.pop("personas/it.yaml")
     folder = write_folder(tmp_path / "bot", files | {"personas/it/tools.py": NOISY})
-    server = StdioServerParameters(command=sys.executable, args=["-m", "walkon", "-C", str(folder), "mcp"])
+    arguments = ["-c", SLOW_TO_LOAD, str(tmp_path / "loaded"), "-C", str(folder), "mcp"]
+    server = StdioServerParameters(command=sys.executable, args=arguments)
     model.script(Call("shout"), "I have shouted.")
 
     with (tmp_path / "errors").open("w") as errors:
         async with Client(stdio_client(server, errlog=errors), read_timeout_seconds=80) as client:
+            tools = (await client.list_tools()).tools
+            (tmp_path / "loaded").touch()
             documents = await found(client, "salary war room vault annual leave VPN", limit=20)
             page = await call(client, "read", document="knowledge/vpn.md")
             answer = await call(client, "ask", question="Please shout about my VPN")
 
+    assert tools[0].description.endswith("software.\n- hr (Hana): Leave and sick days.")
     assert set(documents) == {"knowledge/vpn.md", "knowledge/leave.md"}
     assert "Tunnelwerk" in page["text"]
     assert answer["text"] == "I have shouted."

@@ -11,7 +11,6 @@ from storage.tables import Json
 LARGEST_BODY = 2**20
 BROKEN_BODY = "The body broke off, or is not encoded as its headers say."
 DATABASE_DOWN = "The bot cannot reach its database for now. Its log has the cause."
-NEEDS_EXTRA = "The MCP server needs Walkon's `mcp` extra: pip install '.[mcp]'"
 
 
 class TooLarge(Refused):

@@ -4,7 +4,7 @@ import base64
 import logging
 import mimetypes
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TextIO
@@ -23,6 +23,8 @@ from bots.programs.asking import LONGEST_QUESTION, Question
 from bots.programs.caller import Caller
 from bots.programs.errors import BadRequest, Refused
 from bots.text.formatting import code, fill, shorten
+from bots.wording.phrasebook import Phrasebook
+from personas.schema import Persona
 from storage.errors import StorageError
 from storage.tables import Json
 from storage.text import storable_within
@@ -142,11 +144,22 @@ _TOOLS = {
 }
 
 
-def _listing(caller: Caller) -> list[types.Tool]:
-    lines = caller.workspace.snapshot.phrasebook.program_lines
+@dataclass(frozen=True)
+class Offer:
+    """All that the list of tools needs, which is known before any model or document is loaded."""
+
+    phrasebook: Phrasebook
+    personas: Sequence[Persona]
+
+    @classmethod
+    def to(cls, caller: Caller) -> "Offer":
+        return cls(caller.workspace.snapshot.phrasebook, caller.personas)
+
+
+def _listing(offer: Offer) -> list[types.Tool]:
+    lines = offer.phrasebook.program_lines
     personas = "\n".join(
-        f"- {each.id} ({each.name}): {shorten(each.description, 200)}".rstrip(": ")
-        for each in caller.personas
+        f"- {each.id} ({each.name}): {shorten(each.description, 200)}".rstrip(": ") for each in offer.personas
     )
     return [
         types.Tool(
@@ -160,13 +173,17 @@ def _listing(caller: Caller) -> list[types.Tool]:
     ]
 
 
+_Offering = Callable[[], Awaitable[Offer]]
+_Calling = Callable[[], Awaitable[Caller]]
+
+
 def _schema(model: type[BaseModel]) -> Json:
     return {key: value for key, value in model.model_json_schema().items() if key != "title"}
 
 
-def _server(calling: Callable[[], Awaitable[Caller]]) -> Server[Any]:
+def _server(offering: _Offering, calling: _Calling) -> Server[Any]:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=_listing(await calling()))
+        return types.ListToolsResult(tools=_listing(await offering()))
 
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if (tool := _TOOLS.get(params.name)) is None:
@@ -189,11 +206,14 @@ def _server(calling: Callable[[], Awaitable[Caller]]) -> Server[Any]:
 async def over_http(request: web.Request, caller: Caller) -> web.StreamResponse:
     """Each request has a server of its own, so no session outlives its key, and any process can answer."""
 
+    async def offering() -> Offer:
+        return Offer.to(caller)
+
     async def calling() -> Caller:
         return caller
 
     manager = StreamableHTTPSessionManager(
-        _server(calling), json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
+        _server(offering, calling), json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
     )
     bridge = ASGIContext(manager.handle_request, request, root_path="")
     async with manager.run():
@@ -203,8 +223,8 @@ async def over_http(request: web.Request, caller: Caller) -> web.StreamResponse:
             return as_response(BadRequest(BROKEN_BODY)) if bridge.response is None else bridge.response
 
 
-async def over_stdio(calling: Callable[[], Awaitable[Caller]], output: TextIO) -> None:
+async def over_stdio(offering: _Offering, calling: _Calling, output: TextIO) -> None:
     """Until the client closes standard input."""
-    server = _server(calling)
+    server = _server(offering, calling)
     async with stdio_server(stdout=anyio.wrap_file(output)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -8,11 +8,12 @@ from collections.abc import Awaitable, Callable
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from bots.config.mcp import NEEDS_EXTRA
 from bots.programs.caller import Caller, Channel, with_key
 from bots.programs.errors import Refused
 from storage.errors import StorageError
 from walkon.web.api import completions
-from walkon.web.api.errors import LARGEST_BODY, NEEDS_EXTRA, NoSuchRoute, NotInstalled, TooLarge, as_response
+from walkon.web.api.errors import LARGEST_BODY, NoSuchRoute, NotInstalled, TooLarge, as_response
 from walkon.web.context import PARTS
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ async def _mcp(request: web.Request, caller: Caller) -> web.StreamResponse:
     try:
         # It takes about a second, and few bots need it.
         await asyncio.to_thread(importlib.import_module, "walkon.web.api.mcp_server")
-    except ModuleNotFoundError:
+    except ImportError:
         raise NotInstalled(NEEDS_EXTRA) from None
     from walkon.web.api.mcp_server import over_http
 
