@@ -1,12 +1,16 @@
-"""Installs Walkon outside the checkout, from a wheel and from a git URL, and tries its main commands."""
+"""Installs Walkon outside the checkout and tries it: from a wheel with no extra, from a git URL with all."""
 
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import urllib.request
 from pathlib import Path
+
+import yaml
+from PIL import Image, ImageDraw
 
 from tests.fakes.discord.server import FakeDiscord
 from tests.fakes.slack.server import FakeSlack
@@ -69,25 +73,57 @@ async def try_run(walkon: Path, folder: Path) -> None:
             sys.exit(f"`walkon run` ended with {code}, and said on Slack: {reply.text}")
 
 
+def try_extras(walkon: Path, folder: Path, *, installed: bool) -> None:
+    """Each feature works if its extra is installed, and otherwise names the command that installs it."""
+    (folder / "personas").mkdir(parents=True)
+    (folder / "personas/desk.yaml").write_text("knowledge: [hours.rtf, sign.png]\n")
+    (folder / "hours.rtf").write_text(r"{\rtf1\ansi The canteen opens at noon.\par}")
+    sign = Image.new("RGB", (900, 120), "white")
+    ImageDraw.Draw(sign).text((20, 30), "The canteen closes at three.", fill="black", font_size=48)
+    sign.save(folder / "sign.png")
+
+    def output_of(*arguments: str, **settings: object) -> str:
+        quiet = {"search": {"embedder": "off", "reranker": "off"}, "monitor": "off", "web": "off"}
+        (folder / "walkon.yaml").write_text(yaml.safe_dump(quiet | settings))
+        ran = subprocess.run([walkon, *arguments], cwd=folder, input="", text=True, capture_output=True)
+        return " ".join((ran.stdout + ran.stderr).split())
+
+    def expect(extra: str, said: str, if_installed: str) -> None:
+        wanted = if_installed if installed else f"pip install '.[{extra}]'"
+        if wanted not in said or "Traceback" in said:
+            sys.exit(f"For the `{extra}` extra, `{wanted}` was expected, and no traceback:\n{said}")
+
+    found = output_of("search", "canteen")
+    expect("formats", found, "opens at noon")
+    expect("ocr", found, "closes at three")
+    # Walkon as its own server, so that one command tries both ends.
+    expect("mcp", output_of("doctor", mcp_servers={"own": {"command": [str(walkon), "mcp"]}}), "own.search")
+    if not installed:
+        expect("mcp", output_of("mcp"), "")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        database = f"postgresql://127.0.0.1:{deaf.getsockname()[1]}/walkon"
+        expect("postgres", output_of("keys", "list", database=database), "PostgreSQL cannot be reached")
+
+
 def main() -> None:
+    # It would put the checkout in place of what is installed.
+    os.environ.pop("PYTHONPATH", None)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         call(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, cwd=CHECKOUT)
         call(sys.executable, "-m", "venv", scratch / "env", cwd=scratch)
         pip, walkon = scratch / "env/bin/pip", scratch / "env/bin/walkon"
-        call(
-            pip,
-            "install",
-            "--constraint",
-            CHECKOUT / "constraints.txt",
-            next(scratch.glob("*.whl")),
-            cwd=scratch,
-        )
+        install = (pip, "install", "--constraint", CHECKOUT / "constraints.txt")
+        call(*install, next(scratch.glob("*.whl")), cwd=scratch)
         try_commands(walkon, scratch / "from-wheel")
-        print("From a wheel: init, chat, run and console work.")
-        call(pip, "install", "--force-reinstall", "--no-deps", f"git+{CHECKOUT.as_uri()}", cwd=scratch)
+        try_extras(walkon, scratch / "no-extra", installed=False)
+        print("From a wheel: init, chat, run and console work, and each missing extra is named.")
+        call(pip, "uninstall", "--yes", "walkon", cwd=scratch)
+        call(*install, f"walkon[all] @ git+{CHECKOUT.as_uri()}", cwd=scratch)
         try_commands(walkon, scratch / "from-git")
-        print("From a git URL: init, chat, run and console work.")
+        try_extras(walkon, scratch / "all-extras", installed=True)
+        print("From a git URL: init, chat, run, console and every extra work.")
 
 
 if __name__ == "__main__":
