@@ -3,15 +3,18 @@
 import time
 
 import discord
+from async_lru import alru_cache
 
 from adapters.discord.client import Client
 from adapters.discord.errors import is_snowflake, snowflake, translated
 from adapters.discord.inbound import to_member, to_place
 from adapters.locks import Locks
 from bots.chat.inbound import Member, Place
+from bots.chat.platform import CanRead
 
 _ROLES_LAST = 15.0
 """Seconds for which a server's roles are reused: a burst of DMs asks once, and a change soon shows."""
+_KNOWN_THREADS = 10_000
 
 
 class Directory:
@@ -21,6 +24,8 @@ class Directory:
         self._client = client
         self._guilds: dict[str, tuple[float, discord.Guild]] = {}
         self._locks = Locks()
+        # A thread never changes from public to private, or back.
+        self._is_public = alru_cache(maxsize=_KNOWN_THREADS)(self._load_is_public)
 
     async def workspaces(self) -> dict[str, str]:
         async with translated("list the bot's servers"):
@@ -69,6 +74,26 @@ class Directory:
             except (discord.NotFound, discord.Forbidden, discord.InvalidData):
                 return False
 
+    async def access_of(self, workspace: str, member: Member) -> CanRead:
+        async with translated("check which channels a member can read"):
+            guild = await self.guild(workspace, fresh=True)
+            try:
+                who = await guild.fetch_member(snowflake(member.id))
+                readable = {
+                    str(each.id) for each in await guild.fetch_channels() if _reads(each.permissions_for(who))
+                }
+            except (discord.NotFound, discord.Forbidden):
+                readable = set()
+
+        async def can_read(place: Place) -> bool:
+            if place.channel not in readable:
+                return False
+            return (
+                not place.thread or await self._is_public(place.thread) or await self.can_read(place, member)
+            )
+
+        return can_read
+
     async def locate(self, workspace: str, id: str) -> tuple[discord.abc.GuildChannel, discord.Thread | None]:
         """A channel, or a thread and the parent whose permissions it shares."""
         guild = await self.guild(workspace, fresh=True)
@@ -82,8 +107,20 @@ class Directory:
     async def _can_read(self, place: Place, member: int) -> bool:
         channel, thread = await self.locate(place.workspace, place.thread or place.channel)
         rights = channel.permissions_for(await channel.guild.fetch_member(member))
-        if not (rights.view_channel and rights.read_message_history):
+        if not _reads(rights):
             return False
         if thread and thread.is_private() and not rights.manage_threads:
             await self._client.http.get_thread_member(thread.id, member)  # Not found, unless they are in it.
         return True
+
+    async def _load_is_public(self, thread: str) -> bool:
+        async with translated("look up a thread"):
+            try:
+                found = await self._client.fetch_channel(snowflake(thread))
+            except (discord.NotFound, discord.Forbidden, discord.InvalidData):
+                return False
+        return isinstance(found, discord.Thread) and not found.is_private()
+
+
+def _reads(rights: discord.Permissions) -> bool:
+    return rights.view_channel and rights.read_message_history

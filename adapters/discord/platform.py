@@ -23,7 +23,7 @@ from adapters.discord.threads import Threads
 from adapters.mentions import ids_in
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
-from bots.chat.platform import Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
+from bots.chat.platform import CanRead, Capabilities, Envelope, Finding, Named, PlatformError, Refused, Sent
 from bots.chat.threads import Thread
 from bots.util.proxies import proxy_for
 from bots.wording.lines import PlatformLines
@@ -178,6 +178,9 @@ class DiscordPlatform:
 
     async def can_read(self, place: Place, member: Member) -> bool:
         return await self._directory.can_read(place, member)
+
+    async def access_of(self, workspace: str, member: Member) -> CanRead:
+        return await self._directory.access_of(workspace, member)
 
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         return await diagnosis.check_channel(self.client, self._directory, place)

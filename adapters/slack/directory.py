@@ -10,7 +10,7 @@ from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.errors import RateLimited, Rejected
 from bots.chat.inbound import Member, Place
-from bots.chat.platform import PlatformError, Refused
+from bots.chat.platform import CanRead, PlatformError, Refused
 
 PLATFORM = "slack"
 _LISTING_SECONDS = 5
@@ -108,16 +108,29 @@ class Directory:
 
     async def can_read(self, channel_id: str, member: Member) -> bool:
         try:
-            channel = await self.channel(channel_id, fresh=True)
-            if channel.get("is_im"):
-                return bool(channel.get("user") == member.id)
-            if not (channel.get("is_private") or member.is_guest or member.is_outsider):
-                return True
-            return member.id in await self._api.read_all(
-                "conversations.members", "members", channel=channel_id
-            )
+            return await self._lets_in(await self.channel(channel_id, fresh=True), member)
         except Refused:
             return False
+
+    async def access_of(self, member: Member) -> CanRead:
+        listed = await self._load_listing(self._team.id)
+
+        async def can_read(place: Place) -> bool:
+            with suppress(Refused):
+                if channel := listed.get(place.channel):
+                    return await self._lets_in(channel, member)
+            return await self.can_read(place.channel, member)
+
+        return can_read
+
+    async def _lets_in(self, channel: Json, member: Member) -> bool:
+        if channel.get("is_im"):
+            return bool(channel.get("user") == member.id)
+        if not (channel.get("is_private") or member.is_guest or member.is_outsider):
+            return True
+        return member.id in await self._api.read_all(
+            "conversations.members", "members", channel=channel["id"]
+        )
 
     async def name(self, reference: str) -> str:
         """Of `@U1` or `#C1`; empty if it cannot be had."""

@@ -17,6 +17,7 @@ from adapters.slack.workspace import Workspace
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
 from bots.chat.platform import (
+    CanRead,
     Capabilities,
     Envelope,
     Finding,
@@ -159,6 +160,9 @@ class SlackPlatform:
 
     async def can_read(self, place: Place, member: Member) -> bool:
         return await self._in(place.workspace).directory.can_read(place.channel, member)
+
+    async def access_of(self, workspace: str, member: Member) -> CanRead:
+        return await self._in(workspace).directory.access_of(member)
 
     async def check_channel(self, place: Place) -> Sequence[Finding]:
         return [await diagnosis.check_channel(self._in(place.workspace), place.channel)]

@@ -99,7 +99,10 @@ class Actor:
         place = Place(
             platform=self.place.platform, workspace=self.workspace.id, channel=channel, thread=thread
         )
-        return self.is_operator or await self.platform.can_read(place, self.member)
+        return self.is_operator or await self._platform_lets_read(place)
+
+    async def _platform_lets_read(self, place: Place) -> bool:
+        return await self.platform.can_read(place, self.member)
 
     async def may_follow(self, trace: StoredTrace) -> bool:
         # A thread under the message itself is as open as its channel, and may never have been opened.
@@ -118,6 +121,8 @@ class Actor:
                 return False
         for names in limits.channels:
             channels = (self.workspace.pins.get(name.lower(), name) for name in names)
-            if not any([await self.can_read(channel) for channel in channels if not channel.startswith("#")]):
+            # A limit to `api` is meant as #api, and not as the stand-in that every admin reads.
+            real = (each for each in channels if not (each.startswith("#") or each in PROGRAM_CHANNELS))
+            if not any([await self.can_read(channel) for channel in real]):
                 return False
         return True

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.chat.inbound import Member, Place
+from bots.chat.platform import CanRead, KnowsAccess
 from bots.chat.unconnected import Unconnected
 from bots.runtime.core import Core
 from bots.runtime.workspace import is_served
@@ -22,16 +23,27 @@ LINK_PATH = "/sign-in/"
 OPERATOR = Member(id="operator", name="Operator")
 
 
+@dataclass
+class _Known:
+    """What the platform has said during one request."""
+
+    access: CanRead | None = None
+    readable: dict[Place, bool] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Viewer(Actor):
-    """An actor in the console, for one request. A page asks about the same few channels many times."""
+    """An actor in the console, for one request. A page asks about every channel, and about some often."""
 
-    _readable: dict[tuple[str, str | None], bool] = field(default_factory=dict)
+    _known: _Known = field(default_factory=_Known)
 
-    async def can_read(self, channel: str, thread: str | None = None) -> bool:
-        if (channel, thread) not in self._readable:
-            self._readable[channel, thread] = await super().can_read(channel, thread)
-        return self._readable[channel, thread]
+    async def _platform_lets_read(self, place: Place) -> bool:
+        known, platform = self._known, self.platform
+        if known.access is None and isinstance(platform, KnowsAccess):
+            known.access = await platform.access_of(self.workspace.id, self.member)
+        if place not in known.readable:
+            known.readable[place] = await (known.access or super()._platform_lets_read)(place)
+        return known.readable[place]
 
 
 async def link_for(actor: Actor) -> str:

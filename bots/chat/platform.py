@@ -1,9 +1,9 @@
 """What the core needs from a platform. All of it works by REST, so that any process can deliver."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from bots.chat.inbound import Attachment, Member, Message, Place
 from bots.chat.outbound import Post
@@ -147,3 +147,14 @@ class Platform(Protocol):
 
     def ids_in(self, typed: str) -> Sequence[Named]:
         """Each mention or word of what an admin typed, with what it may name here."""
+
+
+CanRead = Callable[[Place], Awaitable[bool]]
+
+
+@runtime_checkable
+class KnowsAccess(Protocol):
+    """A platform that can tell in a few requests what a member reads, however many channels there are."""
+
+    async def access_of(self, workspace: str, member: Member) -> CanRead:
+        """`can_read` for that member, as things stand now. It is not for keeping."""

@@ -80,7 +80,11 @@ async def test_who_can_read_follows_overwrites_private_threads_and_dms(
     bo = discord.add_member(guild, "Bo", roles=[staff])
 
     async def readers(place):
-        return [p.name for p in (ana, bo) if await platform.can_read(place, Member(id=p.id))]
+        names = [p.name for p in (ana, bo) if await platform.can_read(place, Member(id=p.id))]
+        for p in () if place.is_direct else (ana, bo):
+            can_read = await platform.access_of(guild.id, Member(id=p.id))
+            assert await can_read(place) == (p.name in names)
+        return names
 
     assert await readers(place) == ["Ana", "Bo"]
     assert await readers(replace(place, thread=ana.open_private_thread(channel, "P", discord.bot).id)) == [

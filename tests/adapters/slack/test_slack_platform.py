@@ -120,6 +120,8 @@ async def test_who_can_read_where(slack, platform, ann, channel):
         (Member(id=bob.id), [True, True, False, True]),
     ]:
         assert [await platform.can_read(place, member) for place in places] == expected
+        can_read = await platform.access_of(places[0].workspace, member)
+        assert [await can_read(place) for place in places] == expected
     assert [place.channel_name for place in await platform.channels(slack.workspace.id)] == [
         "it-help",
         "board",
