@@ -52,6 +52,12 @@ async def of(connection: Connection, workspace: str) -> list[FaqEntry]:
     return [FaqEntry(**row) for row in rows.mappings()]
 
 
+async def get(connection: Connection, workspace: str, id: int) -> FaqEntry | None:
+    query = select(faq).where(faq.c.workspace == workspace, faq.c.id == id)
+    row = (await connection.execute(query)).mappings().first()
+    return FaqEntry(**row) if row else None
+
+
 async def save(connection: Connection, entry: FaqEntry) -> int | None:
     """Adds an entry that has no id yet. Returns its id, or None if it has been removed meanwhile."""
     row = {name: value for name, value in vars(entry).items() if name != "id"}

@@ -45,6 +45,10 @@ class Draft:
     suggested: tuple[int, ...] = ()
     """The stored messages of staff that it was made from. It can be approved only while they all wait."""
 
+    def based_on(self, saved_at: float) -> "Draft":
+        """As an edit of the version that was saved at that time."""
+        return replace(self, draft=replace(self.draft, at=saved_at))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Approved:
@@ -76,6 +80,7 @@ async def remove(actor: Actor, entry: FaqEntry) -> None:
 async def approve(
     actor: Actor, draft: Draft, *, question: str, answer: str, persona: Persona, expires_at: float | None
 ) -> Approved:
+    """Raises AnswerChanged if the draft is an edit, and another has been saved since it was opened."""
     actor.require_staff()
     before, question, answer = draft.draft, actor.masked(question.strip()), actor.masked(answer.strip())
     if len(question) > QUESTION_LENGTH:
@@ -98,6 +103,9 @@ async def approve(
     rival = next((each for each in alike if each.id != entry.id and not each.expired(actor.now)), None)
     closed = await _gaps_closed_by(actor, entry, draft)
     async with actor.core.directory.change(actor.workspace.id) as connection:
+        theirs = await faq.get(connection, entry.workspace, entry.id) if entry.id else None
+        if theirs and theirs.at != before.at and _as_typed(theirs) != _as_typed(entry):
+            raise errors.AnswerChanged(entry.id, theirs)
         number = await faq.save(connection, entry)
         if number is None:
             raise errors.AnswerRemoved(entry.id or 0)
@@ -111,6 +119,10 @@ async def approve(
         offer = await offer_answer(actor, connection, replace(entry, id=number), waiting)
         await actor.record(connection, f"{'edited' if entry.id else 'approved'} FAQ answer {number}")
     return Approved(number=number, entry=entry, gaps_closed=len(closed), rival=rival, offer=offer)
+
+
+def _as_typed(entry: FaqEntry) -> tuple[object, ...]:
+    return entry.question, entry.answer, entry.persona, entry.expires_at
 
 
 def _has_had(gap: StoredTrace, draft: Draft, answer: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from personas.faults import Fault
+from storage.faq import FaqEntry
 
 if TYPE_CHECKING:
     from bots.admin.preview import Tested
@@ -256,6 +257,8 @@ class AnswerChanged(AdminError):
     """Someone else saved it while it was being edited."""
 
     number: int
+    theirs: FaqEntry = field(repr=False)
+    """Approve a draft that is `based_on` its time to replace it."""
 
 
 @dataclass

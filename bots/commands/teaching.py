@@ -10,30 +10,32 @@ from bots.chat.inbound import Message
 from bots.chat.outbound import Button, Field, Form, Post
 from bots.chat.platform import PlatformError
 from bots.commands.actions import FormAction, Rights, ShortcutAction, Values
-from bots.commands.call import FIELD_LENGTH, Call
+from bots.commands.call import FIELD_LENGTH, Call, opener, worded
 from bots.commands.expiry import expiry
 from bots.conversation.buttons import SettleOffer
 from bots.knowledge.limits import Limits
-from bots.text.formatting import count, duration, fill, moment, paragraphs, plain
+from bots.text.formatting import count, duration, fenced, fill, moment, paragraphs, plain
 from bots.util import codec
 from storage.buttons import StoredButton
 
 
-def answer_form(call: Call, opened: Draft) -> Form:
+def answer_form(call: Call, opened: Draft, typed: Values | None = None) -> Form:
     draft = opened.draft
+    expires = moment(draft.expires_at) if draft.expires_at else ""
+    saved = {"question": draft.question, "answer": draft.answer, "persona": draft.persona, "expires": expires}
+    values = {name: call.masked(text) for name, text in typed.items()} if typed else saved
 
     def fitted(name: str, text: str, length: int) -> Field:
         label = name.capitalize() + (call.words.teach_cut_off if len(text) > length else "")
         return Field(name=name, label=label, kind="paragraph", value=text[:length])
 
-    expires = moment(draft.expires_at) if draft.expires_at else ""
     return call.form(
         "teach",
         call.words.teach_form_title,
-        fitted("question", draft.question, QUESTION_LENGTH),
-        fitted("answer", draft.answer, FIELD_LENGTH),
-        Field(name="persona", label=call.words.teach_persona_label, value=draft.persona),
-        Field(name="expires", label=call.words.teach_expiry_label, value=expires, required=False),
+        fitted("question", values["question"], QUESTION_LENGTH),
+        fitted("answer", values["answer"], FIELD_LENGTH),
+        Field(name="persona", label=call.words.teach_persona_label, value=values["persona"]),
+        Field(name="expires", label=call.words.teach_expiry_label, value=values["expires"], required=False),
         data={"lesson": codec.dump(opened)},
         message=opened.message,
         channel=opened.channel,
@@ -52,14 +54,18 @@ async def _teach(call: Call, target: Message) -> Form:
 
 
 async def _approve(call: Call, row: StoredButton, values: Values) -> Post | str:
-    approved = await answers.approve(
-        call,
-        codec.load(Draft, row.data["lesson"]),
-        question=values["question"],
-        answer=values["answer"],
-        persona=call.persona(values["persona"]),
-        expires_at=expiry(values["expires"], call.now, call.words),
-    )
+    draft = codec.load(Draft, row.data["lesson"])
+    try:
+        approved = await answers.approve(
+            call,
+            draft,
+            question=values["question"],
+            answer=values["answer"],
+            persona=call.persona(values["persona"]),
+            expires_at=expiry(values["expires"], call.now, call.words),
+        )
+    except errors.AnswerChanged as changed:
+        return await _conflict(call, draft, values, changed)
     entry, number, closed = approved.entry, approved.number, approved.gaps_closed
     limits = codec.load(Limits, entry.limits or {})
     said = [
@@ -97,6 +103,16 @@ async def _approve(call: Call, row: StoredButton, values: Values) -> Post | str:
         return " ".join(said)
     question = fill(call.words.offer_after_approval, threads=count(offer.threads, "thread"))
     return Post(text=paragraphs(" ".join(said), question), buttons=offer_buttons(call, offer))
+
+
+async def _conflict(call: Call, draft: Draft, typed: Values, changed: errors.AnswerChanged) -> Post:
+    """They have now seen the other's text, so their next try may replace it."""
+    theirs, said = changed.theirs, worded(changed, call.workspace.snapshot.phrasebook)
+    if await answers.may_see(call, theirs):
+        shown = fenced(paragraphs(theirs.question, theirs.answer))
+        said = paragraphs(f"{said} {call.words.answer_conflict}", shown)
+        draft = draft.based_on(theirs.at)
+    return Post(text=said, buttons=(opener(answer_form(call, draft, typed), call.words.form_back_label),))
 
 
 def offer_buttons(call: Call, offer: Offer) -> tuple[Button, ...]:

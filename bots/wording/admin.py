@@ -24,6 +24,7 @@ class AdminLines:
     answer_changed: str = (
         "Someone else changed answer {number} while you were editing it, so yours was not saved."
     )
+    answer_conflict: str = "Theirs is below. Go back and send yours again to replace it."
     not_a_channel: str = "Use that command in the channel that it is for."
     cannot_answer_there: str = "I could not answer in {channel}, so nothing has changed.\n\n{faults}"
     trial_needs_staff: str = (

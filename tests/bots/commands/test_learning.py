@@ -97,6 +97,19 @@ async def test_an_answer_keeps_the_limits_of_its_documents(start_bot):
     assert b"Zebulon" not in (await bot.command("/walkon-admin faq export"))[0].files[0].content
 
 
+async def test_two_people_editing_one_answer_lose_nothing(bot):
+    await teach(bot, UNKNOWN, DESKS)
+    mine, theirs = [await bot.command("/walkon-admin faq edit 1") for _ in range(2)]
+    await submit(bot, theirs, answer="Ask Fay.")
+
+    refused = await submit(bot, mine, answer="Ask Gil.")
+
+    assert "Ask Fay." in text_of(refused)
+    assert (await bot.ask(UNKNOWN)).text == "Ask Fay."
+    await submit(bot, await press(bot, refused, refused[0].buttons[0].label))
+    assert (await bot.ask(UNKNOWN)).text == "Ask Gil."
+
+
 async def test_answers_are_listed_edited_exported_and_removed(bot):
     await teach(bot, UNKNOWN, DESKS)
     await submit(bot, await bot.command("/walkon-admin faq edit 1"), answer="Ask Fay.")

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from bots.admin import answers, coming_back, errors, exchanges, reviews
 from bots.admin.answers import Draft
+from bots.chat.platform import PlatformError
 from bots.commands.call import Declined
 from bots.commands.expiry import expiry
 from bots.knowledge.faq import limits_of
@@ -102,7 +103,7 @@ async def _approve(visit: Visit) -> web.Response:
     viewer, values = visit.viewer, {name: visit.typed(name) for name in _FIELDS}
     try:
         draft = await _draft(visit)
-    except (errors.NoSuchAnswer, errors.SuggestionGone) as gone:
+    except (errors.NoSuchAnswer, errors.NoRecord, errors.SuggestionGone) as gone:
         return await _show(
             visit,
             answers.blank(viewer),
@@ -110,12 +111,11 @@ async def _approve(visit: Visit) -> web.Response:
             f"{visit.worded(gone)} Your text is kept below.",
             is_gone=True,
         )
-    entry = draft.draft
+    # A form that comes back with a fault must stay based on the version that it was opened with.
+    draft = draft.based_on(_time(visit.typed("based_on")))
     try:
         if not (values["question"].strip() and values["answer"].strip()):
             raise Declined("Fill in both the question and the answer.")
-        if entry.id and visit.typed("based_on") != repr(entry.at):
-            raise errors.AnswerChanged(entry.id)
         approved = await answers.approve(
             viewer,
             draft,
@@ -126,12 +126,13 @@ async def _approve(visit: Visit) -> web.Response:
                 values["expires"], viewer.now, viewer.workspace.snapshot.phrasebook.admin_lines
             ),
         )
+    except errors.AnswerChanged as changed:
+        return await _show(visit, changed.theirs, values, visit.worded(changed), is_rival=True)
     except REFUSALS as refusal:
-        is_rival = isinstance(refusal, errors.AnswerChanged)
-        return await _show(visit, entry, values, visit.worded(refusal), is_rival=is_rival)
-    for id in numbers(visit.asked("turns"))[:1]:
-        if (await exchanges.turn_of(viewer, id)).review:
-            await reviews.dismiss(viewer, id)
+        return await _show(visit, draft.draft, values, visit.worded(refusal))
+    for turn in await exchanges.turns_of(viewer, numbers(visit.asked("turns"))[:1]):
+        if turn.review:
+            await reviews.dismiss(viewer, turn.id)
     said = f"Answer {approved.number} is in use."
     if approved.rival:
         said += f" Answer {approved.rival.id} is for much the same question."
@@ -139,11 +140,18 @@ async def _approve(visit: Visit) -> web.Response:
         said += f" It closes {count(approved.gaps_closed, 'gap')}."
     try:
         await coming_back.offer(viewer, approved.offer)
-    except errors.OfferGone:
+    except (errors.OfferGone, PlatformError):  # It is approved, whatever becomes of the offer.
         return visit.redirect(
             visit.url("inbox", "gaps") if approved.gaps_closed else visit.url("answers"), said
         )
     return visit.redirect(visit.url("inbox", "offers"), f"{said} You can tell those who asked.")
+
+
+def _time(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise web.HTTPBadRequest from None
 
 
 async def _remove(visit: Visit) -> web.Response:
