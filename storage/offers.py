@@ -3,9 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Boolean, Column, ColumnElement, Float, String, Table, delete, select, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    String,
+    Table,
+    delete,
+    exists,
+    select,
+    update,
+)
 
 from storage.tables import Connection, Json, RowId, metadata, upsert
+from storage.traces import traces
 
 offers = Table(
     "offers",
@@ -49,8 +62,10 @@ async def put(connection: Connection, offer: StoredOffer) -> None:
 
 
 async def waiting(connection: Connection, workspace: str, limit: int) -> list[StoredOffer]:
-    """The newest first."""
-    query = select(offers).where(offers.c.workspace == workspace, ~offers.c.settled)
+    """The newest first. A quotation is on offer only while its question is a gap."""
+    same = (traces.c[name] == offers.c[name] for name in ("workspace", "channel", "message"))
+    is_wanted = offers.c.answer.is_not(None) | exists().where(*same, traces.c.gap)
+    query = select(offers).where(offers.c.workspace == workspace, ~offers.c.settled, is_wanted)
     rows = await connection.execute(query.order_by(offers.c.at.desc(), offers.c.message).limit(limit))
     return [StoredOffer(**row) for row in rows.mappings()]
 

@@ -19,6 +19,7 @@ from bots.turn.stages.coming_back import quoted_passages
 from bots.util import codec
 from storage import offers as stored_offers
 from storage import staff_answers, traces
+from storage.faq import FaqEntry
 from storage.offers import StoredOffer
 from storage.staff_answers import StaffAnswer
 from storage.traces import StoredTrace
@@ -96,6 +97,20 @@ async def offers(
     await search_for_gaps(actor, patience)
     found = [_offer(threads) for threads in await _threads(actor)]
     return found[:most], len(found)
+
+
+async def may_stand(actor: Actor, row: StoredOffer) -> bool:
+    """For counting offers without listing them: its text is still there, and the bot still answers there."""
+    workspace = actor.workspace
+    if not workspace.listens(replace(actor.place, channel=row.channel)):
+        return False
+    if row.quotation is None:
+        return await _entry_of(actor, row) is not None
+    back, shelf = codec.load(ComeBack, row.quotation), workspace.snapshot.library.shelf
+    return all(
+        any(each.digest == digest for each in shelf.passages_of(back.speaker, workspace.id, document))
+        for document, digest in back.passages
+    )
 
 
 async def offer(actor: Actor, id: str) -> Offer:
@@ -218,11 +233,14 @@ async def _threads_of(actor: Actor, id: str) -> list[_Thread]:
     raise errors.OfferGone
 
 
-async def _approved(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thread | None:
+async def _entry_of(actor: Actor, row: StoredOffer) -> FaqEntry | None:
     entry = next((each for each in actor.workspace.faq.entries if each.id == row.answer), None)
-    if entry is None or entry.expired(actor.now) or not await may_see(actor, entry):
-        return None
-    if not replace(limits_of(entry), roles=()).allows(await reader_of(actor, asked)):
+    return entry if entry and not entry.expired(actor.now) and await may_see(actor, entry) else None
+
+
+async def _approved(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thread | None:
+    entry = await _entry_of(actor, row)
+    if entry is None or not replace(limits_of(entry), roles=()).allows(await reader_of(actor, asked)):
         return None
     back = ComeBack(speaker=entry.persona, text=entry.answer, answer=entry.id)
     return _Thread(row=row, asked=asked, back=back)
@@ -230,7 +248,7 @@ async def _approved(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thre
 
 async def _quoted(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thread | None:
     back, shelf = codec.load(ComeBack, row.quotation or {}), actor.workspace.snapshot.library.shelf
-    passages = quoted_passages(shelf, back, await reader_of(actor, asked)) if asked.gap else ()
+    passages = quoted_passages(shelf, back, await reader_of(actor, asked))
     if not passages or not all(
         [await actor.is_within(shelf.limits(back.speaker, each)) for each in passages]
     ):

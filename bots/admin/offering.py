@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from bots.admin.actor import Actor
 from bots.admin.backlog import GAPS_READ
-from bots.chat.inbound import Member, Place
+from bots.chat.inbound import PROGRAM_CHANNELS, Member, Place
 from bots.conversation.buttons import ComeBack
 from bots.conversation.trace import Retrieve, Scored, Step
 from bots.knowledge.limits import Reader
@@ -132,9 +132,10 @@ def _was_found(passage: Passage, found: Iterable[Scored]) -> bool:
 
 
 def _has_a_thread(actor: Actor, asked: StoredTrace) -> bool:
-    """A script has had its reply, and a scene has moved on."""
-    conversation = asked.conversation or SCENE
-    return actor.workspace.stored.platform != LOCAL and not conversation.endswith(SCENE)
+    """A script or another program has had its reply, and a scene has moved on."""
+    if actor.workspace.stored.platform == LOCAL or asked.channel in PROGRAM_CHANNELS:
+        return False
+    return not (asked.conversation or SCENE).endswith(SCENE)
 
 
 def _row(asked: StoredTrace, key: str) -> StoredOffer:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from bots.admin import errors, exchanges
+from bots.admin import coming_back, errors, exchanges
 from bots.admin.actor import Actor
 from bots.admin.exchanges import Exchange
 from bots.admission.admit import store
@@ -39,7 +39,8 @@ async def waiting(actor: Actor) -> Counter[str]:
         ("suggestions", channel)
         for channel, *_ in {(each.channel, each.asked, each.writer) for each in answers}
     )
-    found.update(("offers", channel) for channel, _ in {(each.channel, each.message) for each in offered})
+    standing = {(each.channel, each.message) for each in offered if await coming_back.may_stand(actor, each)}
+    found.update(("offers", channel) for channel, _ in standing)
     for (kind, channel), number in found.items():
         counts[kind] += number if await actor.can_read(channel) else 0
     return counts

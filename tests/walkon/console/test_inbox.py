@@ -1,3 +1,6 @@
+from sqlalchemy import update
+
+from storage import offers, traces
 from tests.console import GAP, STAFF, VPN, office
 from tests.harness import member
 
@@ -7,9 +10,9 @@ async def test_teaching_a_gap_offers_to_come_back_and_one_click_posts_once(conso
     asked = await bot.ask(GAP)
     form = await admin.follow(await admin.open("/inbox"), "Teach")
 
-    offers = await admin.press(form, "Approve", answer="At the print shop.")
-    await admin.press(offers, "Reply in 1 thread")
-    again = await admin.press(offers, "Reply in 1 thread")
+    offered = await admin.press(form, "Approve", answer="At the print shop.")
+    await admin.press(offered, "Reply in 1 thread")
+    again = await admin.press(offered, "Reply in 1 thread")
 
     (post,) = await console.posted()
     assert "At the print shop." in post.text
@@ -81,3 +84,44 @@ async def test_a_withheld_reply_is_shown_with_its_cause_and_dismissed(start_cons
 
     assert "Install the Globex client." in page.text
     assert "Nothing was withheld" in (await admin.press(page, "Dismiss")).text
+
+
+def offers_counted(page):
+    return page.find("a", "Come back").select_one(".tally")
+
+
+async def test_a_programs_gap_gets_no_offer(bot, admin):
+    await bot.say(GAP)
+    async with bot.core.database.write() as connection:
+        await connection.execute(update(traces.traces).values(channel="api"))
+
+    await admin.press(await admin.follow(await admin.open("/inbox/gaps"), "Teach"), "Approve", answer="Ask.")
+
+    async with bot.core.database.read() as connection:
+        assert await offers.waiting(connection, "W1", 10) == []
+
+
+async def test_an_offer_is_not_counted_once_its_answer_is_removed(bot, admin):
+    await bot.say(GAP)
+    form = await admin.follow(await admin.open("/inbox/gaps"), "Teach")
+    assert offers_counted(await admin.press(form, "Approve", answer="At the print shop."))
+
+    await admin.press(await admin.open("/answers/1"), "Remove")
+
+    assert not offers_counted(await admin.open("/inbox/offers"))
+
+
+async def test_an_offer_is_not_counted_without_its_gap_or_its_document(bot, admin):
+    await bot.say(GAP)
+    page = bot.path / "knowledge/cards.md"
+    page.write_text("# Printing\n\n## Ordering business cards\n\nOrder business cards at the print shop.\n")
+    await bot.core.reload()
+    assert offers_counted(await admin.open("/inbox/offers"))
+
+    dismissed = await admin.press(await admin.open("/inbox/gaps"), "Dismiss")
+    assert not offers_counted(dismissed)
+    assert offers_counted(await admin.press(dismissed, "Undo"))
+    page.unlink()
+    await bot.core.reload()
+
+    assert not offers_counted(await admin.open("/inbox/offers"))
