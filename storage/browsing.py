@@ -26,6 +26,8 @@ class Filter:
     vote: Literal["up", "down", ""] = ""
     since: float | None = None
     until: float | None = None
+    not_in_channels: Sequence[str] = ()
+    not_in_conversations: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,10 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         if value := getattr(wanted, name):
             # As an expression, or the database may prefer the channel's index, which holds all its chatter.
             conditions.append(traces.c[name].concat("") == value)
+    if wanted.not_in_channels:
+        conditions.append(traces.c.channel.not_in(wanted.not_in_channels))
+    if wanted.not_in_conversations:
+        conditions.append(traces.c.conversation.not_in(wanted.not_in_conversations))
     if wanted.vote:
         about = (votes.c[name] == traces.c[name] for name in ("workspace", "channel", "message"))
         conditions.append(exists().where(*about, votes.c.helpful == (wanted.vote == "up")))

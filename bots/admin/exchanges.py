@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -9,6 +10,7 @@ from typing import TypeVar
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.chat.outbound import Source
+from bots.chat.platform import PlatformError
 from bots.conversation.trace import Cite, Step
 from bots.knowledge.limits import Limits
 from bots.text.languages import ENGLISH, FUNCTION_WORDS
@@ -68,13 +70,30 @@ class Popular:
 async def find(
     actor: Actor, wanted: Filter, *, before: Position | None, most: int, among: int
 ) -> tuple[list[Exchange], Position | None]:
-    """The newest first, and where to go on looking. There may be more although it found none."""
+    """The newest first, and where to go on looking. There may be more although it found none.
+
+    What is closed to the actor is left out of the search itself: a short page, or the place where it ends,
+    would tell them that a word was said there.
+    """
     actor.require_staff()
-    async with actor.core.database.read() as connection:
-        stretch = await browsing.find(
-            connection, actor.workspace.id, wanted, before=before, most=most, among=among
+    while True:
+        async with actor.core.database.read() as connection:
+            stretch = await browsing.find(
+                connection, actor.workspace.id, wanted, before=before, most=most + 1, among=among
+            )
+        shown = {each.id for each in await followable(actor, stretch.found)}
+        if not (closed := [each for each in stretch.found if each.id not in shown]):
+            break
+        channels = {each.channel for each in closed if not await actor.can_read(each.channel)}
+        conversations = {each.conversation or "" for each in closed if each.channel not in channels}
+        wanted = replace(
+            wanted,
+            not_in_channels=(*wanted.not_in_channels, *channels),
+            not_in_conversations=(*wanted.not_in_conversations, *conversations),
         )
-    return await with_texts(actor, await followable(actor, stretch.found)), stretch.goes_on
+    found = stretch.found[:most]
+    goes_on = (found[-1].at, found[-1].id) if len(stretch.found) > most else stretch.goes_on
+    return await with_texts(actor, found), goes_on
 
 
 async def turn_of(actor: Actor, trace_id: int) -> StoredTrace:
@@ -137,10 +156,10 @@ async def channels_in_use(actor: Actor) -> dict[str, str]:
         spoken_in = await browsing.channels_with_turns(connection, workspace.id, LATEST)
     names = {channel: channel for channel in (*spoken_in, *workspace.bindings)}
     names |= {channel: name.removeprefix("#") for name, channel in workspace.pins.items()}
-    names |= {
-        each.channel: each.channel_name or each.channel
-        for each in await actor.platform.channels(workspace.id)
-    }
+    # What is stored stays readable for the operator when the platform is down, or has shut the bot out.
+    with suppress(PlatformError):
+        listed = await actor.platform.channels(workspace.id)
+        names |= {each.channel: each.channel_name or each.channel for each in listed}
     by_name = sorted(names.items(), key=lambda pair: pair[1])
     return {channel: name for channel, name in by_name if await actor.can_read(channel)}
 
