@@ -58,6 +58,12 @@ async def forgotten_until(connection: Connection, workspace: str, members: Itera
     return {row.member: row.at for row in await connection.execute(query)}
 
 
+async def anyone_forgotten_since(connection: Connection, workspace: str, since: float) -> bool:
+    """For what is held in memory, and may quote anyone."""
+    later = exists().where(forgotten.c.workspace == workspace, forgotten.c.at >= since)
+    return bool(await connection.scalar(select(later)))
+
+
 async def erase_message(connection: Connection, key: MessageKey) -> None:
     """A member's message goes with the replies to it; one of ours goes alone."""
     await solved_threads.erase_message(connection, key)

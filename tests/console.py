@@ -11,6 +11,7 @@ from yarl import URL
 from bots.admin import signing_in
 from bots.chat.inbound import Member
 from storage import inbox
+from tests.bots.commands.using import press
 from tests.harness import ADMIN, LEAVE_PAGE, helpdesk
 from walkon.web.server import web_server
 
@@ -155,3 +156,19 @@ class Console:
                 await self.bot.queue.submit(ticket)
 
         return await self.bot.posts_after(submit())
+
+
+async def everything_shown(browser, workspace="W1"):
+    """The text of each page that links lead to."""
+    home, pages = f"/w/{workspace}", {}
+    waiting = {home, f"{home}/conversations?q=e", *(f"{home}/conversations/{id}" for id in range(9))}
+    while waiting:
+        pages[address] = await browser.request("GET", address := waiting.pop())
+        links = {each["href"].partition("#")[0] for each in pages[address].soup.select(f"a[href^='{home}']")}
+        waiting |= links - pages.keys()
+    assert [address for address, page in pages.items() if page.status >= 500] == []
+    return " ".join(page.html for page in pages.values())
+
+
+async def forget(bot, who):
+    await press(bot, await bot.command("/walkon forget-me", by=who), "Forget me", by=who)

@@ -41,7 +41,7 @@ class Version:
     """A persona as it once was saved, or as its file has it."""
 
     id: int
-    """For `restore`. FILE for the folder's."""
+    """For `text_of`. FILE for the folder's."""
     text: str
     author: str = ""
     """A member's id. Empty for the file."""
@@ -114,19 +114,12 @@ async def versions(actor: Actor, persona: Persona) -> list[Version]:
     return [*saved, Version(id=FILE, text=filed)] if filed else saved
 
 
-async def restore(
-    actor: Actor,
-    persona: Persona,
-    version_id: int,
-    *,
-    based_on: str | None = None,
-    despite_tests: bool = False,
-) -> Saved:
-    """Saves that version as a new edit, so that those after it are kept."""
-    wanted = next((each for each in await versions(actor, persona) if each.id == version_id), None)
-    if wanted is None:
-        raise errors.NoSuchVersion
-    return await save(actor, persona.id, wanted.text, based_on=based_on, despite_tests=despite_tests)
+async def text_of(actor: Actor, persona: Persona, version_id: int) -> str:
+    """To restore a version, save this as a new edit: those after it are then kept."""
+    for each in await versions(actor, persona):
+        if each.id == version_id:
+            return each.text
+    raise errors.NoSuchVersion
 
 
 async def withdraw(actor: Actor, persona: Persona, *, only_last: bool) -> Withdrawn:

@@ -9,18 +9,19 @@ from dataclasses import dataclass, field, replace
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.admission.admit import is_story, new_job
-from bots.chat.inbound import Attachment, Member, Message, Place
+from bots.chat.inbound import PROGRAM_CHANNELS, Attachment, Member, Message, Place
 from bots.chat.platform import Refused
 from bots.chat.unconnected import Unconnected
 from bots.conversation.buttons import CueButton, ShowPassages
 from bots.conversation.events import Event, Reply
 from bots.conversation.job import Job, scene_key
 from bots.conversation.trace import Step, Total
+from bots.knowledge.sources.threads import is_a_thread
 from bots.turn.agent.tree import keeping_tree
 from bots.turn.run import begin_turn, take_turn
 from bots.turn.saving import save_conversation
 from bots.turn.summarising import summarise_if_due
-from storage import escalations
+from storage import erasure, escalations
 from storage.buttons import StoredButton
 from storage.conversations import PLAYGROUND
 
@@ -38,7 +39,6 @@ class Round:
     steps: Sequence[Step] = ()
     outcome: str | None = None
     """None until it is over."""
-    private: bool = False
     version: int = 0
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -67,7 +67,9 @@ class Playground:
     def __init__(self, channel: str, roles: Sequence[str], persona: str | None = None) -> None:
         """`persona`: the host, instead of the channel's own."""
         self.id = uuid.uuid4().hex
-        self.channel, self.roles, self.persona = channel, tuple(roles), persona
+        self.channel = "" if channel in PROGRAM_CHANNELS else channel
+        self.roles, self.persona = tuple(roles), persona
+        self._began_at = time.time()
         self.rounds: list[Round] = []
         self._in_order = asyncio.Lock()
 
@@ -78,6 +80,16 @@ class Playground:
             raise errors.RolesNotYours
         if self.channel and not await actor.can_read(self.channel):
             raise errors.CannotReadThere
+
+    async def quotes_the_erased(self, actor: Actor) -> bool:
+        """Whether it may: a reply can hold a member's words, from a solved thread or an approved answer."""
+        shelf, workspace = actor.workspace.snapshot.library.shelf, actor.workspace.id
+        posts = (each.post for round in self.rounds for each in round.reply.outgoing)
+        cited = {source.document for post in posts for source in post.sources}
+        if any(is_a_thread(document) and document not in shelf.layout.files for document in cited):
+            return True
+        async with actor.core.database.read(brief=True) as connection:
+            return await erasure.anyone_forgotten_since(connection, workspace, self._began_at)
 
     async def say(self, actor: Actor, text: str, files: Mapping[str, tuple[str, bytes]]) -> Round:
         """`files`: each one's media type and content, by name. It returns before the turn is over."""
@@ -140,11 +152,7 @@ class Playground:
                     await turn.spend.save_use(connection)
                 summarise_if_due(turn)
             total = Total(calls=turn.spend.calls, tokens=turn.spend.total.tokens, cost=turn.spend.total.cost)
-            round.steps, round.outcome, round.private = (
-                (*turn.trace.steps, total),
-                turn.trace.outcome,
-                turn.private,
-            )
+            round.steps, round.outcome = (*turn.trace.steps, total), turn.trace.outcome
         finally:
             round.outcome = round.outcome or "failed"
             round.reply.withdraw_draft()

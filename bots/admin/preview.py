@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bots.admin import errors, persona_tests
+from bots.admin import errors, exchanges, persona_tests
 from bots.admin.actor import Actor
 from bots.admin.dry_run import DryConversation, DryRun
 from bots.admin.persona_faults import checked
@@ -32,6 +32,7 @@ from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.shelf import Layout, Shelf
+from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.uploads import Uploads, safe_name
 from bots.runtime.directory import MODEL_KEYS, SPEAKER_KEYS, changed_keys, overlaid, router_for
 from bots.text.words import words_of
@@ -40,6 +41,7 @@ from bots.turn.direct import Played
 from personas.cast import Cast
 from personas.faults import Fault, suggest
 from personas.schema import Persona, PersonaTest
+from storage import erasure
 from storage.uploads import UploadKey
 
 __all__ = [
@@ -52,6 +54,7 @@ __all__ = [
     "PersonaEdit",
     "Preview",
     "Tested",
+    "as_it_stands",
     "preview",
 ]
 
@@ -120,6 +123,8 @@ class Preview:
     """Nothing was replayed, since routing and search read none of the keys that change."""
     warnings: Sequence[Fault] = ()
     """About a persona's YAML."""
+    skipped: Sequence[Skipped] = ()
+    """What could not be read of the uploads, such as some files of a zip."""
 
     @property
     def failing(self) -> list[Tested]:
@@ -159,13 +164,16 @@ async def preview(
     tests = [(persona, test) for persona in tested for test in persona.tests]
     questions = [] if only_for_model else await recent_questions(actor, most)
 
+    skipped: list[Skipped] = []
     uploads = {
-        UploadKey(workspace.id, change.persona_id, safe_name(each.name)): await _passages(actor, each)
+        UploadKey(workspace.id, change.persona_id, safe_name(each.name)): await _passages(
+            actor, each, skipped
+        )
         for each in (change, *others)
         if not isinstance(each, PersonaEdit)
     }
     if not (tests or questions):
-        return Preview(only_for_model=only_for_model, warnings=warnings)
+        return Preview(only_for_model=only_for_model, warnings=warnings, skipped=skipped)
     step = _counter(len(tests) + len(questions), on_progress)
     with unsaved():
         if isinstance(change, PersonaEdit):
@@ -196,7 +204,21 @@ async def preview(
         changed=changed,
         only_for_model=only_for_model,
         warnings=warnings,
+        skipped=skipped,
     )
+
+
+async def as_it_stands(actor: Actor, made: Preview, made_at: float) -> Preview | None:
+    """Without the questions that have been deleted or closed to the actor since.
+
+    None if a member has been forgotten since, whose words any of its answers may hold.
+    """
+    async with actor.core.database.read(brief=True) as connection:
+        if await erasure.anyone_forgotten_since(connection, actor.workspace.id, made_at):
+            return None
+    asked = await exchanges.turns_of(actor, [each.turn for each in made.changed])
+    kept = {each.id for each in asked if each.question}
+    return replace(made, changed=[each for each in made.changed if each.turn in kept])
 
 
 def _counter(total: int, on_progress: Progress | None) -> Callable[[], None]:
@@ -269,8 +291,10 @@ async def _can_read(actor: Actor, channel: str) -> bool:
     return actor.is_operator or (pinned is not None and await actor.can_read(pinned))
 
 
-async def _passages(actor: Actor, change: DocumentAdded | DocumentRemoved) -> tuple[Passage, ...]:
-    """What the upload of that name would hold."""
+async def _passages(
+    actor: Actor, change: DocumentAdded | DocumentRemoved, skipped: list[Skipped]
+) -> tuple[Passage, ...]:
+    """What the upload of that name would hold. What it would lack is added to `skipped`."""
     workspace, name = actor.workspace, safe_name(change.name)
     documents = workspace.snapshot.library.shelf.documents(change.persona_id, workspace.id)
     uploads = [each.name for each in documents if each.uploaded]
@@ -285,7 +309,10 @@ async def _passages(actor: Actor, change: DocumentAdded | DocumentRemoved) -> tu
     try:
         formats.check(name, len(change.data))
         key = UploadKey(workspace.id, change.persona_id, name)
-        return await Uploads(actor.core.database, parser).read(key, change.data)
+        gaps: list[str] = []
+        passages = await Uploads(actor.core.database, parser).read(key, change.data, gaps)
+        skipped += (Skipped(name, gap) for gap in gaps)
+        return passages
     except Unreadable as error:
         refusal = errors.DocumentNotReplaced if name in uploads else errors.DocumentNotAdded
         raise refusal(name, str(error).rstrip(".")) from None

@@ -62,6 +62,8 @@ class ChangedAnswer:
     message: str
     """Its id, the last time that it was asked."""
     at: float
+    turn: int = 0
+    """The id of its trace."""
     before: Answered
     after: Answered
 
@@ -115,6 +117,7 @@ class PastQuestion:
             channel=trace.channel,
             message=trace.message,
             at=trace.at,
+            turn=trace.id,
             before=before,
             after=after,
         )

@@ -9,9 +9,11 @@ from bots.admin.actor import Actor
 from bots.conversation.trace import Retrieve
 from bots.knowledge.limits import Limits
 from bots.knowledge.passage import Passage
+from bots.knowledge.shelf import DocumentInfo
 from bots.knowledge.sources.addresses import without_secrets
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.remote import Mention
+from bots.knowledge.sources.uploads import FOLDER
 from personas.schema import KnowledgeSource, Persona
 
 
@@ -48,8 +50,8 @@ async def documents(actor: Actor, persona: Persona) -> tuple[list[Listed], int]:
     every = [
         Listed(
             name=each.name,
-            document=first.document,
-            title=next(iter(first.headings), each.name),
+            document=_zip_of(each, first) or first.document,
+            title=each.name if _zip_of(each, first) else next(iter(first.headings), each.name),
             passages=each.passages,
             uploaded=each.uploaded,
             limits=shelf.limits(persona.id, first),
@@ -102,19 +104,26 @@ async def unread(actor: Actor) -> list[Skipped]:
 async def closed_sources(actor: Actor) -> tuple[str, ...]:
     """How the names start of the documents that the actor may not read."""
     every = (source for persona in actor.workspace.cast.values() for source in persona.knowledge)
-    return tuple(
-        filter(None, [_start_of(each) for each in every if not await actor.is_within(_limits_of(each))])
-    )
+    closed = [each for each in every if not (each.threads or await actor.is_within(_limits_of(each)))]
+    return tuple(map(_start_of, closed))
+
+
+def _zip_of(listed: DocumentInfo, first: Passage) -> str:
+    """An uploaded zip is listed as one document, though its passages name the files in it."""
+    whole = FOLDER + listed.name
+    return whole if listed.uploaded and first.document != whole else ""
 
 
 def _start_of(source: KnowledgeSource) -> str:
-    return Mention(source).root if source.site or source.git else source.path
+    if source.site or source.git:
+        return without_secrets(Mention(source).root)
+    path = PurePath(source.path.replace("\\", "/")).as_posix()
+    return "" if path == "." else path
 
 
 def _limits_of(source: KnowledgeSource) -> Limits:
-    return Limits(
-        roles=(source.roles,) if source.roles else (), channels=(source.channels,) if source.channels else ()
-    )
+    places = (source.channels, (source.threads,) if source.threads else ())
+    return Limits(roles=(source.roles,) if source.roles else (), channels=tuple(filter(None, places)))
 
 
 async def _readable(actor: Actor, persona: str, document: str) -> Sequence[Passage]:

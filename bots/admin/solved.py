@@ -81,7 +81,7 @@ async def withdraw(actor: Actor, channel: str, thread: str) -> None:
     """No tag brings it back. For the operator it needs no platform."""
     key = ThreadKey(actor.workspace.id, channel, thread)
     by: Decider = "staff"
-    if not _is_staff(actor):
+    if not actor.is_staff:
         _, by = await _read(actor, _named(actor, channel), thread)
     elif not await actor.can_read(channel):
         raise errors.CannotReadThere
@@ -109,16 +109,19 @@ async def reports(actor: Actor) -> list[ChannelReport]:
     return found
 
 
+def with_words(reports: Sequence[ChannelReport], words: Sequence[str]) -> list[SolvedThread]:
+    """The threads that hold all these case-folded words, the latest first."""
+    threads = (thread for report in reports for thread in report.threads)
+    found = (each for each in threads if all(w in f"{each.question} {each.answer}".casefold() for w in words))
+    return sorted(found, key=lambda each: -each.changed_at)
+
+
 async def start_reading(actor: Actor) -> None:
     """It does not wait: a long history takes many minutes."""
     actor.require_staff()
     async with actor.core.database.write() as connection:
         await actor.record(connection, "had the solved threads read")
     actor.core.background.start(read_back(actor.core, actor.workspace, now=True))
-
-
-def _is_staff(actor: Actor) -> bool:
-    return actor.is_operator or actor.workspace.is_staff(actor.member)
 
 
 def _named(actor: Actor, channel: str) -> HelpChannel:
@@ -137,9 +140,9 @@ async def _read(actor: Actor, source: HelpChannel, thread: str) -> tuple[Thread,
         raise errors.ThreadIsPrivate
     if found is None or (opening := opening_of(found)) is None:
         raise errors.ThreadHasNoQuestion
-    if not (_is_staff(actor) or opening.author.id == actor.member.id):
+    if not (actor.is_staff or opening.author.id == actor.member.id):
         raise errors.ThreadNotYours
-    return found, "staff" if _is_staff(actor) else "asker"
+    return found, "staff" if actor.is_staff else "asker"
 
 
 async def _require_open(connection: Connection, key: ThreadKey, by: Decider) -> None:

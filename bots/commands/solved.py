@@ -79,14 +79,8 @@ async def _list(call: Call, values: Values) -> Post | str:
     names = {
         each.channel: f"#{each.channel_name}" for each in await call.platform.channels(call.workspace.id)
     }
-    words = values["words"].casefold().split()
-    threads = [
-        thread
-        for report in reports
-        for thread in report.threads
-        if all(word in f"{thread.question} {thread.answer}".casefold() for word in words)
-    ]
-    shown = list(enumerate(sorted(threads, key=lambda each: -each.changed_at)[:_LISTED], start=1))
+    threads = solved.with_words(reports, values["words"].casefold().split())
+    shown = list(enumerate(threads[:_LISTED], start=1))
     lines = (
         f"{number}. **{plain(each.question, 80)}** {plain(each.answer, 80)}"
         + fill(call.words.request_link, link=each.link)

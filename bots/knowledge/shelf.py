@@ -15,6 +15,7 @@ from bots.knowledge.search.index import SearchIndex
 from bots.knowledge.sources.document import Skipped
 from bots.knowledge.sources.links import address
 from bots.knowledge.sources.source import Terms, UnusedPattern
+from bots.knowledge.sources.uploads import FOLDER
 from personas.schema import Persona
 from storage.remote_sources import AddedSource
 from storage.uploads import UploadKey
@@ -127,11 +128,14 @@ class Shelf:
     def _rows_of(self, persona_id: str, workspace: str, document: str) -> range:
         if document in self.layout.terms.get(persona_id, {}) and document in self.layout.files:
             return self.layout.files[document]
-        uploads = self.layout.uploads.get((persona_id, workspace), {}).values()
-        return next(
-            (rows for rows in uploads if rows and self.index.passages[rows.start].document == document),
-            range(0),
-        )
+        passages = self.index.passages
+        for name, rows in self.layout.uploads.get((persona_id, workspace), {}).items():
+            if document.startswith(f"{FOLDER}{name}/"):  # One file of a zip.
+                own = [row for row in rows if passages[row].document == document]
+                return range(own[0], own[-1] + 1) if own else range(0)
+            if rows and document in (FOLDER + name, passages[rows.start].document):
+                return rows
+        return range(0)
 
     def priorities(self, persona_id: str) -> NDArray[np.int8] | None:
         """For each row of the index: 1 for high, 0 for normal, -1 for low. None if all are normal."""

@@ -13,6 +13,7 @@ from storage import schema
 from storage.backup import restore
 from storage.database import Database
 from tests.bots.commands.using import press_id, run, text_of
+from tests.console import Console, everything_shown
 from tests.harness import helpdesk
 
 WAITING = 3
@@ -86,3 +87,15 @@ async def test_buttons_answers_and_waiting_messages_go_on(bot, released):
     [answer] = bot.platform.shown
     assert answer.place.channel == "C2"
     assert "Tunnelwerk" in answer.text
+
+
+async def test_every_page_of_the_console_opens_on_what_it_stored(bot):
+    async with Console(bot) as console:
+        admin = await console.signed_in()
+
+        assert "How it came about" in await everything_shown(admin)
+        for path in (
+            "/conversations?q=Vpn&vote=up&before=1e300_999999999999999",
+            "/audit?page=999999999999999",
+        ):
+            assert (await admin.open(path)).status == 200

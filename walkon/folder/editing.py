@@ -25,7 +25,7 @@ class NotEdited(Exception):
 
 def set_secrets(folder: Path, values: Mapping[str, str]) -> None:
     for name, value in values.items():
-        if not re.fullmatch(r"[!-~]+", value := value.strip()) or re.search(r"""["'#\\]""", value):
+        if not re.fullmatch(r"[!-~]+", value) or re.search(r"""["'#\\]""", value):
             raise NotEdited(f"That is not what `{name}` looks like. Copy it again, with no quotes or spaces.")
     with _explained(ENV_FILE):
         file = folder / ENV_FILE
@@ -37,9 +37,9 @@ def set_secrets(folder: Path, values: Mapping[str, str]) -> None:
         _replace(file, text)
 
 
-def set_model(folder: Path, *, base_url: str, name: str, api_key: str) -> None:
-    """With no `api_key`, the one that is set stays, unless the server is another."""
-    if not (name and re.fullmatch(r"https?://[^\s/@]+(/\S*)?", base_url)):
+def set_model(folder: Path, *, base_url: str | None, name: str, api_key: str) -> None:
+    """With no `base_url`, the server stays as it is written. With no `api_key`, so does that server's key."""
+    if not (name and (base_url is None or re.fullmatch(r"https?://[^\s/@]+(/\S*)?", base_url))):
         raise NotEdited("Give the server's whole address, from http on, and the model's name.")
     names = (each for each in folder.iterdir() if each.name.lower() in (SETTINGS_FILE, "walkon.yml"))
     file = next(names, folder / SETTINGS_FILE)
@@ -48,10 +48,10 @@ def set_model(folder: Path, *, base_url: str, name: str, api_key: str) -> None:
         before = yaml.safe_load(text) or {}
         if not (isinstance(before, dict) and isinstance(old := before.get("model") or {}, dict)):
             raise NotEdited(_BY_HAND)
-        model = old | {"base_url": base_url, "name": name}
+        model = old | ({"base_url": base_url} if base_url else {}) | {"name": name}
         if api_key:
             model["api_key"] = f"${{{MODEL_KEY}}}"
-        elif base_url != old.get("base_url", ModelSettings.model_fields["base_url"].default):
+        elif base_url not in (None, old.get("base_url", ModelSettings.model_fields["base_url"].default)):
             model.pop("api_key", None)
         text = _with_model(text, model)
         if yaml.safe_load(text) != before | {"model": model}:

@@ -30,13 +30,17 @@ Pins = Mapping[str, str]
 _Stamp = tuple[tuple[object, ...], Mapping[str, Pins]]
 
 
+def is_a_thread(document: str) -> bool:
+    return document.startswith(_PREFIX)
+
+
 def is_from_a_thread(passage: Passage) -> bool:
-    return passage.document.startswith(_PREFIX)
+    return is_a_thread(passage.document)
 
 
 def title_to_keep(document: str, title: str) -> str:
     """For a record that would not be erased with a thread: its title without the member's question."""
-    return " › ".join(title.split(" › ")[:2]) if document.startswith(_PREFIX) else title
+    return " › ".join(title.split(" › ")[:2]) if is_a_thread(document) else title
 
 
 def thread_sources(

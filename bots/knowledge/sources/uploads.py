@@ -25,6 +25,8 @@ from storage.uploads import UploadKey
 
 log = logging.getLogger(__name__)
 
+FOLDER = "uploads/"
+"""What the name of each upload starts with."""
 _LONGEST_STEM = 100
 # Discord takes the answer to a command for fifteen minutes.
 _ZIP_SECONDS = 600
@@ -41,7 +43,7 @@ def safe_name(name: str) -> str:
 
 
 def document_name(key: UploadKey) -> str:
-    return f"uploads/{key.name}"
+    return FOLDER + key.name
 
 
 class Uploads:
@@ -89,9 +91,9 @@ class Uploads:
         async with self._database.write() as connection:
             return await uploads.remove(connection, key)
 
-    async def read(self, key: UploadKey, data: bytes) -> tuple[Passage, ...]:
-        """The passages that `add` would give it. Nothing is stored."""
-        _, packed = await self._read_packed(key, data, [])
+    async def read(self, key: UploadKey, data: bytes, gaps: list[str]) -> tuple[Passage, ...]:
+        """The passages that `add` would give it, with what could not be read in `gaps`. Nothing is stored."""
+        _, packed = await self._read_packed(key, data, gaps)
         return await asyncio.to_thread(_unpacked, document_name(key), packed)
 
     async def _read_packed(self, key: UploadKey, data: bytes, gaps: list[str]) -> tuple[int, str]:

@@ -16,6 +16,10 @@ async def bot(start_bot):
     return await start_bot(helpdesk(persona={"tests": [E4012]}))
 
 
+async def restore(actor, persona, version):
+    await personas.save(actor, persona.id, await personas.text_of(actor, persona, version))
+
+
 async def test_each_fault_has_its_line(bot):
     text = (
         "name: Ida\nhandoff:\n  - it\n  - nobody\nmodel: big\ntools: [items]\noptions:\n  n: 1\n  model: x\n"
@@ -71,15 +75,15 @@ async def test_any_version_is_restored_as_a_new_edit(bot):
     admin = await acting(bot)
     iris, ivy, filed = await personas.versions(admin, admin.persona("it"))
 
-    await personas.restore(admin, admin.persona("it"), ivy.id)
-    await personas.restore(await acting(bot), admin.persona("it"), filed.id)
+    await restore(admin, admin.persona("it"), ivy.id)
+    await restore(await acting(bot), admin.persona("it"), filed.id)
 
     kept = await personas.versions(admin, admin.persona("it"))
     assert [each.text for each in kept] == [filed.text, ivy.text, iris.text, ivy.text, filed.text]
     assert [each.author_name for each in (iris, ivy, filed)] == ["Olga", "Root", ""]
     assert (await acting(bot)).workspace.cast["it"] == admin.workspace.snapshot.cast["it"]
     with pytest.raises(errors.NoSuchVersion):
-        await personas.restore(admin, admin.persona("it"), 99)
+        await restore(admin, admin.persona("it"), 99)
 
 
 async def test_a_forgotten_author_has_no_name(bot):
@@ -94,6 +98,6 @@ async def test_a_file_with_nothing_but_documents_can_be_restored(start_bot):
     await personas.save(await acting(bot), "it", "name: Ivy")
     admin = await acting(bot)
 
-    await personas.restore(admin, admin.persona("it"), personas.FILE)
+    await restore(admin, admin.persona("it"), personas.FILE)
 
     assert (await acting(bot)).persona("it").name == "IT"

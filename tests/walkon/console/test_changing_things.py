@@ -1,8 +1,9 @@
 import pytest
 import yaml
 
-from tests.console import GAP, MANAGER, VPN, office
-from tests.harness import write_folder
+from tests.bots.knowledge.test_zips import zipped
+from tests.console import GAP, MANAGER, VPN, forget, office
+from tests.harness import ADMIN, write_folder
 from walkon.folder import editing
 from walkon.folder.loading import load_folder
 
@@ -151,10 +152,44 @@ async def test_an_unreadable_file_is_refused_with_its_cause(console, admin):
     assert "broken.pdf was not added" in (await console.settled(admin, page)).text
 
 
-async def test_skipped_files_are_listed(start_console):
-    console = await start_console(
-        office() | {"knowledge/broken.pdf": b"%PDF-1.4 oops", "limited/plan.pdf": b"%PDF-1.4 oops"}
-    )
+async def test_a_zips_skipped_files_are_named_and_each_of_the_others_can_be_read(console, admin):
+    archive = zipped({"a.md": "# Tea\n\nIn the kitchen.", "b.pdf": b"%PDF-1.4 oops", "cards.md": CARDS})
+    form = await admin.open("/knowledge/it")
+
+    page = await console.settled(admin, await admin.press(form, "Preview", files={"all.zip": archive}))
+
+    assert "Skipped, or read in part all.zip b.pdf" in page.text
+    whole = await admin.follow(await admin.press(page, "Apply"), "all.zip")
+    assert "In the kitchen" in whole.text
+    assert "print shop" in whole.text
+    one = await admin.follow(await admin.open("/knowledge/it?q=business+cards"), "Ordering")
+    assert "print shop" in one.text
+    assert "In the kitchen" not in one.text
+
+
+@pytest.mark.parametrize("how", ["deleted", "forgotten", "closed"])
+async def test_a_preview_stops_showing_a_question_that_has_gone_and_keeps_the_edit(console, bot, admin, how):
+    await bot.say(f"{VPN} For the okapi.")
+    page = await previewed(console, admin, NO_VPN)
+    assert "okapi" in page.text
+
+    if how == "deleted":
+        await bot.receiver.deleted(bot.last.place, bot.last.id)
+    elif how == "forgotten":
+        await forget(bot, "ann")
+    else:
+        bot.platform.unreadable.add(("C1", ADMIN.id))
+
+    page = await console.settled(admin, await admin.request("GET", page.url))
+    assert "okapi" not in page.html
+    assert "The VPN is gone." in page.soup.select_one(".diff").get_text()
+
+
+@pytest.mark.parametrize("written", ["limited", "./limited/"])
+async def test_skipped_files_are_listed(start_console, written):
+    files = office() | {"knowledge/broken.pdf": b"%PDF-1.4 oops", "limited/plan.pdf": b"%PDF-1.4 oops"}
+    files["personas/it.yaml"]["knowledge"][1]["path"] = written
+    console = await start_console(files)
 
     page = await (await console.signed_in()).open("/knowledge")
 
@@ -168,6 +203,7 @@ async def test_an_address_must_be_public_here_as_in_chat(console, admin):
     )
 
     assert "public" in page.soup.select_one(".callout.bad").get_text()
+    assert page.value("address") == f"{console.address}/"
 
 
 async def test_a_channel_is_bound_set_to_listen_and_paused(bot, admin):
@@ -217,6 +253,21 @@ async def test_the_operator_connects_a_model_which_is_checked_and_used(console, 
     assert "hush" not in page.html + (bot.path / "walkon.yaml").read_text()
     assert "Fine: Model" in (await operator.press(page, "Check again")).text
     assert "friend" in (await bot.ask(VPN)).text
+
+
+async def test_renaming_the_model_keeps_a_variable_for_its_address_and_its_key(start_console, model):
+    written = {"base_url": "${SERVER}", "name": "old", "api_key": "${KEY}"}
+    files = office() | {".env": f"SERVER={model.url}\nKEY=hush\n"}
+    files["walkon.yaml"]["model"] = written
+    console = await start_console(files)
+    operator = await console.signed_in(None)
+    form = await operator.open("/connect")
+    data = {"csrf": form.value("csrf"), "base_url": form.value("base_url"), "name": "new"}
+
+    await operator.request("POST", "/w/W1/connect/model", data=data)
+
+    saved = yaml.safe_load((console.bot.path / "walkon.yaml").read_text())
+    assert saved["model"] == written | {"name": "new"}
 
 
 SETTINGS = {

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from storage import traces
-from tests.console import GAP, STAFF, VPN, office
+from tests.console import GAP, STAFF, VPN, everything_shown, forget, office
 
 LEAVE = "How many days of annual leave do I get?"
 
@@ -178,3 +178,36 @@ async def test_a_reply_is_saved_as_a_test(console, bot, admin):
         "source": "hr/leave.md",
         "contains": ("20 days",),
     }
+
+
+async def test_a_fault_in_between_does_not_hide_that_an_answer_was_changed(console, admin):
+    await admin.press(await admin.open("/answers/new"), "Approve", question=GAP, answer="At the desk.")
+    mine = await admin.open("/answers/1")
+    await admin.press(await admin.open("/answers/1"), "Save", answer="At the print shop.")
+    refused = await admin.press(mine, "Save", answer="Online.", expires="some day")
+
+    page = await admin.press(refused, "Save", expires="")
+
+    assert page.status == 409
+
+
+async def test_a_correction_outlives_the_turn_that_it_was_for(bot, admin):
+    await bot.say(VPN)
+    form = await admin.follow(await admin.open("/conversations/1"), "Correct")
+    await forget(bot, "ann")
+
+    page = await admin.press(form, "Approve", answer="We have no VPN any more.")
+
+    assert page.value("answer") == "We have no VPN any more."
+
+
+async def test_every_page_opens_after_a_persona_has_been_removed(console, bot, admin):
+    await bot.say(LEAVE)
+    await admin.press(await admin.open("/answers/new"), "Approve", question=GAP, answer="Ask.", persona="hr")
+    (bot.path / "personas/hr.yaml").unlink()
+    await bot.core.reload()
+
+    shown = await everything_shown(admin)
+
+    assert "Its persona is gone" in shown
+    assert "/knowledge/hr" not in shown

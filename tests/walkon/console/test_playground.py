@@ -1,4 +1,6 @@
-from tests.console import BONUS, GAP, MANAGER, VPN, office
+import time
+
+from tests.console import BONUS, GAP, MANAGER, VPN, forget, office
 from tests.harness import ADMIN
 
 
@@ -82,3 +84,32 @@ async def test_a_stored_question_opens_in_its_channel(bot, admin):
 
     assert page.value("text") == VPN
     assert page.value("channel") == "C2"
+
+
+async def test_a_conversation_goes_once_anyone_is_forgotten_and_the_next_message_stays(console, bot, admin):
+    page = await ask(console, admin, VPN)
+
+    await forget(bot, "ann")
+
+    assert "Tunnelwerk" not in (await admin.request("GET", page.url)).html
+    assert (await admin.press(page, "Send", text=GAP)).value("text") == GAP
+
+
+async def test_a_conversation_is_kept_for_a_day(console, admin, monkeypatch):
+    page, now = await ask(console, admin, VPN), time.time()
+
+    monkeypatch.setattr(time, "time", lambda: now + 25 * 3600)
+
+    assert "Tunnelwerk" not in (await (await console.signed_in()).request("GET", page.url)).html
+
+
+async def test_a_function_writes_the_reply_and_a_picture_is_taken(start_console):
+    code = "def answer(conversation):\n    return 'On its way.'\n"
+    shop = {"personas/shop/persona.yaml": {"ask": "answer"}, "personas/shop/tools.py": code}
+    console = await start_console(office() | shop)
+    admin = await console.signed_in()
+
+    page = await ask(console, admin, "Where is my parcel?", persona="shop", files={"a.png": b"\x89PNG oops"})
+
+    assert "On its way." in page.text
+    assert "a.png" in page.text

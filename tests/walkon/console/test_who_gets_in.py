@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from bots.admin import signing_in
+from bots.chat.platform import Unavailable
 from storage import audit
-from tests.console import BONUS, GAP, MANAGER, STAFF, VPN, office
+from tests.console import BONUS, GAP, MANAGER, STAFF, VPN, everything_shown, office
 from tests.harness import ADMIN, UNSURE, member
 from walkon.web.console.routes import SECTIONS
 
@@ -57,7 +58,7 @@ async def test_every_route_is_tried_as_a_stranger_a_member_staff_and_another_wor
 async def test_staff_reach_only_what_they_reach_in_chat():
     for_staff = {route.path.split("/")[1] for route in ROUTES if route.needs == "staff" and route.path}
 
-    assert for_staff == {"conversations", "inbox", "answers"}
+    assert for_staff == {"conversations", "inbox", "answers", "threads"}
 
 
 async def test_only_the_operator_connects_platforms_and_models_and_no_route_fails(console, bot, admin):
@@ -136,20 +137,6 @@ async def test_behind_a_proxy_links_use_the_public_address_and_other_names_are_r
     assert (await browser.request("GET", path, headers={"Host": "other.example.net"})).status == 421
     page = await browser.request("POST", path, headers={"Host": "walkon.example.com"}, allow_redirects=False)
     assert {"Secure", "HttpOnly", "SameSite=Lax"} <= set(page.headers["Set-Cookie"].split("; "))
-
-
-async def everything_shown(browser):
-    """The text of each page that links lead to."""
-    pages, waiting = (
-        {},
-        {"/w/W1", "/w/W1/conversations?q=e", *(f"/w/W1/conversations/{id}" for id in range(9))},
-    )
-    while waiting:
-        pages[address] = await browser.request("GET", address := waiting.pop())
-        links = {each["href"].partition("#")[0] for each in pages[address].soup.select("a[href^='/w/W1']")}
-        waiting |= links - pages.keys()
-    assert max(page.status for page in pages.values()) < 500
-    return " ".join(page.html for page in pages.values())
 
 
 @pytest.mark.parametrize("viewer", [ADMIN, STAFF, None], ids=["admin", "staff", "operator"])
@@ -240,3 +227,56 @@ async def test_a_form_that_is_too_large_is_refused_with_its_limit(admin):
 
     assert page.status == 413
     assert "1 MB" in page.text
+
+
+async def test_a_search_does_not_tell_that_a_word_was_said_in_a_closed_channel(bot, admin):
+    await bot.say(f"{VPN} For the okapi.")
+    for _ in range(3):
+        await bot.say(f"{GAP} For the okapi and the quokka.", place=bot.place("C2"))
+    bot.platform.unreadable.add(("C2", ADMIN.id))
+
+    said, unsaid, also_open = [
+        await admin.open(f"/conversations?q={word}&shown=24") for word in ("quokka", "numbat", "okapi")
+    ]
+
+    assert said.text == unsaid.text
+    assert VPN in also_open.text
+    assert "before=" not in also_open.html
+
+
+async def test_what_was_typed_can_be_copied_after_the_session_has_ended(console, admin):
+    form = await admin.open("/answers/new")
+    await admin.press(form, "Sign out")
+
+    signed_out = await admin.press(form, "Approve", question=GAP, answer="At the desk.")
+    await admin.request("POST", await console.link())
+    in_a_new_session = await admin.press(form, "Approve", question=GAP, answer="At the desk.")
+
+    assert signed_out.status == 401
+    assert signed_out.value("answer") == "At the desk."
+    assert in_a_new_session.status == 403
+    assert in_a_new_session.value("answer") == "At the desk."
+
+
+async def test_what_was_typed_can_be_copied_while_the_platform_is_down(console, bot, admin, monkeypatch):
+    form, operator = await admin.open("/cast/it/yaml"), await console.signed_in(None)
+    await bot.say(VPN)
+
+    async def down(*_):
+        raise Unavailable("It is down.")
+
+    for method in ("member", "channels"):
+        monkeypatch.setattr(bot.platform, method, down)
+
+    assert (await admin.press(form, "Preview", text="name: Ivy")).value("text") == "name: Ivy"
+    assert VPN in (await operator.open("/conversations")).text
+
+
+async def test_a_limit_to_a_channel_called_api_opens_nothing_to_every_admin(start_console):
+    files = office()
+    files["personas/hr.yaml"]["knowledge"] = [{"path": "hr", "channels": "api"}]
+    console = await start_console(files)
+
+    page = await (await console.signed_in()).open("/knowledge/hr/document?name=hr/leave.md")
+
+    assert page.status == 404

@@ -2,7 +2,7 @@
 
 import hmac
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -29,6 +29,7 @@ from walkon.web.console.pages import (
     playground,
     previews,
     settings,
+    threads,
 )
 from walkon.web.console.visit import REFUSALS, Refusal, Route, Visit, form_token
 from walkon.web.context import PARTS
@@ -41,7 +42,7 @@ SECTIONS = {
     "playground": playground.ROUTES,
     "conversations": conversations.ROUTES,
     "inbox": inbox.ROUTES,
-    "knowledge": (*knowledge.ROUTES, *answers.ROUTES),
+    "knowledge": (*knowledge.ROUTES, *answers.ROUTES, *threads.ROUTES),
     "cast": (*cast.ROUTES, *previews.ROUTES),
     "settings": (*settings.ROUTES, *connecting.ROUTES),
 }
@@ -59,6 +60,11 @@ _HEADERS = {
 _FILES = ("console.css", "console.js", "icon.svg", "vendor/htmx.js")
 _NOT_ALLOWED = (errors.OnlyAdmins, errors.OnlyStaff, errors.CannotReadThere, errors.RolesNotYours)
 _NOT_THERE = (errors.NoRecord, errors.NoSuchDocument, errors.NoSuchAnswer)
+# By name, since a form's other fields may be tokens.
+_WORTH_KEEPING = (
+    *("text", "question", "answer", "say"),
+    *("description", "system", "examples", "out_of_scope", "default", "off_limits"),
+)
 _FORGED = "That form did not come from this session. Go back, reload the page, and send it again."
 
 _Plain = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -97,14 +103,13 @@ async def _guarded(handler: _Plain, request: web.Request) -> web.StreamResponse:
         else:
             response = await handler(request)
     except (PlatformError, StorageError) as error:
-        response = _outside(503, "That cannot be done just now", str(error))
+        response = _outside(503, "That cannot be done just now", str(error), typed=await _typed(request))
     except ConnectionError:
         raise
     except Exception:
         log.exception("A page of the console failed.")
-        response = _outside(
-            500, "Something went wrong", "The bot's log has the details. Go back, and try again."
-        )
+        details = "The bot's log has the details. Go back, and try again."
+        response = _outside(500, "Something went wrong", details, typed=await _typed(request))
     response.headers.update(_HEADERS)
     return response
 
@@ -112,7 +117,7 @@ async def _guarded(handler: _Plain, request: web.Request) -> web.StreamResponse:
 async def _visit(section: str, route: Route, request: web.Request) -> web.StreamResponse:
     session, holder = await _session(request)
     if holder is None:
-        return _signed_out(request)
+        return _signed_out(request, typed=await _typed(request))
     try:
         workspace = scrubbed(request.match_info["workspace"])
         viewer = await signing_in.viewer(request.app[PARTS].core, holder, workspace)
@@ -126,7 +131,9 @@ async def _visit(section: str, route: Route, request: web.Request) -> web.Stream
         if route.method == "POST":
             visit.form = await _form(request, route.most_bytes)
             if not hmac.compare_digest(visit.typed("csrf").encode(), form_token(session).encode()):
-                return await _fault(visit, 403, "Not sent from here", _FORGED)
+                if visit.is_partial:
+                    return web.Response(status=403, text=_FORGED)
+                return _outside(403, "Not sent from here", _FORGED, typed=await _typed(request))
         return await route.handler(visit)
     except web.HTTPRequestEntityTooLarge:
         limit = f"One form takes up to {route.most_bytes // 2**20} MB. Go back, and send less at once."
@@ -149,9 +156,21 @@ async def _form(request: web.Request, most_bytes: int) -> MultiDictProxy[Any]:
     if (request.content_length or 0) > most_bytes:
         raise web.HTTPRequestEntityTooLarge(most_bytes, request.content_length or 0)
     try:
-        return await request.clone(client_max_size=most_bytes).post()
+        is_usual = most_bytes == request.client_max_size
+        return await (request if is_usual else request.clone(client_max_size=most_bytes)).post()
     except (ValueError, LookupError, AssertionError):
         raise web.HTTPBadRequest from None
+
+
+async def _typed(request: web.Request) -> dict[str, str]:
+    """The texts of a form that was not taken, to copy: going back may bring the form up empty."""
+    if request.method != "POST" or request.content_type != "application/x-www-form-urlencoded":
+        return {}
+    try:
+        form = await _form(request, request.client_max_size)
+    except web.HTTPClientError:
+        return {}
+    return {name: text for name in _WORTH_KEEPING if (text := scrubbed(str(form.get(name, ""))))}
 
 
 async def _refused(visit: Visit, refusal: Refusal) -> web.StreamResponse:
@@ -172,20 +191,30 @@ async def _fault(visit: Visit, status: int, title: str, text: str) -> web.Respon
     return await visit.page("fault", status=status, title=title, text=text)
 
 
-def _outside(status: int, title: str, text: str = "", *, signs_in: bool = False) -> web.Response:
+def _outside(
+    status: int, title: str, text: str = "", *, signs_in: bool = False, typed: Mapping[str, str] | None = None
+) -> web.Response:
     return rendering.response(
-        "outside", status=status, title=title, text=text, signs_in=signs_in, signed_out=status == 401
+        "outside",
+        status=status,
+        title=title,
+        text=text,
+        signs_in=signs_in,
+        signed_out=status == 401,
+        typed=typed,
     )
 
 
-def _signed_out(request: web.Request, title: str = "Sign in with a link") -> web.Response:
+def _signed_out(
+    request: web.Request, title: str = "Sign in with a link", *, typed: Mapping[str, str] | None = None
+) -> web.Response:
     how = (
         "There are no passwords. In chat, `/walkon-admin console` sends you a link. "
         "On the bot's machine, `walkon console` prints one."
     )
     if "HX-Request" in request.headers:
         return web.Response(status=401, text=f"Your session has ended. {rendering.without_marks(how)}")
-    return _outside(401, title, how)
+    return _outside(401, title, how, typed=typed)
 
 
 def _cookie(request: web.Request) -> str:

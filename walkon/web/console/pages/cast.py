@@ -197,13 +197,9 @@ async def _versions(visit: Visit) -> web.Response:
 
 
 async def _restore(visit: Visit) -> web.Response:
-    persona, wanted = visit.persona(), number(visit.typed("version"), -1)
-    found = next((each for each in await personas.versions(visit.viewer, persona) if each.id == wanted), None)
-    if found is None:
-        raise errors.NoSuchVersion
-    return await previews.begin(
-        visit, [PersonaEdit(persona.id, found.text)], based_on=visit.typed("based_on")
-    )
+    persona = visit.persona()
+    text = await personas.text_of(visit.viewer, persona, number(visit.typed("version"), -1))
+    return await previews.begin(visit, [PersonaEdit(persona.id, text)], based_on=visit.typed("based_on"))
 
 
 async def _withdraw(visit: Visit) -> web.Response:

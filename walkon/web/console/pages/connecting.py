@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Iterable
 
 from aiohttp import web
 
@@ -27,6 +28,17 @@ def _adapter(visit: Visit) -> Adapter:
     raise web.HTTPNotFound
 
 
+def _model_address(folder: BotFolder) -> str:
+    return without_secrets(folder.settings.model.base_url) if folder.settings.model else ""
+
+
+def _require_unset(names: Iterable[str]) -> None:
+    if overruled := next(filter(os.environ.get, names), None):
+        raise Declined(
+            f"`{overruled}` is set in the bot's environment, which wins over .env. Change it there."
+        )
+
+
 async def _steps(visit: Visit) -> web.Response:
     folder = _folder(visit)
     tokens = [token for adapter in installed().values() for token in adapter.tokens]
@@ -36,7 +48,7 @@ async def _steps(visit: Visit) -> web.Response:
         set_tokens={token for token in tokens if folder.env.get(token)},
         connected=set(visit.viewer.core.platforms),
         model=folder.settings.model,
-        model_address=without_secrets(folder.settings.model.base_url) if folder.settings.model else "",
+        model_address=_model_address(folder),
     )
 
 
@@ -46,14 +58,14 @@ async def _save(visit: Visit) -> web.Response:
     what, folder = visit.path("what"), _folder(visit)
     try:
         if what == _MODEL:
-            fields = {name: visit.typed(name).strip() for name in ("base_url", "name", "api_key")}
-            await asyncio.to_thread(editing.set_model, folder.path, **fields)
+            address, name, key = (visit.typed(each).strip() for each in ("base_url", "name", "api_key"))
+            _require_unset([editing.MODEL_KEY] if key else [])
+            # The file may have a variable or a secret where the form showed none.
+            base_url = None if address and address == _model_address(folder) else address
+            await asyncio.to_thread(editing.set_model, folder.path, base_url=base_url, name=name, api_key=key)
         else:
             tokens = {name: text for name in _adapter(visit).tokens if (text := visit.typed(name).strip())}
-            if overruled := next(filter(os.environ.get, tokens), None):
-                raise Declined(
-                    f"`{overruled}` is set in the bot's environment, which wins over .env. Change it there."
-                )
+            _require_unset(tokens)
             await asyncio.to_thread(editing.set_secrets, folder.path, tokens)
     except editing.NotEdited as error:
         raise Declined(str(error)) from None

@@ -12,7 +12,7 @@ from bots.knowledge.sources.syncing import Status
 from bots.knowledge.sources.uploads import safe_name
 from bots.text.formatting import count
 from walkon.web.console.pages import previews
-from walkon.web.console.visit import Route, Visit, number
+from walkon.web.console.visit import REFUSALS, Route, Visit, number
 
 _PAGE = 50
 _MOST_FILES = 50
@@ -45,13 +45,16 @@ async def _sources(visit: Visit) -> web.Response:
     )
 
 
-async def _documents(visit: Visit) -> web.Response:
+async def _documents(visit: Visit, fault: str = "") -> web.Response:
     viewer, persona, page = visit.viewer, visit.persona(), number(visit.asked("page"))
     listed, closed = await shelves.documents(viewer, persona)
     named, question = visit.asked("name"), visit.asked("q")
     found = [each for each in listed if named.casefold() in f"{each.name} {each.title}".casefold()]
     return await visit.page(
         "documents",
+        status=400 if fault else 200,
+        fault=fault,
+        address=viewer.masked(visit.typed("address")),
         persona=persona,
         documents=found[page * _PAGE : (page + 1) * _PAGE],
         total=len(listed),
@@ -105,7 +108,10 @@ async def _remove_file(visit: Visit) -> web.Response:
 
 
 async def _add_address(visit: Visit) -> web.Response:
-    added = await sources.add(visit.viewer, visit.persona(), visit.typed("address"))
+    try:
+        added = await sources.add(visit.viewer, visit.persona(), visit.typed("address"))
+    except REFUSALS as refusal:
+        return await _documents(visit, visit.worded(refusal))
     said = (
         f"It brought {count(added.status.report.documents, 'document')}."
         if added.status
@@ -131,6 +137,6 @@ ROUTES = (
     Route("GET", "/knowledge/{persona}/document", "admin", _document),
     Route("POST", "/knowledge/{persona}/files", "admin", _add_files, LARGEST_FILE + _FORM_BYTES),
     Route("POST", "/knowledge/{persona}/files/remove", "admin", _remove_file),
-    Route("POST", "/knowledge/{persona}/addresses", "admin", _add_address),
+    Route("POST", "/knowledge/{persona}", "admin", _add_address),
     Route("POST", "/knowledge/{persona}/addresses/remove", "admin", _remove_address),
 )

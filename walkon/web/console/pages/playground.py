@@ -9,6 +9,7 @@ from aiohttp.helpers import content_disposition_header
 
 from bots.admin import exchanges
 from bots.admin.playground import Playground, Round
+from bots.chat.inbound import PROGRAM_CHANNELS
 from bots.knowledge.sources.uploads import safe_name
 from walkon.web.console.visit import Route, Visit, number
 
@@ -17,6 +18,12 @@ _MOST_ROUNDS = 100
 _EXAMPLES = 4
 _PATIENCE_SECONDS = 20
 _BETWEEN_DRAFTS_SECONDS = 0.08
+# For all but the operator, each draft has their rights looked up on the platform.
+_BETWEEN_CHECKED_DRAFTS_SECONDS = 0.5
+# In an address, where a letter may take twelve bytes.
+_CARRIED_LENGTH = 600
+_GONE = "That conversation is no longer kept. This is a new one."
+_FULL = f"A conversation here takes {_MOST_ROUNDS} messages. This is a new one."
 _PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp"}
 
 
@@ -29,7 +36,8 @@ async def _new(visit: Visit) -> web.Response:
     workspace = viewer.workspace
     sources = [source for persona in workspace.cast.values() for source in persona.knowledge]
     roles = {role for source in sources for role in source.roles}
-    channels = await exchanges.channels_in_use(viewer)
+    in_use = await exchanges.channels_in_use(viewer)
+    channels = {id: name for id, name in in_use.items() if id not in PROGRAM_CHANNELS}
     if viewer.is_operator:
         # Those that the folder names can be tried before the bot has ever seen them.
         named = (*workspace.settings.channels, *(each for source in sources for each in source.channels))
@@ -68,28 +76,33 @@ async def _speak(visit: Visit, ground: Playground) -> Round | None:
     return await ground.say(visit.viewer, text, files) if text or files else None
 
 
-async def _ground(visit: Visit) -> Playground:
+async def _kept(visit: Visit) -> Playground | None:
     ground = visit.kept.playgrounds.get(visit.owner, visit.path("id"))
-    if ground is None:
-        raise web.HTTPNotFound
+    if ground is None or await ground.quotes_the_erased(visit.viewer):
+        visit.kept.playgrounds.drop(visit.owner, visit.path("id"))
+        return None
     await ground.require_open_to(visit.viewer)
     return ground
 
 
+async def _ground(visit: Visit) -> Playground:
+    if ground := await _kept(visit):
+        return ground
+    raise web.HTTPNotFound
+
+
 async def _show(visit: Visit) -> web.Response:
-    if visit.kept.playgrounds.get(visit.owner, visit.path("id")) is None:
-        return visit.redirect(
-            visit.url("playground"), "That conversation is no longer kept. This is a new one."
-        )
-    ground, channels = await _ground(visit), await exchanges.channels_in_use(visit.viewer)
+    if (ground := await _kept(visit)) is None:
+        return visit.redirect(visit.url("playground"), _GONE)
+    channels = await exchanges.channels_in_use(visit.viewer)
     return await visit.page("playground", id=visit.path("id"), ground=ground, text="", channels=channels)
 
 
 async def _go_on(visit: Visit) -> web.Response:
-    ground = await _ground(visit)
-    if len(ground.rounds) >= _MOST_ROUNDS:
-        full = f"A conversation here takes {_MOST_ROUNDS} messages. This is a new one."
-        return visit.redirect(visit.url("playground", text=visit.typed("text")[:1000]), full)
+    ground = await _kept(visit)
+    if ground is None or len(ground.rounds) >= _MOST_ROUNDS:
+        text = visit.viewer.masked(visit.typed("text"))[:_CARRIED_LENGTH]
+        return visit.redirect(visit.url("playground", text=text), _FULL if ground else _GONE)
     button = visit.typed("button")
     round = await (ground.press(visit.viewer, button) if button else _speak(visit, ground))
     if not visit.is_partial:
@@ -106,7 +119,9 @@ async def _round(visit: Visit) -> web.Response:
         changes = ground.rounds[index].changes_from(number(visit.asked("seen")))
         await asyncio.wait_for(changes, _PATIENCE_SECONDS)
     if ground.rounds[index].outcome is None:
-        await asyncio.sleep(_BETWEEN_DRAFTS_SECONDS)
+        await asyncio.sleep(
+            _BETWEEN_DRAFTS_SECONDS if visit.viewer.is_operator else _BETWEEN_CHECKED_DRAFTS_SECONDS
+        )
     return _part(visit, ground, index)
 
 

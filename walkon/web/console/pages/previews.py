@@ -25,6 +25,7 @@ class Pending:
 
     changes: Sequence[Change]
     based_on: str | None
+    began_at: float
     roles: tuple[str, ...]
     """Of the admin, when it began. Its result may quote what they open."""
     done: int = 0
@@ -61,7 +62,7 @@ class Pending:
 async def begin(visit: Visit, changes: Sequence[Change], *, based_on: str | None = None) -> web.Response:
     """A persona's faults are raised here, so that its editor can show them."""
     viewer = visit.viewer
-    pending = Pending(changes=changes, based_on=based_on, roles=viewer.member.roles)
+    pending = Pending(changes=changes, based_on=based_on, began_at=viewer.now, roles=viewer.member.roles)
     if edit := pending.edit:
         await asyncio.to_thread(checked, viewer.workspace, edit.persona_id, edit.text)
         if not await personas.differs(viewer, edit.persona_id, edit.text, based_on=based_on):
@@ -75,11 +76,23 @@ def _start(visit: Visit, pending: Pending) -> web.Response:
     return visit.redirect(visit.url("previews", id))
 
 
+def _start_again(visit: Visit, old: Pending, *, is_replayed: bool) -> web.Response:
+    visit.kept.changes.drop(visit.owner, visit.path("id"))
+    viewer = visit.viewer
+    pending = Pending(
+        changes=old.changes,
+        based_on=old.based_on,
+        began_at=viewer.now,
+        roles=viewer.member.roles,
+        is_replayed=is_replayed,
+    )
+    return _start(visit, pending)
+
+
 def pending_of(visit: Visit, id: str) -> Pending:
-    pending = visit.kept.changes.get(visit.owner, id)
-    if pending is None or not set(pending.roles) <= set(visit.viewer.member.roles):
-        raise errors.NotWaitingAnyMore
-    return pending
+    if pending := visit.kept.changes.get(visit.owner, id):
+        return pending
+    raise errors.NotWaitingAnyMore
 
 
 def _page_of(visit: Visit, pending: Pending) -> str:
@@ -96,6 +109,11 @@ async def _show(visit: Visit) -> web.Response:
     if visit.is_partial:
         over = web.Response(status=204, headers={"HX-Refresh": "true"})
         return over if pending.ended.is_set() else visit.part("preview_progress", id=id, pending=pending)
+    if pending.result:
+        result = await preview.as_it_stands(viewer, pending.result, pending.began_at)
+        if result is None or not set(pending.roles) <= set(viewer.member.roles):
+            return _start_again(visit, pending, is_replayed=pending.is_replayed)
+        pending.result = result
     persona = viewer.workspace.cast.get(pending.changes[0].persona_id)
     visit.section = "cast" if pending.edit else "knowledge"
     return await visit.page(
@@ -110,11 +128,7 @@ async def _show(visit: Visit) -> web.Response:
 
 
 async def _skip(visit: Visit) -> web.Response:
-    old = pending_of(visit, visit.path("id"))
-    visit.kept.changes.drop(visit.owner, visit.path("id"))
-    return _start(
-        visit, Pending(changes=old.changes, based_on=old.based_on, roles=old.roles, is_replayed=False)
-    )
+    return _start_again(visit, pending_of(visit, visit.path("id")), is_replayed=False)
 
 
 async def _discard(visit: Visit) -> web.Response:

@@ -32,9 +32,7 @@ async def _places(actor: Actor) -> list[Place]:
 
 
 async def _channels(visit: Visit) -> web.Response:
-    return await visit.page(
-        "channels", places=await _places(visit.viewer), modes=get_args(Listen), unknowns=get_args(OnUnknown)
-    )
+    return await visit.page("channels", places=await _places(visit.viewer))
 
 
 async def _in_channel(visit: Visit) -> Actor:
