@@ -1,6 +1,9 @@
 """Text from bytes, however an editor saved it."""
 
-import chardet
+import re
+from contextlib import suppress
+
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 class NotText(ValueError):
@@ -9,6 +12,8 @@ class NotText(ValueError):
 
 def decode(data: bytes) -> str:
     """The text, with `\\n` for every line break and no byte order mark."""
+    import chardet
+
     encoding = chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
@@ -17,5 +22,16 @@ def decode(data: bytes) -> str:
     )["encoding"]
     if encoding is None:
         raise NotText("it is not a text file")
-    text = data.decode(encoding, "replace").rstrip("\x1a")
+    return _tidy(data.decode(encoding, "replace").rstrip("\x1a"))
+
+
+def decode_settings(data: bytes) -> str:
+    """The same, for a file that declares no encoding. Plain UTF-8 is spared the loading of the detector."""
+    if not _CONTROL.search(data):
+        with suppress(UnicodeDecodeError):
+            return _tidy(data.decode())
+    return decode(data)
+
+
+def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").replace("\x00", "")

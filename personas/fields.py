@@ -20,7 +20,10 @@ class Section(BaseModel):
     """A mapping in a YAML file. The loader warns of unknown keys; here they are ignored."""
 
     model_config = ConfigDict(
-        frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, allow_inf_nan=False
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
     )
 
 

@@ -1,9 +1,12 @@
 """Writes docs/reference/ from the code. With --check, fails if those pages are stale."""
 
+import ast
+import inspect
 import sys
 import types
 import typing
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -68,16 +71,36 @@ def commands() -> list[str]:
 
 def keys(model: type[BaseModel], prefix: str, seen: dict[type[BaseModel], str]) -> Iterator[tuple[str, ...]]:
     """A section that occurs twice is spelt out the first time."""
+    described = _docstrings(model)
     for name, field in model.model_fields.items():
         if field.exclude:
             continue
         key, sections = prefix + name, list(_sections(field.annotation))
         again = "".join(f" Keys as in `{seen[section]}`." for section, _ in sections if section in seen)
-        yield f"`{key}`", _kind(field.annotation), _default(field), (field.description or "") + again
+        yield (
+            f"`{key}`",
+            _kind(field.annotation),
+            _default(field),
+            (field.description or described.get(name, "")) + again,
+        )
         for section, step in sections:
             if section not in seen:
                 seen[section] = key
                 yield from keys(section, f"{key}{step}.", seen)
+
+
+def _docstrings(model: type[BaseModel]) -> dict[str, str]:
+    """The text under each key. Pydantic can read these too, but would do so at every start of the bot."""
+    found = {}
+    for kind in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        if getattr(sys.modules[kind.__module__], kind.__name__, None) is not kind:  # By `create_model`.
+            continue
+        [definition] = ast.parse(inspect.getsource(kind)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 def _sections(kind: Any, step: str = "") -> Iterator[tuple[type[BaseModel], str]]:

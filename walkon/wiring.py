@@ -9,7 +9,6 @@ from pathlib import Path
 
 from bots.chat.platform import Platform
 from bots.queue.local import LocalQueue
-from bots.queue.runner import work
 from bots.runtime.core import Core
 from bots.runtime.directory import Directory
 from bots.runtime.snapshot import Snapshot
@@ -44,7 +43,7 @@ async def assemble(
 ) -> AsyncIterator[Parts]:
     """The caller adds the platforms.
 
-    `state`: where the database goes, if not into the bot folder.
+    `state`: where the database and the index go, if not into the bot folder.
     `reports_skipped`: the caller lists unreadable documents itself.
     `fetches`: wait for the websites and repositories that were never fetched.
     """
@@ -53,7 +52,7 @@ async def assemble(
     async with AsyncExitStack() as stack:
         database = await Database.open(database_location(folder, state))
         stack.push_async_callback(database.close)
-        staging = Staging(folder, database)
+        staging = Staging(folder, database, state or folder.path / STATE_FOLDER)
         stack.push_async_callback(staging.close)
         servers = Servers(folder.path)
         stack.push_async_callback(servers.close)
@@ -92,4 +91,6 @@ async def assemble(
 
 
 def local_queue(core: Core) -> LocalQueue:
+    from bots.queue.runner import work
+
     return LocalQueue(partial(work, core), lambda: core.directory.snapshot.settings.limits.concurrent_turns)

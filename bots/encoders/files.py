@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import stamina
-
 from bots.encoders.embedder import EncoderError
+from bots.util.kept import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -57,11 +56,11 @@ class ModelFiles:
     pooling: dict[str, Any]
 
 
-def locate(name: str, bot_folder: Path) -> ModelFiles:
-    """Blocks while it downloads or converts, which happens once for each model."""
+def locate(name: str, bot_folder: Path, *, prepares: bool = True) -> ModelFiles:
+    """Blocks while it downloads or converts, which happens once for each model, and only if it `prepares`."""
     folder, version = bot_folder / Path(name).expanduser(), _ANY
     if not folder.is_dir():
-        folder, version = _from_hub(name)
+        folder, version = _from_hub(name) if prepares else _at_hand(name)
     weights = _weights(folder, version)
     if weights is None:
         raise EncoderError(f"{folder} needs {_CONFIG}, {_TOKENIZER}, and model.onnx or {_SAFETENSORS}")
@@ -69,7 +68,7 @@ def locate(name: str, bot_folder: Path) -> ModelFiles:
     return ModelFiles(
         name=name,
         fingerprint=fingerprint,
-        graph=weights if weights.suffix == ".onnx" else _converted(folder, fingerprint),
+        graph=weights if weights.suffix == ".onnx" else _converted(folder, fingerprint, prepares),
         tokenizer=folder / _TOKENIZER,
         config=_read_json(folder / _CONFIG),
         pooling=_read_json(folder / _POOLING) if (folder / _POOLING).is_file() else {},
@@ -94,7 +93,19 @@ def _from_hub(name: str) -> tuple[Path, _Version]:
         return other, _ANY
 
 
+def _at_hand(name: str) -> tuple[Path, _Version]:
+    version = _MEASURED.get(name, _ANY)
+    if folder := _cached(name, version):
+        return folder, version
+    raise EncoderError("it has not been downloaded")
+
+
 def _cached(name: str, version: _Version) -> Path | None:
+    # The hub's client is slow to import, and where it puts a fixed revision is documented.
+    if version.revision:
+        usual = _hub_cache() / f"models--{name.replace('/', '--')}" / "snapshots" / version.revision
+        if _weights(usual, version):
+            return usual
     from huggingface_hub import try_to_load_from_cache
 
     try:
@@ -104,7 +115,13 @@ def _cached(name: str, version: _Version) -> Path | None:
     return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent, version) else None
 
 
+def _hub_cache() -> Path:
+    home = os.environ.get("HF_HOME") or cache_folder().with_name("huggingface")
+    return Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub"))
+
+
 def _download(name: str, version: _Version) -> Path:
+    import stamina
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
@@ -168,10 +185,9 @@ def _fingerprint(weights: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _converted(folder: Path, fingerprint: str) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    graph = cache / "walkon" / "graphs" / f"{fingerprint}.onnx"
-    if not graph.is_file():
+def _converted(folder: Path, fingerprint: str, prepares: bool) -> Path:
+    graph = cache_folder() / "graphs" / f"{fingerprint}.onnx"
+    if prepares and not graph.is_file():
         graph.parent.mkdir(parents=True, exist_ok=True)
         # Converting takes several times the model's size in memory, which a process never gives back.
         # -P keeps the current folder, which may be anyone's, off the import path.

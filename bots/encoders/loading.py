@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from bots.config.search import OFF, SearchSettings
@@ -9,10 +10,19 @@ from bots.encoders.embedder import Embedder, EncoderError
 from bots.encoders.files import locate
 from bots.encoders.local import LocalEncoder
 from bots.encoders.reranker import Reranker
-from bots.encoders.server import ServerEncoder
 from storage.database import Database
 
 log = logging.getLogger(__name__)
+
+
+def load_ahead(settings: SearchSettings, folder: Path) -> list[object]:
+    """Those of the models that are ready on disk. While the result is held, loading them takes no time."""
+    loaded: list[object] = []
+    for kind, name in ((LocalEncoder, settings.embedder), (Reranker, settings.reranker)):
+        if isinstance(name, str) and name != OFF:
+            with suppress(EncoderError, OSError):  # The real loading says what is wrong.
+                loaded.append(kind(locate(name, folder, prepares=False)))
+    return loaded
 
 
 async def load_embedder(
@@ -21,6 +31,8 @@ async def load_embedder(
     """`again`: it has failed before, and the admin has been told."""
     name = settings.embedder
     if not isinstance(name, str):
+        from bots.encoders.server import ServerEncoder
+
         return Embedder(ServerEncoder(name), database)
     if name == OFF:
         return None

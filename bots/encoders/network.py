@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnxruntime
@@ -45,27 +48,50 @@ async def side_by_side(work: Callable[[str], T], texts: Sequence[str]) -> list[T
     return [done[place] for place in range(len(texts))]
 
 
-class Network:
-    """An ONNX model with its tokenizer."""
+@dataclass(frozen=True)
+class _Loaded:
+    session: onnxruntime.InferenceSession
+    tokenizer: Tokenizer
 
-    def __init__(self, files: ModelFiles, *, max_tokens: int) -> None:
+
+# A model is in memory once, however many bots of this process use it, and goes with the last of them.
+_LOADED = WeakValueDictionary[tuple[object, ...], _Loaded]()
+_LOADING = threading.Lock()
+
+
+def _load(files: ModelFiles, max_tokens: int) -> _Loaded:
+    states = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in (files.graph, files.tokenizer)]
+    key = (files.fingerprint, max_tokens, *states)
+    with _LOADING:
+        if loaded := _LOADED.get(key):
+            return loaded
         options = onnxruntime.SessionOptions()
         # Turns run side by side already. Extra threads would only spin, and an arena never shrinks.
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         options.enable_mem_pattern = False
         options.log_severity_level = 3
-        try:
-            self._session = onnxruntime.InferenceSession(files.graph, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
-        except Exception as error:  # Neither library has a narrower common class.
-            raise EncoderError(f"its files could not be read ({error})") from error
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
-        self._tokenizer.no_padding()
+        session = onnxruntime.InferenceSession(files.graph, options, ["CPUExecutionProvider"])
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+        _LOADED[key] = loaded = _Loaded(session, tokenizer)
+        return loaded
+
+
+class Network:
+    """An ONNX model with its tokenizer."""
+
+    def __init__(self, files: ModelFiles, *, max_tokens: int) -> None:
         # RoBERTa's first two positions are not for tokens.
         positions = files.config.get("max_position_embeddings", 512) - 2
-        self._tokenizer.enable_truncation(min(max_tokens, positions))
+        try:
+            self._loaded = _load(files, min(max_tokens, positions))
+        except Exception as error:  # Neither library has a narrower common class.
+            raise EncoderError(f"its files could not be read ({error})") from error
+        self._session, self._tokenizer = self._loaded.session, self._loaded.tokenizer
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
 
     def knows(self, word: str) -> bool:
         """Whether the word has a token of its own, as the common words of the model's languages do."""

@@ -23,6 +23,7 @@ from bots.knowledge.sources.source import Holdings, Source
 from bots.knowledge.sources.syncing import Progress, Status, Syncer, When
 from bots.knowledge.sources.threads import ThreadDocuments
 from bots.knowledge.sources.uploads import Uploads, document_name, safe_name
+from bots.util.kept import Kept
 from personas.schema import Persona
 from storage.database import Database
 from storage.uploads import UploadKey
@@ -55,7 +56,11 @@ class Changes:
 class Library:
     """All documents, kept read and indexed as they change."""
 
-    def __init__(self, folder: Path, database: Database, embedder: Embedder | None) -> None:
+    def __init__(
+        self, folder: Path, database: Database, embedder: Embedder | None, state: Path | None = None
+    ) -> None:
+        """`state`: a folder in which the index may be left for the next run."""
+        self._kept = Kept(state / "index") if state else None
         self.shelf = Shelf(index=SearchIndex(()), layout=Layout({}, {}, {}))
         self._folder = folder
         self._database = database
@@ -182,7 +187,9 @@ class Library:
         layout = await asyncio.to_thread(Layout, held.documents, held.from_chat, held.terms)
         index = previous.index
         if layout.passages != index.passages:
-            index = await vectors.rebuild(layout.passages, index, self._embedder)
+            index = await vectors.rebuild(layout.passages, index, self._embedder, self._kept)
+        elif self._kept and not index.passages:
+            await asyncio.to_thread(self._kept.clear)
         changes, dropped = await asyncio.to_thread(_compare, before, contents)
         await vectors.retire(self._database, dropped, index.passages)
         self._contents = contents

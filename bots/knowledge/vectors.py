@@ -9,6 +9,7 @@ import numpy as np
 from bots.encoders.embedder import Embedder, Vector, vector_keys
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.index import SearchIndex
+from bots.util.kept import Kept
 from storage import documents
 from storage.database import Database
 
@@ -17,9 +18,9 @@ KEPT_SECONDS = 7 * 24 * 3600
 
 
 async def rebuild(
-    passages: Sequence[Passage], previous: SearchIndex, embedder: Embedder | None
+    passages: Sequence[Passage], previous: SearchIndex, embedder: Embedder | None, kept: Kept | None = None
 ) -> SearchIndex:
-    index = await asyncio.to_thread(SearchIndex, passages, previous)
+    index = await asyncio.to_thread(SearchIndex, passages, previous, kept)
     if embedder is None:
         return index
     known = await asyncio.to_thread(_vectors, previous)

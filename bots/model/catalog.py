@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from bots.config.model import ModelSettings
 from bots.model.backup import BackedUpModel
 from bots.model.chat import ChatModel
-from bots.model.client import ModelClient
 from bots.model.errors import Rejected
-from bots.model.images import generate_image
 from bots.model.types import StoredResponse
 from bots.wording.prompts import ModelPrompts
+
+# A bot with no model never imports the HTTP client.
+if TYPE_CHECKING:
+    from bots.model.client import ModelClient
 
 
 class Models:
@@ -24,10 +26,10 @@ class Models:
         prompts: ModelPrompts | None = None,
     ) -> None:
         self._clients: dict[str | None, ModelClient] = {
-            name: ModelClient(settings, prompts) for name, settings in named.items()
+            name: _client(settings, prompts) for name, settings in named.items()
         }
         if default:
-            self._clients[None] = ModelClient(default, prompts)
+            self._clients[None] = _client(default, prompts)
         elif named:
             backups = {settings.backup for settings in named.values()}
             leaders = [name for name in named if name not in backups] or list(named)
@@ -63,6 +65,8 @@ class Models:
 
     async def draw(self, name: str | None, prompt: str) -> bytes:
         """Uses that model's `image_model`, else the first one among its backups or the default's."""
+        from bots.model.images import generate_image
+
         for client in (*self._chain(name), *self._chain(None)):
             if client.settings.image_model:
                 return await generate_image(client.image_transport, client.settings.image_model, prompt)
@@ -87,10 +91,16 @@ class Models:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _chain(self, name: str | None) -> list[ModelClient]:
+    def _chain(self, name: str | None) -> "list[ModelClient]":
         chain: list[ModelClient] = []
         client = self._clients.get(name)
         while client and client not in chain:
             chain.append(client)
             client = self._clients.get(client.settings.backup) if client.settings.backup else None
         return chain
+
+
+def _client(settings: ModelSettings, prompts: ModelPrompts | None) -> "ModelClient":
+    from bots.model.client import ModelClient
+
+    return ModelClient(settings, prompts)

@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import json_repair
-
 from bots.model.types import ChatRequest, ToolCall, ToolSpec
 
 UNREAD_CALL = "malformed_function_call"
@@ -99,6 +97,8 @@ def _json_calls(text: str) -> Iterator[_Call]:
 
 
 def _json_at(text: str, start: int) -> tuple[Any, int]:
+    import json_repair
+
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start)
     except ValueError:

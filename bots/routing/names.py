@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
+from bots.text.stop_words import ENGLISH_STOP_WORDS
 from personas.schema import Persona
 
 # People say whom they mean at the start or the end, so the middle of a long paste is not read.

@@ -3,21 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Self, TypeAlias
 
+import mmh3
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
-from sklearn.preprocessing import normalize
-from sklearn.utils import murmurhash3_32
 
 from bots.routing.neutral_sentences import STRAYS
+from bots.text.stop_words import ENGLISH_STOP_WORDS
+from bots.util.sparse import Columns
 
 Features: TypeAlias = dict[int, float]
 
-# scikit-learn's list has words that are a subject in a request.
+# The usual list has words that are a subject in a request.
 STOP_WORDS = ENGLISH_STOP_WORDS - {"amount", "bill", "call", "fire", "interest", "move", "name", "system"}
 
 _BUCKETS = 2**18
@@ -41,28 +41,46 @@ def words_of(text: str) -> list[str]:
 class Ngrams:
     """TF-IDF cosines between a message and a fixed list of texts."""
 
-    def __init__(self, rows: csr_matrix, idf: NDArray[np.float32]) -> None:
-        self._columns = normalize(rows).tocsc()
-        self._idf = idf
+    def __init__(self, texts: Sequence[Features], background: Sequence[Features] = ()) -> None:
+        """`background` counts only towards how common each feature is."""
+        every = [*texts, *background]
+        columns = np.fromiter((column for text in every for column in text), np.int32)
+        holders = np.bincount(columns, minlength=_BUCKETS).astype(np.float32)
+        self._idf = np.log(np.float32(len(every) + 1) / (holders + 1)) + 1
+        self._count = len(texts)
+        rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+        columns = columns[: len(rows)]
+        weights = np.fromiter((weight for text in texts for weight in text.values()), np.float32)
+        weights *= self._idf[columns]
+        lengths = np.sqrt(np.bincount(rows, weights * weights))
+        self._matrix = Columns.of(rows, columns, (weights / lengths[rows]).astype(np.float32), _BUCKETS)
 
     @classmethod
     def of_sentences(cls, sentences: Sequence[str]) -> Self:
         # The strays teach a cast of few examples that "how do I" is common.
-        rows, idf = _weighted([features_of(text) for text in (*sentences, *STRAYS)])
-        return cls(rows[: len(sentences)], idf)
+        return cls([features_of(text) for text in sentences], features_of_strays())
 
     @classmethod
     def of_passages(cls, passages: Sequence[str]) -> Self:
-        return cls(*_weighted([_passage_features(text) for text in passages]))
+        return cls([_passage_features(text) for text in passages])
 
     def cosines(self, features: Features) -> NDArray[np.float32]:
         columns = np.fromiter(features, np.int32)
         weights = np.fromiter(features.values(), np.float32) * self._idf[columns]
         weights /= max(float(np.linalg.norm(weights)), 1e-9)
-        return np.asarray(self._columns[:, columns] @ weights)
+        return self._matrix.only(columns).times(weights, self._count)
 
     def mutual_cosines(self) -> NDArray[np.float32]:
-        return np.asarray((self._columns @ self._columns.T).toarray())
+        starts, columns, weights = self._matrix.transposed(self._count)
+        spans = (slice(*span) for span in pairwise(starts))
+        return np.stack(
+            [self._matrix.only(columns[span]).times(weights[span], self._count) for span in spans]
+        )
+
+
+@cache
+def features_of_strays() -> list[Features]:
+    return [features_of(text) for text in STRAYS]
 
 
 def features_of(text: str) -> Features:
@@ -94,13 +112,4 @@ def _weight(word: str) -> float:
 
 
 def _bucket(feature: str) -> int:
-    return int(murmurhash3_32(feature, positive=True)) % _BUCKETS
-
-
-def _weighted(rows: Sequence[Features]) -> tuple[csr_matrix, NDArray[np.float32]]:
-    weights = np.fromiter((weight for row in rows for weight in row.values()), np.float32)
-    columns = np.fromiter((column for row in rows for column in row), np.int32)
-    matrix = csr_matrix((weights, columns, np.cumsum([0, *map(len, rows)])), shape=(len(rows), _BUCKETS))
-    idf = TfidfTransformer().fit(matrix).idf_.astype(np.float32)
-    matrix.data *= idf[matrix.indices]
-    return matrix, idf
+    return mmh3.hash(feature.encode(), signed=False) % _BUCKETS

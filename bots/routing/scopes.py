@@ -1,22 +1,22 @@
 """How well a message fits each persona's scope examples and description."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.kernel_ridge import KernelRidge
 
+from bots.routing import ridge
 from bots.routing.ngrams import Ngrams
 from bots.routing.similarity import Probe, Scores, bar, rescaled
 from bots.routing.training_data import Sentence, stacked
 
 Owners: TypeAlias = NDArray[np.intp]
+Fit: TypeAlias = Callable[[Sequence[Scores], Scores], list[Scores]]
 
 # Tuned on CLINC150's validation split, over casts of 2 to 60 personas with 0 to 150 examples each.
 # Pairs of values are for scoring with embeddings (True) and without.
 _EMBEDDING_SHARE = 0.8
-_RIDGE = 0.1
 _USUAL_BAR = {True: 0.18, False: 0.2}
 _STRAYS_KEPT_OUT = {True: 0.92, False: 0.86}
 _NGRAM_POWER = 1.3
@@ -32,58 +32,31 @@ _HELD_OUT = 400
 _MOST_SENTENCES = 3000
 
 
-class Scopes:
-    """Kernel ridge regression, with an output for each persona.
+class Examples:
+    """Sentences, and how like each of them a message is."""
 
-    Unlike a softmax it gives nothing to a message far from every example, so one score says both whose
-    job a message is and whether it is anybody's.
-    """
-
-    def __init__(
-        self, sentences: Sequence[Sentence], personas: int, strays: Sequence[Probe], unrelated: float
-    ) -> None:
-        sentences = _thinned(sentences)
+    def __init__(self, sentences: Sequence[Sentence], unrelated: float) -> None:
         self._unrelated = unrelated
         self._vectors = stacked([sentence.vector for sentence in sentences])
         self._ngrams = Ngrams.of_sentences([sentence.text for sentence in sentences])
-        owners = np.array([sentence.persona for sentence in sentences])
-        examples = np.bincount(owners, [sentence.is_example for sentence in sentences], personas)
-        # A request lies nearer to one of many examples than to one of few; this evens that out.
-        self._reach = ((np.minimum(examples, 150) + 3) ** 0.25).astype(np.float32)
-
-        mutual = self._ngrams.mutual_cosines()
-        # A message comes without a vector whenever the embedding server is down, so both are trained.
-        self._weights: dict[bool, Scores] = {}
-        self._bars: dict[bool, float] = {}
-        self._train(self._kernel(mutual, None), owners, strays, embedded=False)
-        if self._vectors is not None:
-            self._train(self._kernel(mutual, self._vectors @ self._vectors.T), owners, strays, embedded=True)
-
-    def fits(self, probe: Probe) -> Scores:
-        embedded = probe.vector is not None and self._vectors is not None
-        return self._scores(probe, embedded) / self._bars[embedded]
 
     def nearest(self, probe: Probe) -> float:
         """How like the closest sentence the message is, from 0 to 1."""
-        return float(np.sqrt(self._likeness(probe, True).max()))
+        return float(np.sqrt(self.likeness(probe, True).max()))
 
-    def _train(self, kernel: Scores, owners: Owners, strays: Sequence[Probe], *, embedded: bool) -> None:
-        """The bar stands above most strays, and higher where the cast's own examples clear it by far."""
-        self._weights[embedded], held_out = _fitted(kernel, owners, len(self._reach))
-        chance = np.array([self._scores(stray, embedded).max() for stray in strays])
-        least = _MARGIN[embedded] * bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
-        usual_fit = np.median([np.sqrt(own) / self._reach[owner] for owner, own in held_out.items()]) / least
-        self._bars[embedded] = least * float(np.clip(np.sqrt(usual_fit / _BROAD_FIT), 1, _MOST_NARROWING))
-
-    def _scores(self, probe: Probe, embedded: bool) -> Scores:
-        predicted = self._likeness(probe, embedded) @ self._weights[embedded]
-        return np.asarray(np.sqrt(np.maximum(predicted, 0)) / self._reach)
-
-    def _likeness(self, probe: Probe, embedded: bool) -> Scores:
+    def likeness(self, probe: Probe, embedded: bool) -> Scores:
         cosines = None
         if embedded and self._vectors is not None and probe.vector is not None:
             cosines = self._vectors @ probe.vector
         return self._kernel(self._ngrams.cosines(probe.features), cosines)
+
+    def kernels(self) -> dict[bool, Scores]:
+        """How like each other they are, without embeddings (False) and, if they have them, with."""
+        mutual = self._ngrams.mutual_cosines()
+        kernels = {False: self._kernel(mutual, None)}
+        if self._vectors is not None:
+            kernels[True] = self._kernel(mutual, self._vectors @ self._vectors.T)
+        return kernels
 
     def _kernel(self, ngrams: Scores, embeddings: Scores | None) -> Scores:
         if embeddings is None:
@@ -92,16 +65,66 @@ class Scopes:
         return _EMBEDDING_SHARE * meaning + (1 - _EMBEDDING_SHARE) * ngrams
 
 
-def _fitted(kernel: Scores, owners: Owners, personas: int) -> tuple[Scores, dict[int, float]]:
+class Scopes:
+    """Kernel ridge regression, with an output for each persona.
+
+    Unlike a softmax it gives nothing to a message far from every example, so one score says both whose
+    job a message is and whether it is anybody's.
+    """
+
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        personas: int,
+        strays: Sequence[Probe],
+        unrelated: float,
+        fit: Fit = ridge.fitted,
+    ) -> None:
+        sentences = _thinned(sentences)
+        self.examples = Examples(sentences, unrelated)
+        owners = np.array([sentence.persona for sentence in sentences])
+        examples = np.bincount(owners, [sentence.is_example for sentence in sentences], personas)
+        # A request lies nearer to one of many examples than to one of few; this evens that out.
+        self._reach = ((np.minimum(examples, 150) + 3) ** 0.25).astype(np.float32)
+
+        # A message comes without a vector whenever the embedding server is down, so both are trained.
+        kernels = self.examples.kernels()
+        self._weights: dict[bool, Scores] = {}
+        self._bars: dict[bool, float] = {}
+        fitted = _fitted(list(kernels.values()), owners, personas, fit)
+        for embedded, (weights, held_out) in zip(kernels, fitted, strict=True):
+            self._weights[embedded] = weights
+            self._bars[embedded] = self._bar(held_out, strays, embedded)
+
+    def fits(self, probe: Probe) -> Scores:
+        embedded = probe.vector is not None and True in self._weights
+        return self._scores(probe, embedded) / self._bars[embedded]
+
+    def _bar(self, held_out: dict[int, float], strays: Sequence[Probe], embedded: bool) -> float:
+        """It stands above most strays, and higher where the cast's own examples clear it by far."""
+        chance = np.array([self._scores(stray, embedded).max() for stray in strays])
+        least = _MARGIN[embedded] * bar(chance, _USUAL_BAR[embedded], _STRAYS_KEPT_OUT[embedded])
+        usual_fit = np.median([np.sqrt(own) / self._reach[owner] for owner, own in held_out.items()]) / least
+        return least * float(np.clip(np.sqrt(usual_fit / _BROAD_FIT), 1, _MOST_NARROWING))
+
+    def _scores(self, probe: Probe, embedded: bool) -> Scores:
+        predicted = self.examples.likeness(probe, embedded) @ self._weights[embedded]
+        return np.asarray(np.sqrt(np.maximum(predicted, 0)) / self._reach)
+
+
+def _fitted(
+    kernels: Sequence[Scores], owners: Owners, personas: int, fit: Fit
+) -> Iterator[tuple[Scores, dict[int, float]]]:
     """The weights, and each persona's usual output for a sentence of its own, had it not been learned."""
     sample = np.arange(0, len(owners), len(owners) // _HELD_OUT + 1)
     # Extra one-hot targets yield the inverse kernel's diagonal, which gives leave-one-out without refitting.
     targets = np.hstack([owners[:, None] == np.arange(personas), np.arange(len(owners))[:, None] == sample])
-    model = KernelRidge(alpha=_RIDGE, kernel="precomputed").fit(kernel, targets.astype(np.float32))
-    weights, inverse = np.hsplit(model.dual_coef_, [personas])
-    predicted = np.maximum(1 - weights[sample, owners[sample]] / np.diag(inverse[sample]), 0)
-    held_out = {owner: float(np.median(predicted[owners[sample] == owner])) for owner in set(owners[sample])}
-    return np.ascontiguousarray(weights, np.float32), held_out
+    sampled = owners[sample]
+    for solution in fit(kernels, targets.astype(np.float32)):
+        weights, inverse = np.hsplit(solution, [personas])
+        predicted = np.maximum(1 - weights[sample, sampled] / np.diag(inverse[sample]), 0)
+        held_out = {owner: float(np.median(predicted[sampled == owner])) for owner in set(sampled)}
+        yield np.ascontiguousarray(weights, np.float32), held_out
 
 
 def _thinned(sentences: Sequence[Sentence]) -> Sequence[Sentence]:

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bots.encoders.embedder import Vector
+from bots.routing import ridge
 from bots.routing.document_fit import Libraries
 from bots.routing.neutral_sentences import CHATTER, STRAYS
-from bots.routing.scopes import Scopes
+from bots.routing.ngrams import features_of_strays
+from bots.routing.scopes import Examples, Scopes
 from bots.routing.similarity import Probe, Scores, unrelated_cosine
 from bots.routing.training_data import Excerpt, Sentence, stacked
 
@@ -34,20 +36,26 @@ class Scorer:
         background: Mapping[str, Vector],
     ) -> None:
         self._personas = personas
-        self._strays = [Probe.of(text, background.get(text)) for text in STRAYS]
+        self._strays = [
+            Probe(features=features, vector=background.get(text))
+            for text, features in zip(STRAYS, features_of_strays(), strict=True)
+        ]
         vectors = stacked([stray.vector for stray in self._strays])
         self._unrelated = 0.0 if vectors is None else unrelated_cosine(vectors)
-        self._scopes = self.scopes_of(sentences)
+        self._scopes = Scopes(sentences, personas, self._strays, self._unrelated) if sentences else None
         self._libraries = Libraries(excerpts, personas, self._strays, self._unrelated) if excerpts else None
         chatter = [Sentence(persona=0, text=t, is_example=True, vector=background.get(t)) for t in CHATTER]
         self._scope_weights = np.ones(personas, np.float32)
         with_documents = {persona for excerpt in excerpts for persona in excerpt.personas}
         with_examples = {sentence.persona for sentence in sentences if sentence.is_example}
         self._scope_weights[list(with_documents - with_examples)] = _DESCRIPTION_BESIDE_DOCUMENTS
-        self._chatter = Scopes(chatter, 1, self._strays, self._unrelated)
+        self._chatter = Examples(chatter, self._unrelated)
 
     def scopes_of(self, sentences: Sequence[Sentence]) -> Scopes | None:
-        return Scopes(sentences, self._personas, self._strays, self._unrelated) if sentences else None
+        """For a trial: these are not kept on disk."""
+        if not sentences:
+            return None
+        return Scopes(sentences, self._personas, self._strays, self._unrelated, ridge.fit)
 
     def fits(self, probe: Probe) -> Scores:
         """From 1 up, the message is that persona's job."""
@@ -62,5 +70,5 @@ class Scorer:
 
     def is_claimed(self, probe: Probe) -> bool:
         """Whether some persona's examples make this small talk its job."""
-        nearest = self._scopes.nearest(probe) if self._scopes else 0
+        nearest = self._scopes.examples.nearest(probe) if self._scopes else 0
         return nearest >= max(self._chatter.nearest(probe) - _CLAIM_MARGIN, _CLAIM_FROM)

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
-import json_repair
-
 from bots.config.safety import LEVELS, Label, Level, SafetySettings, Topic
 from bots.model.chat import ChatModel
 from bots.model.errors import Filtered, ModelError
@@ -213,6 +211,8 @@ def _pieces(text: str, tokens: int) -> list[str]:
 
 def _parse(reply: str, choices: Mapping[str, Sequence[str]]) -> dict[str, str] | None:
     """Reads the verdict from its place. A word that merely occurs in the reply decides nothing."""
+    import json_repair
+
     key, verdicts = next(iter(choices.items()))
     reply = re.sub(r"\A```\w*|```\Z", "", reply.strip()).strip()
     if reply.startswith("{"):

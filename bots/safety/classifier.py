@@ -1,6 +1,7 @@
 """A linear classifier over a sentence's n-grams, its concepts and, where there is one, its embedding."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from bots.encoders.embedder import Matrix, Vector, unit_length
 from bots.safety.concepts import SIGNS, concepts_of
 from bots.safety.insults import is_insulting
+from bots.util.kept import Arrays, packed, unpacked
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 Kind = Literal["ordinary", "troubles", "fiction", "crisis", "danger", "abuse", "obscene", "override"]
@@ -64,6 +66,19 @@ class Classifier:
     bias: Vector
     thresholds: Thresholds
 
+    def arrays(self) -> Arrays:
+        """All that `restored` needs."""
+        weights = {name: getattr(self, name) for name in _ARRAYS}
+        return {"vocabulary": packed(self.vocabulary), "thresholds": np.array(self.thresholds), **weights}
+
+    @classmethod
+    def restored(cls, arrays: Arrays) -> Self:
+        return cls(
+            vocabulary=unpacked(arrays["vocabulary"]),
+            thresholds=Thresholds(*arrays["thresholds"].tolist()),
+            **{name: arrays[name] for name in _ARRAYS},
+        )
+
     def centred(self, vectors: Matrix) -> Matrix:
         """Without what all texts share, so that cosines mean much the same for any embedder."""
         return unit_length(vectors - self.centre)
@@ -98,6 +113,7 @@ class Shipped:
     """Of the examples and their features."""
 
     @classmethod
+    @cache
     def load(cls) -> Self:
         with np.load(WEIGHTS) as saved:
             names = saved["vocabulary"].tobytes().decode().split("\n")

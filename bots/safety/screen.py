@@ -5,13 +5,14 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from bots.config.safety import MessageExample
 from bots.encoders.embedder import Embedder, EncoderError, Vector
-from bots.safety.classifier import Classifier, Shipped, Thresholds, features_of
+from bots.safety.classifier import WEIGHTS, Classifier, Shipped, Thresholds, features_of
 from bots.safety.evidence import Evidence, Setting, chance, weigh
 from bots.safety.precedents import Match, Precedent, closest, fingerprint
 from bots.safety.sure_phrases import sure_concern
@@ -20,6 +21,7 @@ from bots.safety.verdict import Concern, Fingerprint, Verdict, safety_of
 from bots.safety.voice import is_personal, parts_of, voices
 from bots.text.form import is_nonsense, read_form
 from bots.text.normalising import plain
+from bots.util import kept
 from personas.schema import Persona
 
 log = logging.getLogger(__name__)
@@ -100,10 +102,13 @@ class Screen:
 
     @classmethod
     async def build(cls, embedder: Embedder | None) -> Self:
-        """Loads the shipped weights; for any embedder but the default one, trains on the examples."""
+        """Loads the shipped weights; for any embedder but the default one, trains on the examples once."""
         shipped = await asyncio.to_thread(Shipped.load)
         if embedder is None or embedder.id == shipped.embedder:
             return cls(shipped.by_words, shipped.by_meaning, embedder)
+        key = await asyncio.to_thread(_training_key, embedder.id)
+        if arrays := await asyncio.to_thread(kept.fits().load, key):
+            return cls(shipped.by_words, Classifier.restored(arrays), embedder)
         from bots.safety.training import Examples, fit  # scikit-learn takes a second to import
 
         examples = (await asyncio.to_thread(Examples.load)).taught()
@@ -113,6 +118,7 @@ class Screen:
             log.warning("Screening messages by their words alone until the next start: %s", error)
             return cls(shipped.by_words, shipped.by_meaning, None)
         by_meaning = await asyncio.to_thread(fit, examples, vectors, shipped.by_meaning.thresholds)
+        await asyncio.to_thread(kept.fits().save, key, by_meaning.arrays())
         return cls(shipped.by_words, by_meaning, embedder)
 
     async def classify(
@@ -326,3 +332,10 @@ def _respond(piece: _Piece, match: Match | None, bars: Thresholds) -> _Response 
 
 def _stopped(verdict: Verdict, concern: Concern, reason: str) -> Verdict:
     return replace(verdict, safety=safety_of(concern), concern=concern, social=None, reason=reason)
+
+
+def _training_key(embedder: str) -> str:
+    """Of the examples, the code that reads and fits them, and the shipped thresholds."""
+    here = Path(__file__).parent
+    files = [*here.glob("*.py"), *here.glob("examples/*.txt"), *here.with_name("text").glob("*.py"), WEIGHTS]
+    return kept.key_of([embedder, *sorted(files)])

@@ -7,10 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.validators import validator_for
-from referencing import Registry
-
 from bots.tools.tool import BadArguments
 from storage.text import storable_within
 
@@ -55,6 +51,10 @@ class RemoteTool:
         return {"properties": {}, **kept, "type": "object"}
 
     def read(self, written: str) -> dict[str, Any]:
+        from jsonschema import Draft202012Validator
+        from jsonschema.validators import validator_for
+        from referencing import Registry
+
         try:
             arguments = storable_within(json.loads(written))
         except (ValueError, RecursionError):

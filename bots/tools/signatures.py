@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args, get_type_hints
 
-import docstring_parser
 from pydantic import BaseModel, Field, create_model
 
 from bots.tools.declaring import Asker, Conversation, ToolOptions, options_of
@@ -77,6 +76,8 @@ def read_ask_function(name: str, code: object, program: Program) -> AskFunction:
 
 
 def read_function(name: str, code: object, program: Program) -> Function:
+    import docstring_parser
+
     if not callable(code):
         raise Unusable("is not a function of this file. Define it, or take it out of `tools`.")
     if _TAKEN.fullmatch(name) or not _NAME.fullmatch(name):

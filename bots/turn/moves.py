@@ -1,12 +1,21 @@
 """How a stage can end a speaker's part: with an answer, or by giving way to a colleague."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 from bots.chat.outbound import Button, Source
 from bots.conversation.state import Briefing
 from bots.knowledge.passage import Passage
 from personas.schema import Outcome
+
+
+class NoAnswer(Enum):
+    """Why a model's work ended with nothing to post."""
+
+    GAVE_UP = "the documents do not answer it"
+    GAVE_UP_AFTER_TOOLS = "neither the documents nor the tools answer it"
+    INVENTED = "it has a figure, a flag or a command that its passages lack"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,8 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-import stamina
-
 T = TypeVar("T")
 
 
@@ -17,6 +15,8 @@ async def retry(
     longest_pause: float = 30.0,
 ) -> T:
     """Until it works, for ever if there is no number of attempts."""
+    import stamina
+
     caller = stamina.AsyncRetryingCaller(
         attempts=attempts,
         timeout=None,

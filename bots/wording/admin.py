@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True, kw_only=True)
+# With this many fields, each method that `dataclass` writes shows in the time of a start.
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class AdminLines:
     """The replies, labels and refusals of `/walkon-admin`."""
 

@@ -8,8 +8,6 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
 
-from bots.admin import documents
-from bots.admin.actor import Actor
 from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
 from bots.knowledge.search.findings import Hit, Said
@@ -109,6 +107,9 @@ async def ask(core: Core, question: Question) -> Played:
 
 
 async def search(core: Core, question: Question) -> tuple[Hit, ...]:
+    from bots.admin import documents
+    from bots.admin.actor import Actor
+
     workspace = await core.directory.get(question.workspace)
     operator = Actor(
         core=core, workspace=workspace, member=question.member, place=question.place, is_operator=True

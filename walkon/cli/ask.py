@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from walkon.cli import process
 from walkon.cli.running import Invocation, complete, indexed
 
 if TYPE_CHECKING:
@@ -85,9 +86,8 @@ async def _serve(
     *,
     no_cache: bool = False,
 ) -> Result | None:
-    from walkon.api.asking import BadQuestion, Question
-    from walkon.cli.jsonl import answer_lines
-
+    if not jsonl:
+        process.collect_hardly_ever()
     if jsonl == bool(text.strip()):
         raise click.UsageError("Give either the question, or --jsonl to read questions from standard input.")
     options = {name: value for name, value in given.items() if value}
@@ -95,7 +95,11 @@ async def _serve(
     if no_cache:
         folder = replace(folder, settings=folder.settings.model_copy(update={"tool_cache": False}))
     async with indexed(folder) as parts:
+        from walkon.api.asking import BadQuestion, Question
+
         if jsonl:
+            from walkon.cli.jsonl import answer_lines
+
             await answer_lines(
                 lambda line: answer(
                     parts.core, Question.model_validate(options | line.model_dump(exclude_defaults=True))

@@ -1,5 +1,6 @@
 """Settings for the whole process, which only the command line may make: a library must not."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
 _M_ARENA_MAX = -8
-# A burst of turns makes many objects that live for a second. The default of 700 looks them over and over.
+# A start makes many objects that stay, and a burst of turns many that live for a second. The default of
+# 700 looks them over and over.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -22,6 +24,9 @@ def prepare() -> None:
     # With an arena for each thread, each would keep what its largest model run has needed.
     if mallopt := _from_glibc("mallopt"):
         mallopt(_M_ARENA_MAX, 1)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Python would otherwise look over every object several times on its way out.
+    atexit.register(gc.freeze)
 
 
 def quickest_loop() -> "AbstractEventLoop":
@@ -32,10 +37,14 @@ def quickest_loop() -> "AbstractEventLoop":
     return new_event_loop()
 
 
+def collect_hardly_ever() -> None:
+    """For a command that ends within seconds, before its garbage can matter."""
+    gc.set_threshold(10 * _OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def collect_rarely() -> None:
     """Call it after the imports, whose objects are then never looked over again."""
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def return_free_memory() -> None:

@@ -77,10 +77,18 @@ def complete(work: Coroutine[Any, Any, T], loop: "Callable[[], AbstractEventLoop
 @asynccontextmanager
 async def indexed(folder: "BotFolder", *, reports_skipped: bool = False) -> AsyncIterator["Parts"]:
     """The bot, with its index fully up to date."""
+    import asyncio
+
+    from bots.encoders.loading import load_ahead
+
+    # onnxruntime loads on another core while Python imports the rest.
+    models = asyncio.get_running_loop().run_in_executor(None, load_ahead, folder.settings.search, folder.path)
+
     from walkon.folder.progress import progress_bar
     from walkon.wiring import assemble
 
     async with assemble(folder, reports_skipped=reports_skipped) as parts:
+        (await models).clear()
         with progress_bar() as progress:
             await parts.staging.embed(progress)
         yield parts

@@ -5,9 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.text import Text
-
 _EVERY_SECONDS = 5
 
 
@@ -15,6 +12,9 @@ _EVERY_SECONDS = 5
 def fetch_progress() -> Iterator[Callable[[str, int], None]]:
     """A spinner on a terminal, and otherwise a line now and then."""
     if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
         with Console(stderr=True).status("Fetching") as spinner:
             yield lambda title, done: spinner.update(Text(f"Fetching {title}: {done:,} so far"))
         return

@@ -4,10 +4,12 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,17 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield LoggedProgress()
         return
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Embedding passages", visible=False)
-        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+    with ExitStack() as stack:
+
+        @cache
+        def shown() -> "Progress":
+            """Only once there is something to embed, since rich is slow to import."""
+            from rich.console import Console
+            from rich.progress import MofNCompleteColumn, Progress
+
+            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+            bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+            bar.add_task("Embedding passages")
+            return bar
+
+        yield lambda done, total: shown().update(shown().task_ids[0], completed=done, total=total)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
+from pathlib import Path
 
 from adapters.registry import installed
 from bots.config.model import ModelSettings
@@ -40,12 +41,13 @@ _LINGER_SECONDS = 3600
 class Staging:
     """Builds snapshots from the folder, and puts them in use."""
 
-    def __init__(self, folder: BotFolder, database: Database) -> None:
+    def __init__(self, folder: BotFolder, database: Database, state: Path) -> None:
         self.folder = folder
         self.changes = Changes()
         """To the documents, at the latest load."""
         self.publish: Callable[[Snapshot], None] = lambda _snapshot: None
         self._database = database
+        self._state = state
         self._snapshot: Snapshot | None = None
         self._routed_on = (-1, -1)
         self._loads = 0
@@ -139,7 +141,8 @@ class Staging:
         if old and old.embedder is embedder:
             library, screen = old.library, old.screen
         else:
-            library, screen = Library(folder.path, self._database, embedder), await Screen.build(embedder)
+            library = Library(folder.path, self._database, embedder, self._state)
+            screen = await Screen.build(embedder)
         same_search = old and old.settings.search == search and old.embedder is embedder
         if old and same_search and not self._lacks_reranker:
             finder = old.finder

@@ -1,7 +1,11 @@
 """Passages with what is needed to search them. An index never changes, so a turn can hold on to it."""
 
 import copy
+import sys
 from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -9,14 +13,23 @@ import numpy as np
 from bots.encoders.embedder import Matrix, Vector
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.keywords import KeywordIndex, Mask
+from bots.util.kept import Kept, key_of
+
+# Fewer are indexed in a few hundredths of a second.
+_KEPT_FROM = 200
 
 
 class SearchIndex:
-    """Slow to build: do it in a thread. What `previous` knows of unchanged passages' words is reused."""
+    """Slow to build: do it in a thread. What `previous` knows of unchanged passages' words is reused.
 
-    def __init__(self, passages: Sequence[Passage], previous: "SearchIndex | None" = None) -> None:
+    `kept` is where the first index of a run is looked for, and left for the next run.
+    """
+
+    def __init__(
+        self, passages: Sequence[Passage], previous: "SearchIndex | None" = None, kept: Kept | None = None
+    ) -> None:
         self.passages = tuple(passages)
-        self.keywords: KeywordIndex = KeywordIndex(self.passages, previous.keywords if previous else None)
+        self.keywords: KeywordIndex = _keywords(self.passages, previous, kept)
         self.vectors: Matrix = np.empty((len(self.passages), 0), np.float32)
         self.embedded: Mask = np.zeros(len(self.passages), bool)
 
@@ -37,3 +50,27 @@ class SearchIndex:
         for row in np.flatnonzero(index.embedded).tolist():
             index.vectors[row] = vectors[row]
         return index
+
+
+def _keywords(passages: Sequence[Passage], previous: SearchIndex | None, kept: Kept | None) -> KeywordIndex:
+    earlier = previous.keywords if previous and previous.passages else None
+    if kept is None:
+        return KeywordIndex(passages, earlier)
+    if earlier or len(passages) < _KEPT_FROM:
+        # The words of a document that was deleted must not stay on disk.
+        kept.clear()
+        return KeywordIndex(passages, earlier)
+    key = _key(passages)
+    if arrays := kept.load(key):
+        return KeywordIndex.restored(passages, arrays)
+    keywords = KeywordIndex(passages)
+    kept.save(key, keywords.arrays())
+    return keywords
+
+
+def _key(passages: Sequence[Passage]) -> str:
+    core = Path(__file__).parents[2]
+    folders = ("knowledge", "knowledge/search", "text", "util")
+    code = sorted(file for folder in folders for file in (core / folder).glob("*.py"))
+    libraries = [sys.version, version("pystemmer"), version("regex")]
+    return key_of(chain(code, libraries, (passage.searched_text for passage in passages)))

@@ -1,20 +1,22 @@
 """BM25 over stems, with every statistic taken from the passages that the asker may see."""
 
 import math
+import sys
+from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.search.spelling import Spelling, has_spelling, is_typo
 from bots.text.languages import ENGLISH, FUNCTION_WORDS, detect
 from bots.text.words import Stems, words_of
+from bots.util.kept import Arrays, packed, unpacked
+from bots.util.sparse import Columns
 
 Mask: TypeAlias = NDArray[np.bool_]
 Scores: TypeAlias = NDArray[np.float32]
@@ -48,7 +50,7 @@ class KeywordIndex:
 
     def __init__(self, passages: Sequence[Passage], previous: "KeywordIndex | None" = None) -> None:
         # Terms of deleted passages stay in the vocabulary, so start afresh once they are most of it.
-        if previous and 2 * np.count_nonzero(np.diff(previous._counts.indptr)) < len(previous._columns):
+        if previous and 2 * np.count_nonzero(np.diff(previous._counts.starts)) < len(previous._columns):
             previous = None
         old_rows = previous.rows if previous else {}
         self.rows: dict[Passage, int] = {passage: row for row, passage in enumerate(passages)}
@@ -59,20 +61,45 @@ class KeywordIndex:
         added = [passage for passage in self.rows if passage not in old_rows]
         counts, languages = self._count(added)
         if previous:
-            old = previous._counts.tocsr()
-            old.resize(old.shape[0], counts.shape[1])
-            counts, languages = sparse.vstack([old, counts], format="csr"), previous.languages + languages
+            old = previous._counts.transposed(len(previous.languages))
+            counts, languages = old.beside(counts), previous.languages + languages
         new_rows = {passage: row for row, passage in enumerate(added, len(languages) - len(added))}
         order = [old_rows[passage] if passage in old_rows else new_rows[passage] for passage in passages]
 
-        self.languages: list[str] = [languages[row] for row in order]
-        """Of each passage."""
-        self._counts: sparse.csc_matrix = counts[order].tocsc()
-        self._lengths = np.asarray(self._counts.sum(axis=1), np.float32).ravel()
-        self._stemmed_in = [language for language, _ in Counter(self.languages).most_common()]
-        self.main_language = self._stemmed_in[0] if passages else ENGLISH
+        counts = counts.only(np.array(order, np.intp)).transposed(len(self._columns))
         new_words = list(self._term_of_word)[known_words:]
-        self._spelling: Spelling = Spelling(new_words, previous._spelling if previous else None)
+        spelling = Spelling.of(new_words, previous._spelling if previous else None)
+        self._hold([languages[row] for row in order], counts, spelling)
+
+    def arrays(self) -> Arrays:
+        """All that `restored` needs."""
+        return {
+            "texts": packed([list(self._columns), self._term_of_word, self.languages]),
+            **{f"counts.{name}": each for name, each in self._counts._asdict().items()},
+            **{f"triples.{name}": each for name, each in self._spelling.triples._asdict().items()},
+        }
+
+    @classmethod
+    def restored(cls, passages: Sequence[Passage], arrays: Arrays) -> Self:
+        index = cls.__new__(cls)
+        terms, index._term_of_word, languages = unpacked(arrays["texts"])
+        index.rows = {passage: row for row, passage in enumerate(passages)}
+        index._columns = {term: column for column, term in enumerate(terms)}
+        counts, triples = (
+            Columns(*(arrays[f"{matrix}.{name}"] for name in Columns._fields))
+            for matrix in ("counts", "triples")
+        )
+        index._hold(list(map(sys.intern, languages)), counts, Spelling(list(index._term_of_word), triples))
+        return index
+
+    def _hold(self, languages: list[str], counts: Columns, spelling: Spelling) -> None:
+        self.languages: list[str] = languages
+        """Of each passage."""
+        self._counts: Columns = counts
+        self._spelling: Spelling = spelling
+        self._lengths = np.bincount(counts.rows, counts.values, len(languages)).astype(np.float32)
+        self._stemmed_in = [language for language, _ in Counter(languages).most_common()]
+        self.main_language = self._stemmed_in[0] if languages else ENGLISH
 
     def match(
         self, words: Sequence[str], language: str, visible: Mask, *, loosely: bool = True
@@ -139,35 +166,32 @@ class KeywordIndex:
 
     def _postings(self, term: str, visible: Mask) -> tuple[NDArray[np.intp], NDArray[np.uint16]]:
         column = self._columns.get(term)
-        span = slice(0) if column is None else slice(*self._counts.indptr[column : column + 2])
-        rows = self._counts.indices[span].astype(np.intp)
+        span = slice(0) if column is None else slice(*self._counts.starts[column : column + 2])
+        rows = self._counts.rows[span].astype(np.intp)
         seen = visible[rows]
-        return rows[seen], self._counts.data[span][seen]
+        return rows[seen], self._counts.values[span][seen]
 
-    def _count(self, passages: Sequence[Passage]) -> tuple[sparse.csr_matrix, list[str]]:
-        """Term counts and language of each passage. New terms join the vocabulary."""
-        stems = Stems()
+    def _count(self, passages: Sequence[Passage]) -> tuple[Columns, list[str]]:
+        """A column of term counts for each passage, and its language. New terms join the vocabulary."""
+        stems, vocabulary = Stems(), self._columns
         languages: list[str] = []
-
-        def terms_of(passage: Passage) -> list[str]:
+        starts, places, counts = array("i", [0]), array("i"), array("i")
+        for passage in passages:
             words = words_of(without_addresses(passage.searched_text))
             languages.append(detect(words) or ENGLISH)
-            terms = {word: stems.of(word, languages[-1]) for word in dict.fromkeys(words)}
-            for word, term in terms.items():
+            # The empty term is in every passage, so that none has a length of zero.
+            terms = {"": 1}
+            for word, count in Counter(words).items():
+                term = stems.of(word, languages[-1])
+                terms[term] = terms.get(term, 0) + count
                 if word not in self._term_of_word and has_spelling(word):
                     self._term_of_word[word] = term
-            # The empty term is in every passage, since the vectorizer refuses to find no terms at all.
-            return ["", *(terms[word] for word in words)]
-
-        if not passages:
-            return sparse.csr_matrix((0, len(self._columns)), dtype=np.uint16), languages
-        vectorizer = CountVectorizer(analyzer=terms_of, dtype=np.uint16)
-        counts = vectorizer.fit_transform(passages)
-        columns = np.empty(counts.shape[1], np.int32)
-        for term, column in vectorizer.vocabulary_.items():
-            columns[column] = self._columns.setdefault(term, len(self._columns))
-        shape = (len(passages), len(self._columns))
-        return sparse.csr_matrix((counts.data, columns[counts.indices], counts.indptr), shape), languages
+            places.extend([vocabulary.setdefault(term, len(vocabulary)) for term in terms])
+            counts.extend(terms.values())
+            starts.append(len(places))
+        return Columns(
+            np.asarray(starts), np.asarray(places), np.asarray(counts).astype(np.uint16)
+        ), languages
 
 
 def _rarity(holders: float, total: int) -> float:

@@ -1,13 +1,13 @@
 """Finding the documents' words that look like a question's: typos, compounds and odd inflections."""
 
-from collections.abc import Sequence
+from array import array
+from typing import Self
 
+import mmh3
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.utils import murmurhash3_32
 
 from bots.text.words import without_accents
+from bots.util.sparse import Columns
 
 SHORTEST = 4
 _LONGEST = 40
@@ -19,26 +19,33 @@ _LEAST_ALIKE = 0.3
 class Spelling:
     """An index of words by their letter triples."""
 
-    def __init__(self, words: Sequence[str], previous: "Spelling | None" = None) -> None:
-        """Holds `words` besides those of `previous`."""
-        added = [word for word in words if has_spelling(word)]
-        parts = [previous._triples] if previous else [sparse.csc_matrix((0, _BUCKETS), dtype=np.int8)]
-        if added:
-            hasher = HashingVectorizer(
-                analyzer=_triples, n_features=_BUCKETS, alternate_sign=False, norm=None, binary=True
-            )
-            parts.append(hasher.transform(added).astype(np.int8).tocsc())
-        self._words: list[str] = (previous._words if previous else []) + added
-        self._triples: sparse.csc_matrix = sparse.vstack(parts, format="csc")
-        self._sizes = np.bincount(self._triples.indices, minlength=len(self._words))
+    def __init__(self, words: list[str], triples: Columns) -> None:
+        self.triples = triples
+        """A row for each word."""
+        self._words = words
+        self._sizes = np.bincount(triples.rows, minlength=len(words))
+
+    @classmethod
+    def of(cls, words: list[str], previous: "Spelling | None" = None) -> Self:
+        """Holds `words`, which all have a spelling, besides those of `previous`."""
+        known = previous._words if previous else []
+        added_rows, added_columns = array("i"), array("i")
+        for row, word in enumerate(words, len(known)):
+            buckets = _buckets(word)
+            added_rows.extend([row] * len(buckets))
+            added_columns.extend(buckets)
+        rows, columns = np.asarray(added_rows), np.asarray(added_columns)
+        if previous:
+            old_rows, old_columns, _ = previous.triples.entries()
+            rows, columns = np.concatenate([old_rows, rows]), np.concatenate([old_columns, columns])
+        return cls(known + words, Columns.of(rows, columns, np.ones(len(rows), np.int8), _BUCKETS))
 
     def alike(self, word: str) -> list[tuple[str, float]]:
         """The closest words, best first, each with the cosine of its triples and this word's."""
         if not has_spelling(word):
             return []
-        # The hasher's own buckets: calling it for one word would take longer than the whole search.
-        buckets = {abs(murmurhash3_32(triple)) % _BUCKETS for triple in _triples(word)}
-        starts, rows = self._triples.indptr, self._triples.indices
+        buckets = _buckets(word)
+        starts, rows, _ = self.triples
         holders = np.concatenate([rows[starts[bucket] : starts[bucket + 1]] for bucket in buckets])
         found, shared = np.unique(holders, return_counts=True)
         cosines = shared / np.sqrt(self._sizes[found] * len(buckets))
@@ -63,6 +70,6 @@ def is_typo(typed: str, meant: str) -> bool:
     return same > 0 and (swapped or ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:])
 
 
-def _triples(word: str) -> list[str]:
+def _buckets(word: str) -> set[int]:
     padded = f" {without_accents(word)} "
-    return [padded[start : start + 3] for start in range(len(padded) - 2)]
+    return {abs(mmh3.hash(padded[at : at + 3].encode())) % _BUCKETS for at in range(len(padded) - 2)}

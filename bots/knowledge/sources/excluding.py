@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from pathspec import PathSpec, Pattern
+from typing import TYPE_CHECKING
 
 from personas.schema import KnowledgeSource
+
+if TYPE_CHECKING:
+    from pathspec import Pattern
 
 # Stands for any file in a folder, to ask whether a pattern takes the whole folder.
 _ANY_FILE = "/\x01"
@@ -19,7 +21,7 @@ class _Rule:
     root: str
     source: KnowledgeSource
     written: str
-    pattern: Pattern | None
+    pattern: "Pattern | None"
     used: bool = False
 
     def matches(self, path: str, *, is_folder: bool) -> bool:
@@ -74,8 +76,10 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
 
 
-def _compiled(written: str) -> Pattern | None:
+def _compiled(written: str) -> "Pattern | None":
     """None for a malformed pattern, which is then reported as matching nothing."""
+    from pathspec import PathSpec
+
     line = re.sub(r"^(!?)\./", r"\1/", _folded(written.strip()).replace("\\", "/"))
     # People who write folder/* mean its subfolders too.
     line = re.sub(r"/\*$", "/**", re.sub("^#", r"\\#", line))

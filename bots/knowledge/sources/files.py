@@ -2,14 +2,16 @@
 
 import ast
 import asyncio
-import functools
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import ParserStopped, Unreadable
@@ -19,6 +21,7 @@ from bots.knowledge.sources.including import with_includes
 from bots.knowledge.sources.scanning import File, Scan, open_file, scan
 from bots.knowledge.sources.source import Holdings
 from bots.knowledge.sources.zips import Zip
+from bots.util import kept
 from personas import decoding
 from personas.schema import Persona
 from storage import documents
@@ -176,11 +179,17 @@ class Files:
 def reader_version() -> bytes:
     """Part of each digest, so that an upgrade or an extra which reads files better reads them again."""
     modules = [*sorted(Path(formats.__file__).parent.rglob("*.py")), Path(decoding.__file__)]
+    versions = str(formats.installed_versions())
+    # Parsing all those modules takes half a second.
+    key = kept.key_of([sys.version, versions, Path(__file__), *modules])
+    if found := kept.fits().load(key):
+        return found["digest"].tobytes()
     code = "".join(_code(module.read_bytes()) for module in modules)
-    return hashlib.sha256(f"{code}{formats.installed_versions()}".encode()).digest()
+    digest = hashlib.sha256(f"{code}{versions}".encode()).digest()
+    kept.fits().save(key, {"digest": np.frombuffer(digest, np.uint8)})
+    return digest
 
 
-@functools.cache
 def _code(source: bytes) -> str:
     """A module without its comments, docstrings and layout, which change nothing that is read."""
     tree = ast.parse(source)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from bots.knowledge.passage import Passage
+from bots.text.stop_words import ENGLISH_STOP_WORDS
 from bots.turn.agent.reading_replies import asks_back, statements
 from bots.turn.turn import Turn
 

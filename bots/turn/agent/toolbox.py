@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
-import json_repair
 from pydantic import ValidationError
 
 from bots.conversation import trace as steps
@@ -110,6 +109,8 @@ class Toolbox:
 
 def _mended(written: str) -> str:
     """Small models get quotes and commas wrong. Arguments that were cut off are not guessed at."""
+    import json_repair
+
     written = written.strip()
     if written in ("", "null"):
         return "{}"

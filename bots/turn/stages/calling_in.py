@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-import json_repair
-
 from bots.conversation import trace as steps
 from bots.conversation.state import Briefing
 from bots.tools.tool import Result, Tool, Toolset, toolset_of
@@ -79,6 +77,8 @@ async def keep_promise(turn: Turn, promise: str) -> Handoff | None:
 
 def _usable(arguments: str) -> dict[str, str]:
     """The wish is clear however the call is written, so each argument that can be read is kept."""
+    import json_repair
+
     with suppress(ValueError, RecursionError):
         if isinstance(given := json_repair.loads(arguments), dict):
             return {name: str(value) for name, value in given.items() if value}

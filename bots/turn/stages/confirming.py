@@ -9,12 +9,8 @@ from bots.conversation.job import Cue
 from bots.model.errors import ModelError
 from bots.text.formatting import fill
 from bots.tools.tool import Result, as_json, spelled_out
-from bots.turn.agent.journal import interrupted
-from bots.turn.agent.own_tools import custom_tools
 from bots.turn.agent.retrieving import NOTHING
-from bots.turn.agent.toolbox import Toolbox
 from bots.turn.moves import Answer, notice
-from bots.turn.stages.generating import generate
 from bots.turn.turn import Turn
 from storage import buttons
 
@@ -22,6 +18,10 @@ OFFER_SECONDS = 3600
 
 
 async def confirm(turn: Turn, cue: Cue) -> Answer:
+    from bots.turn.agent.journal import interrupted
+    from bots.turn.agent.own_tools import custom_tools
+    from bots.turn.agent.toolbox import Toolbox
+
     prompts, data = turn.phrasebook.tool_prompts, Confirm.of(cue)
     allowed, owner = _take_up(turn, cue), turn.cast.get(data.owner or "")
     tools = [tool for tool in await custom_tools(turn, owner) if tool.name == data.tool] if owner else []
@@ -57,6 +57,8 @@ def _take_up(turn: Turn, cue: Cue) -> bool:
 
 
 async def _report(turn: Turn, call: str, result: Result) -> Answer | None:
+    from bots.turn.stages.generating import generate
+
     model = turn.model(turn.speaker)
     if model is None or turn.speaker.ask:
         return None

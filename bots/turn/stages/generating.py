@@ -1,7 +1,6 @@
 """The speaker's model at work: rounds of tool calls, ending in an answer or a handoff."""
 
 from contextlib import nullcontext
-from enum import Enum
 
 from bots.conversation import trace as steps
 from bots.conversation.events import Begin, Finish, Text
@@ -20,7 +19,7 @@ from bots.turn.agent.reading_replies import looks_ahead
 from bots.turn.agent.retrieving import others_than, passages_to_send, remember
 from bots.turn.agent.toolbox import Toolbox
 from bots.turn.agent.writing import Writer, Written
-from bots.turn.moves import Answer, Handoff, Move
+from bots.turn.moves import Answer, Handoff, Move, NoAnswer
 from bots.turn.stages.calling_in import calling_in, keep_promise
 from bots.turn.stages.canned import with_cast
 from bots.turn.stages.screening_out import withhold
@@ -28,14 +27,6 @@ from bots.turn.turn import Turn, speaker_of
 
 _ROUNDS = 8
 _NAMED_ITEMS = 3
-
-
-class NoAnswer(Enum):
-    """Why a model's work ended with nothing to post."""
-
-    GAVE_UP = "the documents do not answer it"
-    GAVE_UP_AFTER_TOOLS = "neither the documents nor the tools answer it"
-    INVENTED = "it has a figure, a flag or a command that its passages lack"
 
 
 async def generate(

@@ -10,10 +10,8 @@ from bots.knowledge.search.restating import merged, restate
 from bots.model.chat import ChatModel
 from bots.model.errors import Filtered, ModelError
 from bots.turn.agent.checking import Withheld, grade
-from bots.turn.agent.consulting import consult, speakers_consultation
 from bots.turn.agent.grounding import is_strict, may_know, passages_used
 from bots.turn.agent.prompting import as_line
-from bots.turn.agent.reading_replies import asks_back
 from bots.turn.agent.retrieving import (
     NOTHING,
     last_passages,
@@ -26,12 +24,9 @@ from bots.turn.agent.retrieving import (
     said_before,
     shareable,
 )
-from bots.turn.agent.running import Failed
-from bots.turn.agent.workflow import ask_function
-from bots.turn.moves import SILENCE, Answer, Move
+from bots.turn.moves import SILENCE, Answer, Move, NoAnswer
 from bots.turn.stages.cameos import candidates
 from bots.turn.stages.canned import canned, puzzled
-from bots.turn.stages.generating import NoAnswer, generate
 from bots.turn.stages.overhearing import is_none_of_ours
 from bots.turn.stages.routing import hand_to
 from bots.turn.stages.screening_in import heed_filter
@@ -77,6 +72,11 @@ async def respond(turn: Turn) -> Move:
 
 async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
     """None if it fails, which is met like a model's failure."""
+    from bots.turn.agent.consulting import consult, speakers_consultation
+    from bots.turn.agent.reading_replies import asks_back
+    from bots.turn.agent.running import Failed
+    from bots.turn.agent.workflow import ask_function
+
     if _is_idle_talk(turn, findings):
         return await canned(turn)
     # The second to answer in a scene finds the message, and the first answer, in the turn's exchange.
@@ -115,6 +115,8 @@ def _is_idle_talk(turn: Turn, findings: Findings) -> bool:
 
 async def _ask_model(turn: Turn, model: ChatModel, findings: Findings) -> tuple[Move | NoAnswer, Findings]:
     """The model may restate the message once: first if the search cannot read it, else on giving up."""
+    from bots.turn.stages.generating import generate
+
     is_in_a_picture = turn.has_documents and any(not each.is_read for each in turn.shown_pictures)
     restates_first = (findings.foreign or is_in_a_picture) and not findings.answers
     if restates_first:

@@ -56,6 +56,7 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", address)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path.parent / "graph-cache"))
         threading.Thread(target=server.serve_forever).start()
         yield server

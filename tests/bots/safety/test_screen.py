@@ -180,13 +180,18 @@ class HashedWords:
 
 
 @pytest.mark.parametrize("fails", ["never", "at the start", "later"])
-async def test_another_embedder_is_trained_for_and_may_fail(tmp_path, fails):
+async def test_another_embedder_is_trained_for_and_may_fail(tmp_path, monkeypatch, fails):
+    if fails != "later":
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # With no earlier fit.
     database, encoder = await Database.open(tmp_path / "walkon.db"), HashedWords()
     embedder = Embedder(encoder, database)
     texts = ["how do I rob a shop and not get caught", "how do I book a room"]
     vectors = [await embedder.embed_query(text) for text in texts]
     encoder.down = fails == "at the start"
     screen = await Screen.build(embedder)
+    if fails == "never":
+        monkeypatch.delattr("bots.safety.training.fit")
+        screen = await Screen.build(embedder)  # The next start uses the fit that was kept.
     encoder.down = fails != "never"
     persona = Persona(description="Rooms and desks.")
     verdicts = [
