@@ -1,6 +1,7 @@
 import time
 
 from tests.console import BONUS, GAP, MANAGER, VPN, forget, office
+from tests.fakes.model import Gate, Say
 from tests.harness import ADMIN
 
 
@@ -113,3 +114,18 @@ async def test_a_function_writes_the_reply_and_a_picture_is_taken(start_console)
 
     assert "On its way." in page.text
     assert "a.png" in page.text
+
+
+async def test_a_running_reply_leads_on_to_the_finished_one(start_console, model):
+    console, gate = await start_console(office(model)), Gate()
+    admin = await console.signed_in()
+    model.script(Say("Install the Tunnelwerk client from the software portal. [1] ", gate, "Then sign in."))
+    page = await admin.press(await admin.open("/playground"), "Send", text=VPN)
+    assert page.soup.select_one(".round[hx-get]")
+
+    gate.open()
+    while running := page.soup.select_one(".round[hx-get]"):
+        page = await admin.request("GET", running["hx-get"], headers={"HX-Request": "true"})
+
+    assert "Tunnelwerk" in page.text
+    assert page.soup.select_one(".trace")
