@@ -22,6 +22,9 @@ def all_tables() -> MetaData:
     """Each table is defined beside its queries, so every module has to be imported."""
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         importlib.import_module(f"storage.{module.name}")
+    # Giving these with the index would import PostgreSQL's dialect at every start, on SQLite too.
+    for index in (index for table in metadata.tables.values() for index in table.indexes):
+        index.dialect_kwargs.update(index.info)
     return metadata
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sqlalchemy import BigInteger, ColumnElement, FromClause, Integer, MetaData, Table
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 metadata = MetaData(
     naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s", "uq": "uq_%(table_name)s"}
@@ -17,7 +20,7 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 
 Connection = AsyncConnection
 Json = dict[str, Any]
-Upsert = postgresql.Insert | sqlite.Insert
+Upsert: TypeAlias = "postgresql.Insert | sqlite.Insert"
 
 
 def upsert(connection: Connection, table: Table) -> Upsert:
@@ -34,7 +37,11 @@ def replacing(connection: Connection, table: Table, *columns: str) -> Upsert:
 # function of what `upsert` returns, which is always the same object.
 @cache
 def _insert(dialect: str, table: Table) -> Upsert:
-    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+    if dialect == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
 
 
 @cache

@@ -30,7 +30,10 @@ Review = Literal["draft", "withheld"]
 def _index_of_some(name: str, *columns: str, where: str, on_sqlite: str = "") -> Index:
     """Most rows are of ignored chatter, and need not cost these indexes a write."""
     return Index(
-        f"ix_traces_{name}", *columns, postgresql_where=text(where), sqlite_where=text(on_sqlite or where)
+        f"ix_traces_{name}",
+        *columns,
+        info={"postgresql_where": text(where)},
+        sqlite_where=text(on_sqlite or where),
     )
 
 
