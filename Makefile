@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
+# The tests start many processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo console test lint tour test-live test-postgres test-wheel reference pins everything
 
 demo: $(VENV)/.installed
@@ -12,7 +15,7 @@ console: $(VENV)/.installed
 	@$(BIN)/walkon console
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -q -rs $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -q -rs $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

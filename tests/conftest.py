@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import os
 import shutil
@@ -5,10 +6,12 @@ import sys
 import traceback
 
 import pytest
+import sklearn.kernel_ridge  # noqa: F401  Once it is imported, no router starts a process to be fitted.
 
 from storage.database import Database
 from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
+from tests.shortcuts import default_models, put_empty_database, shortcuts  # noqa: F401
 from walkon.folder.scaffold import cast_path
 
 _PLATFORM_SECRETS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
@@ -19,6 +22,12 @@ def pytest_configure():
     for name in _PLATFORM_SECRETS:
         os.environ.pop(name, None)
     sys.addaudithook(_stay_on_loopback)
+
+
+def pytest_collection_finish():
+    # Every module is imported by now, and would be looked over for garbage thousands of times.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _stay_on_loopback(event, arguments):
@@ -47,13 +56,13 @@ def _is_loopback(host):
 
 @pytest.fixture
 async def database(tmp_path):
-    database = await Database.open(tmp_path / "walkon.db")
+    database = await Database.open(put_empty_database(tmp_path / "walkon.db"))
     yield database
     await database.close()
 
 
 @pytest.fixture
-async def start_bot(tmp_path):
+async def start_bot(tmp_path, shortcuts):  # noqa: F811
     """`await start_bot(files, template=...)` writes a bot folder, over a bundled cast if one is named."""
     started = []
 

@@ -10,8 +10,9 @@ import yaml
 from bots.chat.inbound import Attachment, Click, Command, Member, Message, Place
 from bots.receiver import CoreReceiver
 from tests.fakes.platform import MemoryPlatform
+from tests.shortcuts import put_empty_database
 from walkon.folder.loading import load_folder
-from walkon.wiring import assemble, local_queue
+from walkon.wiring import assemble, database_location, local_queue
 
 KEYWORDS_ONLY = {"embedder": "off", "reranker": "off"}
 # A cry for help that is quoted, and so gets the support line and no crisis reply, whatever the weights.
@@ -37,6 +38,12 @@ def _yaml(content):
     return yaml.dump(content, Dumper=dumper, allow_unicode=True)
 
 
+def with_database(folder):
+    if not folder.settings.database:
+        put_empty_database(database_location(folder))
+    return folder
+
+
 def member(who, **facts):
     return who if isinstance(who, Member) else Member(id=who, name=who.title(), **facts)
 
@@ -50,7 +57,7 @@ class RunningBot:
         self._stack = AsyncExitStack()
 
     async def start(self):
-        self.parts = await self._stack.enter_async_context(assemble(load_folder(self.path)))
+        self.parts = await self._stack.enter_async_context(assemble(with_database(load_folder(self.path))))
         self.core = self.parts.core
         await self.parts.staging.embed()
         self.core.platforms["memory"] = self.platform

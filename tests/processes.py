@@ -14,6 +14,10 @@ _IMPORTED = [
     "adapters.discord.gateway",
     "adapters.slack.gateway",
     "bots.queue.shared",
+    "bots.model.client",
+    "bots.turn.stages.generating",
+    "alembic.command",
+    "sklearn.kernel_ridge",
 ]
 
 

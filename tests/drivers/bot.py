@@ -3,10 +3,8 @@
 import asyncio
 import shutil
 import sqlite3
-import tempfile
 from contextlib import asynccontextmanager, closing
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import yaml
 
@@ -16,24 +14,13 @@ from tests.drivers.discord import DiscordChat
 from tests.drivers.slack import SlackChat
 from tests.drivers.terminal import TerminalChat
 from tests.harness import KEYWORDS_ONLY, write_folder
+from tests.shortcuts import put_empty_database
 from walkon.folder.loading import load_folder
 from walkon.folder.scaffold import cast_path
 from walkon.service.serving import serve
 
 DRIVERS = {driver.name: driver for driver in (DiscordChat, SlackChat, TerminalChat)}
 _PATIENCE = 60
-
-
-@cache
-def _empty_database():
-    """Migrating takes half the time of a start, so it is done once."""
-
-    async def migrated(file):
-        await (await Database.open(file)).close()
-        return file.read_bytes()
-
-    with tempfile.TemporaryDirectory() as folder:
-        return asyncio.run(migrated(Path(folder) / "walkon.db"))
 
 
 class Bot:
@@ -80,9 +67,7 @@ class Bot:
 
     async def start(self, files=None, **settings):
         self.write(files, **settings)
-        if not (database := self.path / ".walkon" / "walkon.db").exists():
-            database.parent.mkdir(mode=0o700)
-            database.write_bytes(await asyncio.to_thread(_empty_database))
+        put_empty_database(self.path / ".walkon" / "walkon.db")
         await self.resume()
 
     async def resume(self):

@@ -22,7 +22,7 @@ async def chat(request):
 
 
 @pytest.fixture
-async def bot(tmp_path, chat, model, caplog):
+async def bot(tmp_path, chat, model, caplog, shortcuts):
     """Not yet started. Whatever it logs as an error fails the test."""
     async with Bot(tmp_path / "bot", chat, model=model) as bot:
         yield bot

@@ -19,7 +19,7 @@ def either(request):
 
 
 @pytest.fixture
-async def site(tmp_path, caplog):
+async def site(tmp_path, caplog, shortcuts):
     caplog.set_level(logging.INFO, "walkon")
     caplog.set_level(logging.INFO, "bots")
     async with Deployment(tmp_path) as site:
