@@ -120,7 +120,9 @@ def main() -> None:
         try_extras(walkon, scratch / "no-extra", installed=False)
         print("From a wheel: init, chat, run and console work, and each missing extra is named.")
         call(pip, "uninstall", "--yes", "walkon", cwd=scratch)
-        call(*install, f"walkon[all] @ git+{CHECKOUT.as_uri()}", cwd=scratch)
+        # The pip that comes with Python 3.11 takes no address without a host here.
+        address = CHECKOUT.as_uri().replace("file://", "git+file://localhost")
+        call(*install, f"walkon[all] @ {address}", cwd=scratch)
         try_commands(walkon, scratch / "from-git")
         try_extras(walkon, scratch / "all-extras", installed=True)
         print("From a git URL: init, chat, run, console and every extra work.")
