@@ -30,7 +30,7 @@ from tests.harness import RunningBot
 from walkon.folder.scaffold import cast_path
 
 SIZES = (1_000, 100_000)
-ROUNDS = 15
+ROUNDS = 9
 DAYS, BATCH = 30, 5000
 ASKED = ("How do I set up the VPN?", "When is payday?", "Where can I park?", "I forgot my password")
 UNANSWERED = "Who do I ask about stock options?"
