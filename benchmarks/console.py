@@ -1,6 +1,6 @@
 """How long each page of the console takes with 1,000 stored turns, and with 100,000.
 
-    python -m benchmarks.console
+    python -m benchmarks.console [PAGE ...]
 
 Two bots run side by side on SQLite, and are asked for each page in turn. Their turns are copies of real ones,
 spread over 30 days, with an ignored message for each. The viewer is an admin from chat.
@@ -9,6 +9,7 @@ spread over 30 days, with an ignored message for each. The viewer is an admin fr
 import asyncio
 import random
 import shutil
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -126,7 +127,7 @@ async def main() -> None:
             await fill(bot, size)
             browsers.append(await (await stack.enter_async_context(Console(bot))).signed_in())
         print(f"{'ms':44}{SIZES[0]:>8,}{SIZES[1]:>9,}  ratio   first request")
-        for path in PAGES:
+        for path in sys.argv[1:] or PAGES:
             first, *rounds = [
                 [await seconds(each, path) * 1000 for each in browsers] for _ in range(ROUNDS + 1)
             ]

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, exists, func, or_, select, tuple_
 
 from storage.history import StoredLine, lines
-from storage.tables import Connection
+from storage.tables import Connection, unindexed
 from storage.traces import Review, StoredTrace, read_all, traces
 from storage.votes import votes
 
@@ -70,8 +70,7 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     conditions = [_mentions(word) for word in wanted.words]
     for name in ("persona", "channel", "outcome"):
         if value := getattr(wanted, name):
-            # As an expression, or the database may prefer the channel's index, which holds all its chatter.
-            conditions.append(traces.c[name].concat("") == value)
+            conditions.append(unindexed(traces.c[name]) == value)
     if wanted.not_in_channels:
         conditions.append(traces.c.channel.not_in(wanted.not_in_channels))
     if wanted.not_in_conversations:
@@ -96,7 +95,7 @@ def _mentions(word: str) -> ColumnElement[bool]:
 
 
 async def by_id(connection: Connection, workspace: str, ids: Sequence[int]) -> list[StoredTrace]:
-    query = select(traces).where(traces.c.id.in_(ids), traces.c.workspace.concat("") == workspace)
+    query = select(traces).where(traces.c.id.in_(ids), unindexed(traces.c.workspace) == workspace)
     return await read_all(connection, query.where(~traces.c.private).order_by(traces.c.id))
 
 
@@ -169,7 +168,7 @@ async def times_of(
 ) -> dict[tuple[str, str], list[float]]:
     """When each turn about these messages ended, by channel and message."""
     query = select(traces.c.channel, traces.c.message, traces.c.at).where(
-        traces.c.message.in_(messages), traces.c.workspace.concat("") == workspace
+        traces.c.message.in_(messages), unindexed(traces.c.workspace) == workspace
     )
     times: dict[tuple[str, str], list[float]] = {}
     for channel, message, at in await connection.execute(query):

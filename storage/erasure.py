@@ -35,7 +35,7 @@ from storage.sign_ins import sign_ins
 from storage.snapshots import SET_ASIDE
 from storage.solved_threads import ThreadKey
 from storage.staff_answers import staff_answers
-from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing
+from storage.tables import Connection, Json, MessageKey, is_about, metadata, replacing, unindexed
 from storage.traces import traces
 from storage.votes import votes
 from storage.workspaces import homes, stems_from
@@ -85,7 +85,7 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
     await connection.execute(update(escalations).where(stems_from(escalations, key)).values(question=""))
     await tool_data.erase_message(connection, key)
     await _erase_deliveries(
-        connection, inbox.c.platform == key.platform, is_about(inbox, key.channel, key.id)
+        connection, unindexed(inbox.c.platform) == key.platform, is_about(inbox, key.channel, key.id)
     )
     await connection.execute(delete(buttons).where(stems_from(buttons, key)))
     for row in (await connection.execute(select(traces).where(stems_from(traces, key)))).all():

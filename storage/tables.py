@@ -63,7 +63,12 @@ class MessageKey:
     id: str
 
 
+def unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
+    """SQLite does not know that a workspace or a channel holds most rows, and would search by that index."""
+    return column.concat("")
+
+
 def is_about(table: FromClause, channel: str | None, message: str) -> ColumnElement[bool]:
     """Rows whose channel was lost before it was stored have none, and go by the id alone."""
     same_id = table.c.message == message
-    return same_id if channel is None else same_id & table.c.channel.in_((channel, ""))
+    return same_id if channel is None else same_id & unindexed(table.c.channel).in_((channel, ""))

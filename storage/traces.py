@@ -22,7 +22,7 @@ from sqlalchemy import (
     update,
 )
 
-from storage.tables import Connection, Json, RowId, Upsert, is_about, metadata, upsert
+from storage.tables import Connection, Json, RowId, Upsert, is_about, metadata, unindexed, upsert
 
 Review = Literal["draft", "withheld"]
 
@@ -122,7 +122,9 @@ async def of_message(
     connection: Connection, workspace: str, channel: str | None, message: str
 ) -> list[StoredTrace]:
     """Its own turn first, then those that buttons asked for."""
-    query = select(traces).where(traces.c.workspace == workspace, is_about(traces, channel, message))
+    query = select(traces).where(
+        unindexed(traces.c.workspace) == workspace, is_about(traces, channel, message)
+    )
     return await read_all(connection, query.order_by(traces.c.at))
 
 
@@ -158,7 +160,7 @@ async def gaps(connection: Connection, workspace: str, limit: int) -> list[Store
 
 async def set_gap(connection: Connection, workspace: str, channel: str, message: str, *, gap: bool) -> None:
     which = (
-        traces.c.workspace == workspace,
+        unindexed(traces.c.workspace) == workspace,
         is_about(traces, channel or None, message),
         traces.c.question.is_not(None),
     )
@@ -167,7 +169,7 @@ async def set_gap(connection: Connection, workspace: str, channel: str, message:
 
 async def reviewed(connection: Connection, workspace: str, channel: str, message: str) -> None:
     which = (
-        traces.c.workspace == workspace,
+        unindexed(traces.c.workspace) == workspace,
         is_about(traces, channel, message),
         traces.c.review.is_not(None),
     )

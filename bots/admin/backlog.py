@@ -72,12 +72,9 @@ async def gaps(actor: Actor, most: int, *, without: Collection[Asked] = ()) -> t
         asked = await traces.gaps(connection, actor.workspace.id, GAPS_READ)
     readable = {channel for channel in {each.channel for each in asked} if await actor.can_read(channel)}
     asked = list({(each.channel, each.message): each for each in asked if each.channel in readable}.values())
-    vectors, embedder = (
-        await vectors_of(actor, [each.question or "" for each in asked]),
-        actor.workspace.snapshot.embedder,
-    )
-    unrelated = await embedder.unrelated_cosine() if embedder and asked and vectors[0] is not None else 0.0
-    groups, found = await asyncio.to_thread(_grouped, asked, vectors, unrelated), list[Gap]()
+    rows = await _grouping(actor, tuple(each.question or "" for each in asked))
+    groups, found = [[asked[row] for row in group] for group in rows], list[Gap]()
+    groups.sort(key=lambda group: (-len(group), -max(gap.at for gap in group)))
     for group in groups:
         if any((each.channel, each.message) in without for each in group):
             continue
@@ -116,11 +113,28 @@ async def _request(actor: Actor, request: Escalation) -> Request:
 _SAME_GAP = 0.7
 
 
-def _grouped(
-    gaps: Sequence[StoredTrace], vectors: Sequence[Vector | None], unrelated: float
-) -> list[list[StoredTrace]]:
+# Comparing every pair takes a while, and a list is mostly looked at again before it changes.
+_groupings: dict[int, list[list[int]]] = {}
+_KEPT_GROUPINGS = 32
+
+
+async def _grouping(actor: Actor, questions: tuple[str, ...]) -> list[list[int]]:
+    embedder = actor.workspace.snapshot.embedder
+    key = hash((questions, embedder and embedder.id))
+    if (known := _groupings.get(key)) is None:
+        vectors = await vectors_of(actor, questions)
+        unrelated = (
+            await embedder.unrelated_cosine() if embedder and questions and vectors[0] is not None else 0.0
+        )
+        if len(_groupings) >= _KEPT_GROUPINGS:
+            _groupings.clear()
+        known = _groupings[key] = await asyncio.to_thread(_grouped, questions, vectors, unrelated)
+    return known
+
+
+def _grouped(questions: Sequence[str], vectors: Sequence[Vector | None], unrelated: float) -> list[list[int]]:
     """The question with the most neighbours heads a group, so that it is a typical one."""
-    wordings = [Wording.of(gap.question or "") for gap in gaps]
+    wordings = [Wording.of(question) for question in questions]
     embedded = [vector for vector in vectors if vector is not None]
     cosines = rescaled(np.stack(embedded) @ np.stack(embedded).T, unrelated).tolist() if embedded else None
 
@@ -129,15 +143,15 @@ def _grouped(
             return bool(likeness(wordings[one], wordings[other], None))
         return cosines[one][other] >= _SAME_GAP and not conflict(wordings[one], wordings[other])
 
-    rows = range(len(gaps))
+    rows = range(len(questions))
     neighbours = [[other for other in rows if other != one and alike(one, other)] for one in rows]
     left, groups = set(rows), []
     for head in sorted(rows, key=lambda row: -len(neighbours[row])):
         if head in left:
             members = [head, *(row for row in neighbours[head] if row in left)]
             left -= set(members)
-            groups.append([gaps[row] for row in members])
-    return sorted(groups, key=lambda group: (-len(group), -max(gap.at for gap in group)))
+            groups.append(members)
+    return groups
 
 
 async def vectors_of(actor: Actor, questions: Sequence[str]) -> Sequence[Vector | None]:

@@ -1,0 +1,40 @@
+"""What is asked about one message must not read all of its channel."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import Engine, event
+
+from storage import erasure, traces
+from storage.tables import MessageKey
+
+
+@pytest.fixture
+def location(tmp_path):
+    return tmp_path / "walkon.db"
+
+
+async def test_a_messages_rows_are_found_by_its_id(database, location):
+    statements = []
+
+    def note(_connection, _cursor, statement, values, *_):
+        statements.append((statement, values))
+
+    event.listen(Engine, "after_cursor_execute", note)
+    try:
+        async with database.write() as connection:
+            await traces.of_message(connection, "W1", "C1", "m1")
+            await traces.set_gap(connection, "W1", "C1", "m1", gap=True)
+            await traces.reviewed(connection, "W1", "C1", "m1")
+            await erasure.erase_message(connection, MessageKey("slack", "C1", "m1"))
+    finally:
+        event.remove(Engine, "after_cursor_execute", note)
+
+    with closing(sqlite3.connect(location)) as plain:
+        steps = [
+            row[3] for sql, values in statements for row in plain.execute(f"EXPLAIN QUERY PLAN {sql}", values)
+        ]
+    on_large_tables = [step for step in steps if step.split()[1:2] in (["traces"], ["inbox"], ["lines"])]
+    assert on_large_tables
+    assert [step for step in on_large_tables if "message=" not in step and "rowid=" not in step] == []
