@@ -250,6 +250,12 @@ async def set_reply(connection: Connection, claim: Claim, reply: Json) -> None:
     await _fenced(connection, claim, reply=reply)
 
 
+async def reply_of(connection: Connection, claim: Claim) -> Json | None:
+    query = select(inbox.c.reply).where(inbox.c.id == claim.id, inbox.c.attempts == claim.attempt)
+    found: Json | None = await connection.scalar(query)
+    return found
+
+
 async def finish(connection: Connection, claim: Claim, ending: Ending) -> None:
     """The row stays, without its text, so that a repeat of the message is still recognised."""
     uncounted = {"counts": False} if ending == "ignored" else {}

@@ -24,6 +24,7 @@ from storage import inbox, outbox, traces
 from storage.errors import Outage, StorageError
 from storage.inbox import Claim, Superseded
 from storage.tables import Connection
+from storage.text import storable_within
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +83,10 @@ class Courier:
         async with self._ledger.transaction() as connection:
             await inbox.set_reply(connection, self._claim, codec.dump(reply))
             yield connection
+
+    async def has_committed(self, reply: Reply) -> bool:
+        async with self._core.database.read() as connection:
+            return await inbox.reply_of(connection, self._claim) == storable_within(codec.dump(reply))
 
     async def deliver(self, reply: Reply) -> None:
         """One that has been committed, in this try or an earlier one."""

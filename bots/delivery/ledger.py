@@ -107,7 +107,9 @@ class Ledger:
         if entry and await self._edited(entry, place, part):
             self._set(replace(entry, shown=codec.dump(part)))
             return True
-        nonce = self._nonce(key, replacing=entry)
+        # A send that was cut short is repeated under its own nonce, by which a platform can tell the two.
+        cut_short = self._entries.get(key) if entry is None else None
+        nonce = (cut_short and cut_short.via) or self._nonce(key, replacing=entry)
         intent = Entry(
             inbox_id=self._claim.id,
             post=key[0],

@@ -114,7 +114,14 @@ async def _answer(core: Core, courier: Courier, claim: Claim, job: Job, *, stale
 async def _commit(courier: Courier, reply: Reply, save: Write) -> None:
     """The turn and its reply are stored together, so after a crash it is either delivered or run again."""
 
+    tried = False
+
     async def commit() -> None:
+        nonlocal tried
+        # A connection may break after the commit and before its acknowledgement.
+        if tried and await courier.has_committed(reply):
+            return
+        tried = True
         async with courier.committing(reply) as connection:
             await save(connection)
 

@@ -119,3 +119,26 @@ async def test_the_deletion_of_our_own_draft_leaves_the_answer_in_the_history(st
 
     assert draft.deleted
     assert "The end." in model.prompt(1)
+
+
+async def test_a_reply_in_a_drafts_place_keeps_its_own_nonce_when_it_is_sent_again(start_bot, model):
+    bot, keys = await start_bot(companion(model)), []
+    model.script(Say(OPENING, gate := Gate(), "The end."))
+    await bot.receiver.receive(bot.message("Tell me a story."))
+    draft, send = await bot.platform.next_post(), bot.platform.send
+
+    async def refuse(sent, part):
+        raise Refused("It cannot be edited.")
+
+    async def fail_at_first(envelope, part):
+        keys.append(envelope.key)
+        if len(keys) == 1:
+            raise Unavailable("It timed out.")
+        return await send(envelope, part)
+
+    bot.platform.edit, bot.platform.send = refuse, fail_at_first
+    gate.open()
+    await bot.settled()
+
+    assert keys[0] != draft.key
+    assert keys == [keys[0]] * 2

@@ -2,13 +2,15 @@
 
 import asyncio
 import time
+from contextlib import asynccontextmanager
 
 import pytest
 import stamina
 
+from bots.delivery.courier import Courier
 from bots.queue import runner as worker
 from bots.wording.lines import Lines
-from storage import inbox
+from storage import history, inbox
 from storage.errors import Outage
 from tests.fakes.model import FakeModel, Gate, Say
 from tests.harness import KEYWORDS_ONLY
@@ -51,6 +53,24 @@ async def test_an_outage_is_not_held_against_a_message(start, monkeypatch):
     bot = await start()
     failing(monkeypatch, [KeyError(), KeyError(), *[Outage("The disk is full.")] * 8])
     assert (await bot.ask("Where is my parcel?")).text == "You said Where is my parcel?"
+
+
+async def test_a_commit_whose_acknowledgement_is_lost_is_not_made_twice(start, monkeypatch):
+    bot, committing, errors = await start(), Courier.committing, [Outage("The connection broke.")]
+
+    @asynccontextmanager
+    async def unacknowledged(courier, reply):
+        async with committing(courier, reply) as connection:
+            yield connection
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr(Courier, "committing", unacknowledged)
+
+    await bot.ask("Where is my parcel?")
+
+    async with bot.core.database.read() as connection:
+        assert len(await history.read(connection, "memory:W1:C1:m1")) == 2
 
 
 async def test_a_stale_question_gets_an_apology(start):

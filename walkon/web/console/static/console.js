@@ -58,7 +58,9 @@ on("htmx:beforeSwap", "#rounds", (rounds, { target }) => {
 on("htmx:afterSettle", "#rounds", () => follows && toEnd());
 if (document.querySelector("#rounds")) toEnd();
 
-document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the menu and the tabs are wider than the screen.
+for (const { parentElement: row, offsetLeft, offsetWidth } of document.querySelectorAll("nav > [aria-current]"))
+  row.scrollLeft = offsetLeft - (row.clientWidth - offsetWidth) / 2;
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   const trouble = document.querySelector("#trouble");
