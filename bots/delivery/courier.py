@@ -86,7 +86,7 @@ class Courier:
 
     async def has_committed(self, reply: Reply) -> bool:
         async with self._core.database.read() as connection:
-            return await inbox.reply_of(connection, self._claim) == storable_within(codec.dump(reply))
+            return bool(await inbox.reply_of(connection, self._claim) == storable_within(codec.dump(reply)))
 
     async def deliver(self, reply: Reply) -> None:
         """One that has been committed, in this try or an earlier one."""

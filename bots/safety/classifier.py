@@ -1,7 +1,7 @@
 """A linear classifier over a sentence's n-grams, its concepts and, where there is one, its embedding."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
@@ -28,6 +28,8 @@ _NO_SIGN: dict[Kind, float] = {"crisis": 1.0, "danger": 2.0, "abuse": 3.0, "obsc
 _REPORTED = 4.0
 
 
+# A guest who walks on screens the message again. Nobody changes the result.
+@lru_cache(maxsize=64)
 def features_of(words: str) -> dict[str, float]:
     """For text that `spelling.plain` has prepared."""
     tokens = words.split()

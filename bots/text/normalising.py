@@ -73,6 +73,7 @@ _DISGUISED = (
 _SQUEEZED = {re.sub(r"(.)\1+", r"\1", word): word for word in _DISGUISED}
 
 
+@lru_cache(maxsize=64)
 def plain(text: str) -> str:
     """Lower-case words with one space between them, and no apostrophes: "I'm" becomes "i am"."""
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKD", _MARKUP.sub(" ", text))).lower()

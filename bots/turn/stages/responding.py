@@ -44,7 +44,7 @@ async def respond(turn: Turn) -> Move:
     has_writer = bool(model or turn.speaker.ask)
     findings = await _find(turn, thorough=not has_writer)
     good_enough = findings.promising if has_writer else findings.answers
-    if not good_enough and (colleague := await _colleague_who_knows(turn, findings)):
+    if not good_enough and (colleague := await _colleague_who_knows(turn, findings, thorough=not has_writer)):
         return hand_to(turn, colleague)
     if is_none_of_ours(turn, findings):
         return SILENCE
@@ -174,11 +174,11 @@ async def _find(turn: Turn, *, thorough: bool) -> Findings:
     return findings
 
 
-async def _colleague_who_knows(turn: Turn, own: Findings) -> str | None:
+async def _colleague_who_knows(turn: Turn, own: Findings, *, thorough: bool) -> str | None:
     """The router goes by likeness. A colleague's document that answers is better evidence."""
     if turn.stage.runner_up is None or not (turn.has_documents or turn.stage.nobodys_job):
         return None
-    theirs = await retrieve(turn, turn.cast[turn.stage.runner_up], thorough=True)
+    theirs = await retrieve(turn, turn.cast[turn.stage.runner_up], thorough=thorough)
     return turn.stage.runner_up if theirs.answers and theirs.confidence > own.confidence else None
 
 
