@@ -35,7 +35,7 @@ def init(invocation: Invocation, target: Path, docs: str | None, template: str |
     click.echo(f"Wrote {len(written)} files to {target}. Next:\n")
     for command, purpose in (("chat", "try it in the terminal"), ("run", "once its .env holds your tokens")):
         click.echo(f"  walkon -C {shlex.quote(str(target))} {command:<6}# {purpose}")
-    if docs:
+    if docs and not is_address:
         click.echo(
             "\nIf the documents are on a site, set `url` in personas/helper.yaml, and answers link to it."
         )
