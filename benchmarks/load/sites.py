@@ -76,7 +76,8 @@ class Site(ABC):
         return member.command(channel, "/walkon help")
 
     def vote(self, exchange: Exchange) -> Any:
-        return exchange.member.click(exchange.replies[-1], Lines().helpful_button)
+        label = Lines().helpful_button
+        return exchange.member.click(next(each for each in exchange.replies if label in each.buttons), label)
 
     async def _look(self) -> None:
         seen, unfinished = 0, []
