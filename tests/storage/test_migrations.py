@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import Engine, event, text
 
 from storage import schema
 from storage.backup import restore
@@ -71,3 +71,22 @@ async def test_a_newer_database_is_refused_untouched(location):
         with pytest.raises(StorageError, match=r"newer Walkon \(schema 9999\)"):
             await Database.open(location)
     assert before is None or location.read_bytes() == before
+
+
+async def test_an_upgrade_finds_each_message_by_an_index(tmp_path):
+    plans = []
+
+    def explain(connection, cursor, statement, *_):
+        if statement.startswith("UPDATE") and "SET channel" in statement:
+            cursor.execute(f"EXPLAIN QUERY PLAN {statement}")
+            plans.extend(row[-1] for row in cursor.fetchall())
+
+    _old_database("0001", tmp_path / "old.db")
+    event.listen(Engine, "before_cursor_execute", explain)
+    try:
+        await (await Database.open(tmp_path / "old.db")).close()
+    finally:
+        event.remove(Engine, "before_cursor_execute", explain)
+    lookups = [step for step in plans if " traces" in step or " inbox" in step]
+    assert lookups
+    assert all("message=?" in step for step in lookups), lookups
