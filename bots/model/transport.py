@@ -8,10 +8,14 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, TypeVar
+from urllib.request import getproxies
 
+import aiohttp
 import httpx
 import httpx_sse
 import stamina
+from aiohttp.http import HttpProcessingError
+from httpx_aiohttp import HttpxAiohttpClient
 
 from bots.config.model import ServerSettings
 from bots.model.breaker import Breaker
@@ -26,17 +30,16 @@ _LONGEST_RETRY_WAIT = 5.0
 _CONNECT_TIMEOUT = 5.0
 _LOOK_UP_TIMEOUT = 10.0
 _DRAIN_TIMEOUT = 0.25
-_IDLE_CLIENTS = 256
 _LARGEST_BODY = 64 * 2**20
+
+# A reply that is not HTTP at all comes as aiohttp's own error.
+_BROKEN = (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError)
 
 _T = TypeVar("_T")
 
 
 class Transport:
-    """Each request borrows a client with one connection.
-
-    httpcore goes through all of a pool's connections, for each of them, whenever a request starts or ends.
-    """
+    """The connections to one server."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self._timeout = settings.timeout
@@ -46,7 +49,8 @@ class Transport:
         except httpx.InvalidURL:
             self._base = httpx.URL()
         self._tls: asyncio.Task[ssl.SSLContext] | None = None
-        self._idle: list[httpx.AsyncClient] = []
+        self._shared: httpx.AsyncClient | None = None
+        self._under_way = 0
         self._closed = False
         self._breaker = Breaker()
 
@@ -110,21 +114,24 @@ class Transport:
             return await self._read(await self._retrying(lambda: self._send(client, request)))
 
     async def close(self) -> None:
-        """Requests under way finish first, and then close their own connections."""
+        """Requests under way finish first, and the last of them closes the connections."""
         self._closed = True
-        while self._idle:
-            await self._idle.pop().aclose()
+        if self._shared and not self._under_way:
+            client, self._shared = self._shared, None
+            await client.aclose()
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
-        client = self._idle.pop() if self._idle else await self._new_client()
+        if self._shared is None:
+            client = await self._new_client()
+            self._shared = self._shared or client  # One that has sent nothing holds nothing open.
+        self._under_way += 1
         try:
-            yield client
+            yield self._shared
         finally:
-            if self._closed or len(self._idle) >= _IDLE_CLIENTS:
-                await client.aclose()
-            else:
-                self._idle.append(client)
+            self._under_way -= 1
+            if self._closed:
+                await self.close()
 
     async def _new_client(self) -> httpx.AsyncClient:
         if self._base.scheme not in ("http", "https") or not self._base.host:
@@ -132,10 +139,13 @@ class Transport:
         if not (self._key.isascii() and self._key.isprintable()):
             raise Rejected(0, "The model's `api_key` holds a character that no key has. Copy it again.")
         self._tls = self._tls or asyncio.create_task(asyncio.to_thread(_tls_context, self._base.scheme))
+        is_local = _is_loopback(self._base.host)
+        # httpx's own connections cost several times the processor time of aiohttp's, but can speak SOCKS.
+        needs_socks = not is_local and any(each.startswith("socks") for each in getproxies().values())
         try:
-            return httpx.AsyncClient(
+            return (httpx.AsyncClient if needs_socks else HttpxAiohttpClient)(
                 verify=await asyncio.shield(self._tls),
-                trust_env=not _is_loopback(self._base.host),
+                trust_env=not is_local,
                 timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
                 limits=httpx.Limits(keepalive_expiry=60),
             )
@@ -211,7 +221,7 @@ class Transport:
                     raise ModelError(f"The model's reply had not ended after {longest:g} s. {fix}")
                 if (data := event.data.strip()) == "[DONE]":
                     # Only a connection that was read to its end can be used again.
-                    with suppress(TimeoutError, httpx.HTTPError):
+                    with suppress(*_BROKEN):
                         async with asyncio.timeout(_DRAIN_TIMEOUT):
                             await anext(events, None)
                     yield None
@@ -227,7 +237,7 @@ class Transport:
         except TimeoutError:
             fix = "If it is only slow, raise the model's `timeout`."
             raise ModelTimeout(f"The model server was silent for {self._timeout:g} s. {fix}") from None
-        except (httpx.HTTPError, OSError) as error:
+        except _BROKEN as error:
             kind = ModelTimeout if isinstance(error, httpx.TimeoutException) else ModelUnavailable
             cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else type(error).__name__
             raise kind(

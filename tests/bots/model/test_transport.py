@@ -4,6 +4,7 @@ import time
 from email.utils import formatdate
 
 import pytest
+import stamina
 
 from bots.config.model import ModelSettings
 from bots.model.breaker import Breaker
@@ -127,6 +128,31 @@ async def test_a_proxy_in_the_environment_is_not_used_for_loopback(fake, monkeyp
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", proxy.origin)
         assert (await fake.client().complete(ask())).text == "Direct."
+
+
+async def test_a_proxy_in_the_environment_is_used_for_another_host(fake, monkeypatch):
+    fake.script("By proxy.")
+    for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", fake.origin)
+    assert (await fake.client(base_url="http://model.invalid/v1").complete(ask())).text == "By proxy."
+
+
+@pytest.mark.parametrize(
+    "said",
+    [b"SSH-2.0-OpenSSH_9.2\r\n\r\n", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnot a size\r\n"],
+)
+async def test_a_port_that_does_not_speak_http_names_the_address(said):
+    async def greet(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(said)
+        writer.close()
+
+    async with await asyncio.start_server(greet, "127.0.0.1", 0) as server:
+        address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        async with ModelClient(ModelSettings(base_url=f"http://{address}/v1", name="m")) as model:
+            with stamina.set_testing(True), pytest.raises(ModelUnavailable, match=f"{address}.*`base_url`"):
+                await model.complete(ask())
 
 
 async def test_one_connection_serves_one_request_after_another(fake):
