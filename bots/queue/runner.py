@@ -36,6 +36,7 @@ async def work(core: Core, inbox_id: int) -> bool:
     """True once the message needs nothing more, False if it was taken from us. Raises only if cancelled."""
     core.in_hand.add(inbox_id)
     try:
+        await core.pacer.admit()
         return await _keep_trying(core, inbox_id)
     finally:
         core.in_hand.discard(inbox_id)
@@ -88,6 +89,7 @@ async def _attempt(core: Core, claim: Claim) -> None:
     lines, stale_seconds = snapshot.phrasebook.lines, snapshot.settings.limits.stale_minutes * 60
     asked_at = claim.received_at if job.cue else min(claim.received_at, job.message.sent_at)
     async with Courier(core, claim, job, patience=stale_seconds) as courier:
+        # The last try is for an apology even so, since the reply itself may be what cannot be delivered.
         if claim.reply is not None and claim.tries < 2 * TRIES:
             await courier.deliver(codec.load(Reply, claim.reply))
         elif claim.tries > TRIES:
