@@ -22,7 +22,7 @@ from bots.util import codec
 from bots.util.retry import retry
 from storage import inbox, outbox, traces
 from storage.errors import Outage, StorageError
-from storage.inbox import Claim, Superseded
+from storage.inbox import Claim, Ending, Superseded
 from storage.tables import Connection
 from storage.text import storable_within
 
@@ -91,7 +91,9 @@ class Courier:
     async def deliver(self, reply: Reply) -> None:
         """One that has been committed, in this try or an earlier one."""
         faults = await self._persist(reply)
-        await self._ledger.write("failed" if faults else "done" if reply.outgoing else "ignored")
+        ending: Ending = "failed" if faults else "done" if reply.outgoing else "ignored"
+        # A new try would know only the reply, and so skip the turn's metrics and its summary.
+        await retry(lambda: self._ledger.write(ending), on=Outage)
         for fault in faults:
             await self._report(fault)
         for retire in reply.retired:

@@ -73,6 +73,23 @@ async def test_a_commit_whose_acknowledgement_is_lost_is_not_made_twice(start, m
         assert len(await history.read(connection, "memory:W1:C1:m1")) == 2
 
 
+async def test_a_turn_is_counted_although_an_outage_comes_just_after_its_reply(start, monkeypatch):
+    bot, finish, errors, outcomes = await start(), inbox.finish, [Outage("The disk is full.")], []
+
+    async def fail_or_finish(*arguments):
+        if errors:
+            raise errors.pop()
+        await finish(*arguments)
+
+    monkeypatch.setattr(inbox, "finish", fail_or_finish)
+    bot.core.observers.append(lambda trace: outcomes.append(trace.outcome))
+
+    await bot.ask("Where is my parcel?")
+
+    assert not errors
+    assert outcomes == ["fallback"]
+
+
 async def test_a_stale_question_gets_an_apology(start):
     bot = await start()
     assert (await bot.ask("Where is my parcel?", sent_at=time.time() - 7200)).text == Lines().stale
