@@ -53,6 +53,13 @@ async def unqueued_conversations(connection: Connection) -> list[str]:
     return list(await connection.scalars(query.order_by(func.min(inbox.c.id))))
 
 
+async def live_workers(connection: Connection, silent_seconds: float) -> int:
+    query = (
+        "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :s)"
+    )
+    return int(await connection.scalar(text(query), {"s": silent_seconds}))
+
+
 async def unqueued(connection: Connection, conversation: str) -> list[Unqueued]:
     """In order. Until the transaction ends, nobody else can queue for this conversation."""
     await connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(conversation, 0))))

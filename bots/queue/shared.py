@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import random
 import sys
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self, TypeVar
@@ -30,6 +32,9 @@ _SWEEP_SECONDS = 3.0
 _STALLED_SECONDS = 15.0
 # New jobs are announced, but not that a conversation's next one has become free.
 _POLL_SECONDS = 0.25
+# Every worker hears of each new job, and only one gets it. One that found none rests this long for each of
+# the others, so that together they ask no more often however many they are.
+_REST_SECONDS = 0.05
 # How long a process that is stopping waits for each word with the database.
 _LEAVING_SECONDS = 3.0
 
@@ -144,6 +149,8 @@ class SharedQueue:
             await self._manager.hand_on(job)
         async with self._database.read() as connection:
             conversations = await jobs.unqueued_conversations(connection)
+            workers = await jobs.live_workers(connection, _STALLED_SECONDS)
+        self._manager.rest = _REST_SECONDS * max(workers - 1, 0)
         for conversation in conversations:
             await self._enqueue(conversation)
 
@@ -163,6 +170,7 @@ class _Slots:
 
     def __init__(self, limit: Callable[[], int]) -> None:
         self.taken = 0
+        self.rests_until = 0.0
         self._limit = limit
         self._freed = asyncio.Event()
 
@@ -185,6 +193,8 @@ class _FencedManager(JobManager):
     def __init__(self, connector: BaseConnector, database: Database) -> None:
         super().__init__(connector)
         self.slots: dict[str, _Slots] = {}
+        self.rest = 0.0
+        """Seconds between finding no job and asking again, on average."""
         self._database = database
         self._leaving: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -196,10 +206,16 @@ class _FencedManager(JobManager):
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         [platform] = queues or ()
         slots = self.slots[platform]
+        if (rest := slots.rests_until - time.monotonic()) > 0:
+            await asyncio.wait([self._leaving], timeout=rest)
         if not await slots.has_room() or self._leaving.done():
             return None
         job = await self._unless_leaving(super().fetch_job([platform], worker_id))
-        slots.taken += job is not None
+        if job:
+            slots.taken += 1
+        else:
+            # By chance, or all would rest and wake together.
+            slots.rests_until = time.monotonic() + random.uniform(0, 2 * self.rest)
         return job
 
     async def unregister_worker(self, worker_id: int) -> None:
