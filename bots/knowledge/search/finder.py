@@ -40,6 +40,8 @@ T = TypeVar("T")
 # Such a search takes a few milliseconds. In a thread it would take longer, in turns at the interpreter lock.
 _QUICK_PASSAGES, _QUICK_CHARACTERS = 20_000, 300
 _CONTENDERS = 7
+# The reranker learned from short searches. A longer message crowds the passage out of what it reads.
+_RERANKED_CHARACTERS = 500
 # In ranking scores.
 _WITHIN_REACH = 0.4
 _RERANK_WEIGHT = 0.06
@@ -147,8 +149,9 @@ class Finder:
         close = [hit for hit in findings.hits[:_CONTENDERS] if hit.score >= least]
         rows = ranking.rows[: len(close)]
         texts = [hit.passage.searched_text for hit in close]
+        judged_texts = texts if len(query.text) <= _RERANKED_CHARACTERS else []
         judged = await asyncio.gather(
-            *(self.models.judge(each, texts, query.language) for each in query.readings())
+            *(self.models.judge(each, judged_texts, query.language) for each in query.readings())
         )
         means: Means = "both" if all(judged) and findings.means == "embedder" else findings.means
         judgements = list(zip(*judged, strict=True)) if all(judged) else [(0.0,)] * len(close)

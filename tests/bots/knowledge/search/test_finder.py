@@ -131,6 +131,14 @@ async def test_a_clear_case_is_not_reranked_for_a_chat_model(models, monkeypatch
     assert (await shelf.find("how do I reset my password?", thorough=False)).plausible
 
 
+async def test_a_long_story_finds_its_passage_without_the_reranker(models, monkeypatch):
+    shelf = await Shelf.of(PAGES, *models)
+    monkeypatch.setattr(models[1], "score", None)
+    story = "Sorry for the long message, but nobody on my team could tell me and I am new here. " * 7
+    findings = await shelf.find(f"{story}How do I reset my password?")
+    assert "password" in findings.contenders[0].passage.document
+
+
 @pytest.mark.parametrize("fault", [{"fails_after": 0}, {"width": 32}], ids=["down", "another model"])
 async def test_keywords_carry_on_when_the_embeddings_server_fails(database, tmp_path, caplog, fault):
     async with FakeEmbeddings() as server:
