@@ -1,6 +1,7 @@
 """All the personas of a bot, and who may work with whom."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from personas.faults import suggest
@@ -32,7 +33,7 @@ class Cast(Mapping[str, Persona]):
     def default(self) -> Persona:
         return self._default
 
-    @property
+    @cached_property
     def visible(self) -> tuple[Persona, ...]:
         return tuple(persona for persona in self.values() if not persona.hidden)
 

@@ -40,9 +40,12 @@ class StoredButton:
     created_at: float
 
 
+_ADD = insert(buttons)
+
+
 async def add(connection: Connection, new: Sequence[StoredButton]) -> None:
     if new:
-        await connection.execute(insert(buttons), [vars(button) for button in new])
+        await connection.execute(_ADD, [vars(button) for button in new])
 
 
 async def get(connection: Connection, button: str) -> StoredButton | None:

@@ -52,6 +52,7 @@ class StoredLine:
     at: float
 
 
+_ADD = insert(lines)
 _READ = (
     select(lines)
     .where(lines.c.conversation == bindparam("conversation"), lines.c.id > bindparam("after"))
@@ -62,7 +63,7 @@ _READ = (
 async def add(connection: Connection, new: Sequence[StoredLine]) -> None:
     if new:
         rows = [{name: value for name, value in vars(line).items() if name != "id"} for line in new]
-        await connection.execute(insert(lines), rows)
+        await connection.execute(_ADD, rows)
 
 
 async def read(connection: Connection, conversation: str, *, after: int = 0) -> list[StoredLine]:

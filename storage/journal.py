@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import JSON, Column, Float, Integer, String, Table, delete, select, update
+from sqlalchemy import JSON, Column, Float, Integer, String, Table, bindparam, delete, select, update
 
 from storage.inbox import Superseded, inbox
 from storage.tables import Connection, Json, RowId, metadata, upsert
@@ -63,9 +63,12 @@ async def clear(connection: Connection, inbox_id: int) -> None:
     await connection.execute(delete(journal).where(journal.c.inbox_id == inbox_id))
 
 
+_STATE = select(inbox.c.state).where(inbox.c.id == bindparam("row"))
+
+
 async def require_not_erased(connection: Connection, inbox_id: int | None) -> None:
     """Raises Superseded once the message has been erased. It locks nothing."""
-    if await connection.scalar(select(inbox.c.state).where(inbox.c.id == inbox_id)) == "erased":
+    if await connection.scalar(_STATE, {"row": inbox_id}) == "erased":
         raise Superseded
 
 

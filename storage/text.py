@@ -8,7 +8,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    if text.isascii() and "\0" not in text:
+    # Both tests are many times quicker than the pattern.
+    if "\0" not in text and (text.isascii() or text.isprintable()):
         return text
     return _UNSTORABLE.sub("\ufffd", text)
 
@@ -17,10 +18,8 @@ def storable_within(value: Any) -> Any:
     """The same, for every string in nested lists, tuples and dicts."""
     if isinstance(value, str):
         return storable(value)
+    if not isinstance(value, (dict, tuple, list)):
+        return value
     if isinstance(value, dict):
         return {storable_within(key): storable_within(each) for key, each in value.items()}
-    if isinstance(value, tuple):
-        return tuple(map(storable_within, value))
-    if isinstance(value, list):
-        return list(map(storable_within, value))
-    return value
+    return (tuple if isinstance(value, tuple) else list)(map(storable_within, value))

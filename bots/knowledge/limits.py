@@ -40,6 +40,8 @@ class Limits:
         )
 
     def __or__(self, other: "Limits") -> "Limits":
+        if not other:
+            return self
         return Limits(
             roles=tuple(dict.fromkeys(self.roles + other.roles)),
             channels=tuple(dict.fromkeys(self.channels + other.channels)),

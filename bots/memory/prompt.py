@@ -49,7 +49,7 @@ def compose(
     persona: Persona,
     instructions: Sequence[str],
     facts: Sequence[str],
-    passages: Sequence[str],
+    passages: Sequence[tuple[str, int]],
     summary: str,
     history: Sequence[Line],
     message: Line,
@@ -61,7 +61,10 @@ def compose(
     reply_tokens: int,
     prompts: MemoryPrompts,
 ) -> Prompt:
-    """`shared`: members' lines carry their names even while only one member has spoken."""
+    """`passages`: each with its tokens.
+
+    `shared`: members' lines carry their names even while only one member has spoken.
+    """
     shares = Shares.of(context_tokens)
     group = shared or len({line.author for line in (*history, message) if line.role == "user"}) > 1
     whole = [_turn(line, persona, group, prompts) for line in reversed(history)]
@@ -78,7 +81,7 @@ def compose(
         instructions=_text_claim(rules),
         summary=_text_claim(notes),
         facts=_text_claim(known),
-        passages=ListClaim(estimate_tokens(passage) + _BLANK_LINE for passage in passages),
+        passages=ListClaim(tokens + _BLANK_LINE for _, tokens in passages),
         examples=ListClaim(map(estimate_messages, examples)),
         history=ListClaim(map(estimate_message, short)),
         recent=Claim(estimate_messages(whole[:_WHOLE_LINES]) - estimate_messages(short[:_WHOLE_LINES])),
@@ -99,7 +102,7 @@ def compose(
         clip(rules, claims.instructions.granted - _BLANK_LINE),
         clip(notes, claims.summary.granted - _BLANK_LINE),
         clip(known, claims.facts.granted - _BLANK_LINE),
-        *passages[: claims.passages.count],
+        *(text for text, _ in passages[: claims.passages.count]),
     )
     past = _tapered(whole, short[: claims.history.count], claims.recent.granted)
     if past and past[0].role == "assistant":

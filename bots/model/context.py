@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from bots.config.model import SMALLEST_CONTEXT, ModelSettings
@@ -193,6 +194,7 @@ def _bare(name: object) -> str:
     return str(name).lower().removesuffix(":latest")
 
 
+@cache
 def _is_public(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_global

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 
 ENGLISH = "english"
 
@@ -141,14 +142,14 @@ def language_of_script(word: str) -> str | None:
 def detect(words: Iterable[str]) -> str | None:
     """None where the words give too little away, as in a table or a two-word question."""
     distinct = set(words)
-    scripts = Counter(filter(None, map(language_of_script, distinct)))
+    scripts = Counter(filter(None, map(language_of_script, filterfalse(str.isascii, distinct))))
     if scripts.total() * 3 > len(distinct):
         # Japanese is written with Chinese characters too.
         if scripts["japanese"] * 4 > scripts["chinese"]:
             scripts["japanese"] += scripts.pop("chinese", 0)
         return max(SCRIPTS, key=scripts.__getitem__)
     votes = _votes(distinct)
-    best = max(FUNCTION_WORDS, key=votes.__getitem__)
+    best = max(FUNCTION_WORDS, key=lambda language: votes.get(language, 0))
     # "de la" in a name must not outvote the language that most documents are in.
     return best if votes[best] >= (2 if best == ENGLISH else votes[ENGLISH] + 3) else None
 
@@ -160,4 +161,4 @@ def is_foreign(words: Collection[str], language: str) -> bool:
 
 
 def _votes(words: set[str]) -> Counter[str]:
-    return Counter(language for word in words & _LANGUAGES_OF.keys() for language in _LANGUAGES_OF[word])
+    return Counter([language for word in words for language in _LANGUAGES_OF.get(word, ())])

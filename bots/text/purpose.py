@@ -195,6 +195,11 @@ def intent_of(text: str, *names: str) -> Intent | None:
     """`names`: of those to whom it may be addressed, as in "Ida, that's wrong"."""
     for name in map(re.escape, names if len(text) <= _INTENT_CHARACTERS else ()):
         text = re.sub(rf"^\W*(?:(?:hey|hi) )?{name}\b[,:]?|, *{name}\W*$", "", text, flags=re.IGNORECASE)
+    return _intent_without_names(text)
+
+
+@lru_cache(maxsize=256)
+def _intent_without_names(text: str) -> Intent | None:
     return shipped_model().intent(text)
 
 

@@ -13,7 +13,7 @@ from bots.model.client import ModelClient
 from bots.model.errors import ContextOverflow
 from bots.model.probe import probe
 from bots.model.structured import ask_json
-from bots.model.tokens import estimate_request
+from bots.model.tokens import estimate_request, estimate_tokens
 from bots.model.types import ChatMessage, ChatRequest
 from bots.wording.prompts import MemoryPrompts
 from personas.schema import Persona
@@ -89,7 +89,7 @@ async def test_a_full_prompt_is_no_larger_than_estimated(model, text):
         persona=Persona(system="Be brief."),
         instructions=(),
         facts=(),
-        passages=[text * 2] * 20,
+        passages=[(text * 2, estimate_tokens(text * 2))] * 20,
         summary="",
         history=lines[:-1],
         message=lines[-1],

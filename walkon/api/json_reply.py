@@ -6,13 +6,14 @@ from typing import Any
 from jsonschema import SchemaError
 from pydantic import BaseModel, ValidationError
 
+from bots.knowledge.search.packing import numbered
 from bots.memory.prompt import compose
 from bots.model.errors import BadJson, ContextOverflow, Rejected
 from bots.model.structured import ask_json
 from bots.model.tokens import estimate_tokens
 from bots.model.types import ChatRequest, reply_limit
 from bots.tools.tool import as_json
-from bots.turn.agent.prompting import SHRINKING, as_line, mark_up
+from bots.turn.agent.prompting import SHRINKING, as_line
 from bots.turn.agent.retrieving import passages_to_send, retrieve
 from bots.turn.turn import Turn
 
@@ -61,7 +62,7 @@ async def reply_as_json(turn: Turn, schema: dict[str, Any]) -> Any:
             persona=persona,
             instructions=[turn.phrasebook.tool_prompts.json_passages_prompt] if passages else [],
             facts=(),
-            passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
+            passages=numbered(passages),
             summary=turn.conversation.summary,
             history=[as_line(line) for line in turn.history],
             message=as_line(turn.line("user", turn.text)),

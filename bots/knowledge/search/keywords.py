@@ -157,9 +157,13 @@ class KeywordIndex:
         self, terms: Mapping[str, float], visible: Mask
     ) -> tuple[NDArray[np.intp], Scores, Scores]:
         """The passages that hold any of the terms, how often, and the weight of the best that each holds."""
+        by_weight = sorted((term for term in terms if term in self._columns), key=terms.__getitem__)
+        held = [(*self._postings(term, visible), terms[term]) for term in by_weight]
+        if len(held) == 1:
+            rows, found, weight = held[0]
+            return rows, found.astype(np.float32), np.full(len(rows), weight, np.float32)
         counts, likeness = np.zeros((2, len(visible)), np.float32)
-        for term, weight in sorted(terms.items(), key=lambda entry: entry[1]):
-            rows, found = self._postings(term, visible)
+        for rows, found, weight in held:
             counts[rows], likeness[rows] = found, weight
         rows = np.flatnonzero(likeness > 0)
         return rows, counts[rows], likeness[rows]

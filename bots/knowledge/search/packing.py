@@ -1,5 +1,7 @@
 """Which of the passages that were found a chat model gets to read."""
 
+import html
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -11,6 +13,7 @@ from bots.model.tokens import estimate_tokens
 # In ranking scores. A passage this far behind the best one is hardly ever the answer.
 _OUT_OF_REACH = 0.75
 _TAG_TOKENS = 26
+_OWN_TAG = re.compile(r"<(?=\s*/?\s*passage)", re.IGNORECASE)
 # A short text, such as "Yes, you can.", says something else under another heading.
 _SPEAKS_FOR_ITSELF = 200
 
@@ -37,9 +40,20 @@ def pack(findings: Findings, tokens: int) -> list[Passage]:
     return [_joined(run) for run in _runs(chosen, largest=tokens // 3)]
 
 
+def numbered(passages: Sequence[Passage]) -> list[tuple[str, int]]:
+    """As they stand in a prompt, each with its tokens."""
+    return [(_mark_up(number, each), _size(each)) for number, each in enumerate(passages, 1)]
+
+
+def _mark_up(number: int, passage: Passage) -> str:
+    """A document cannot close its own tag, and so cannot speak as the prompt."""
+    text = _OWN_TAG.sub("&lt;", passage.text)
+    return f'<passage number="{number}" title="{html.escape(passage.title)}">\n{text}\n</passage>'
+
+
 @lru_cache(maxsize=16_384)
 def _size(passage: Passage) -> int:
-    return estimate_tokens(f"{passage.title}\n{passage.text}") + _TAG_TOKENS
+    return estimate_tokens(_mark_up(99, passage))
 
 
 def _runs(sizes: dict[Passage, int], *, largest: int) -> Iterable[Sequence[Passage]]:
@@ -59,4 +73,6 @@ def _runs(sizes: dict[Passage, int], *, largest: int) -> Iterable[Sequence[Passa
 
 
 def _joined(run: Sequence[Passage]) -> Passage:
+    if len(run) == 1:
+        return run[0]
     return replace(run[0], text="\n\n".join(each.text for each in run), pieces=len(run))

@@ -14,6 +14,8 @@ _LONGEST = 40
 _BUCKETS = 2**18
 _CLOSEST = 12
 _LEAST_ALIKE = 0.3
+# People ask with much the same words.
+_REMEMBERED = 2048
 
 
 class Spelling:
@@ -24,6 +26,7 @@ class Spelling:
         """A row for each word."""
         self._words = words
         self._sizes = np.bincount(triples.rows, minlength=len(words))
+        self._found: dict[str, list[tuple[str, float]]] = {}
 
     @classmethod
     def of(cls, words: list[str], previous: "Spelling | None" = None) -> Self:
@@ -44,6 +47,13 @@ class Spelling:
         """The closest words, best first, each with the cosine of its triples and this word's."""
         if not has_spelling(word):
             return []
+        if (alike := self._found.get(word)) is None:
+            if len(self._found) >= _REMEMBERED:
+                self._found.clear()
+            self._found[word] = alike = self._look_up(word)
+        return alike
+
+    def _look_up(self, word: str) -> list[tuple[str, float]]:
         buckets = _buckets(word)
         starts, rows, _ = self.triples
         holders = np.concatenate([rows[starts[bucket] : starts[bucket + 1]] for bucket in buckets])

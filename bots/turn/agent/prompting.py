@@ -1,12 +1,11 @@
 """What the speaker's model is told: the same opening each turn, then the facts for this request."""
 
-import html
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bots.knowledge.passage import Passage
+from bots.knowledge.search.packing import numbered
 from bots.memory.history import Line
 from bots.memory.prompt import compose
 from bots.model.chat import ChatModel
@@ -86,7 +85,7 @@ def ask(
         persona=persona,
         instructions=task.instructions,
         facts=task.facts,
-        passages=[mark_up(number, passage) for number, passage in enumerate(passages, 1)],
+        passages=numbered(passages),
         summary=task.summary,
         history=task.history,
         message=replace(task.message, text=_fitting(task.message.text, context_tokens)),
@@ -136,12 +135,6 @@ def _has_quotations(turn: Turn) -> bool:
     return bool(turn.quoted) or any(
         line.message == turn.job.message.reply_to or "\n> " in f"\n{line.text}" for line in said
     )
-
-
-def mark_up(number: int, passage: Passage) -> str:
-    """A document cannot close its own tag, and so cannot speak as the prompt."""
-    text = re.sub(r"<(?=\s*/?\s*passage)", "&lt;", passage.text, flags=re.IGNORECASE)
-    return f'<passage number="{number}" title="{html.escape(passage.title)}">\n{text}\n</passage>'
 
 
 def as_line(line: StoredLine) -> Line:

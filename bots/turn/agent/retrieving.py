@@ -18,6 +18,7 @@ HISTORY_LINES = 6
 _TRACED_HITS = 5
 _CONTEXT_SHARE = 0.6
 _FOUND = 60
+_OTHERS = 6
 
 NOTHING = Findings()
 
@@ -83,7 +84,7 @@ def shareable(turn: Turn, persona: Persona, findings: Findings) -> Findings:
     """A limited passage makes the reply private, so one that merely fills the list is left out."""
     limited = [bool(turn.shelf.limits(persona.id, hit.passage).roles) for hit in findings.hits]
     leads = any(turn.shelf.limits(persona.id, each.passage).roles for each in findings.contenders[:1])
-    if turn.private or leads or any(limited[:1]):
+    if turn.private or leads or any(limited[:1]) or not any(limited):
         return findings
     pairs = zip(findings.hits, limited, strict=True)
     return findings.narrowed_to({hit.passage for hit, is_limited in pairs if not is_limited})
@@ -100,11 +101,14 @@ def passages_to_send(turn: Turn, persona: Persona, findings: Findings, *, share:
 
 def others_than(shown: Sequence[Passage], findings: Findings) -> tuple[Passage, ...]:
     """Further sections, best first. Buttons keep them, and would outlast a solved thread's erasure."""
-    sections: dict[object, Passage] = {}
+    taken, others = {each.section for each in shown}, list[Passage]()
     for hit in findings.hits if findings.on_subject else ():
-        if not is_from_a_thread(hit.passage) and all(hit.passage.section != each.section for each in shown):
-            sections.setdefault(hit.passage.section, hit.passage)
-    return tuple(sections.values())
+        if hit.passage.section not in taken and not is_from_a_thread(hit.passage):
+            taken.add(hit.passage.section)
+            others.append(hit.passage)
+            if len(others) == _OTHERS:
+                break
+    return tuple(others)
 
 
 def rest_on(turn: Turn, persona: Persona, passages: Iterable[Passage]) -> None:

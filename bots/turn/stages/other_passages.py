@@ -8,7 +8,6 @@ from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.shelf import Shelf
 from bots.text.formatting import escaped, shorten
 
-_KEPT = 6
 _OFFERED = 3
 _TITLE_WIDTH = 120
 _OPENING_WIDTH = 140
@@ -16,7 +15,7 @@ _OPENING_WIDTH = 140
 
 def references(passages: Sequence[Passage]) -> tuple[Reference, ...]:
     """Without their text: who may see it is settled when they are offered."""
-    return tuple(map(_reference, passages[:_KEPT]))
+    return tuple(map(_reference, passages))
 
 
 def still_visible(shelf: Shelf, persona: str, reader: Reader, kept: Sequence[Reference]) -> list[Passage]:

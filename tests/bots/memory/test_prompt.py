@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from bots.memory.history import Line
 from bots.memory.prompt import compose
 from bots.memory.summary import due
-from bots.model.tokens import estimate_request
+from bots.model.tokens import estimate_request, estimate_tokens
 from bots.model.types import ChatMessage, ChatRequest, ToolCall, ToolSpec
 from bots.wording.prompts import MemoryPrompts
 from personas.schema import Example, Persona
@@ -26,11 +26,11 @@ def composed(**given):
         "persona": BARE,
         "instructions": (),
         "facts": (),
-        "passages": (),
         "summary": "",
         "history": (),
     }
     defaults |= {"message": member("Now?"), "context_tokens": 4096, "reply_tokens": 400}
+    given["passages"] = [(text, estimate_tokens(text)) for text in given.get("passages", ())]
     return compose(**defaults | given, prompts=MemoryPrompts())
 
 

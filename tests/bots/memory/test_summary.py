@@ -53,7 +53,7 @@ async def test_five_hundred_turns_on_a_small_model_keep_a_fact_from_the_start(su
                 persona=Persona(id="it", system="You are Ida."),
                 instructions=(),
                 facts=(),
-                passages=[ANSWER] * 12,
+                passages=[(ANSWER, estimate_tokens(ANSWER))] * 12,
                 summary=summary,
                 history=history,
                 message=message,
