@@ -68,7 +68,7 @@ class Library:
         self._parser = Parser()
         self._files = Files(folder, database, self._parser)
         self._uploads = Uploads(database, self._parser)
-        self._fetched = FetchedDocuments(database)
+        self._fetched = FetchedDocuments(folder, database)
         self._threads = ThreadDocuments(database)
         self._sources: tuple[Source, ...] = (self._uploads, self._fetched, self._threads, self._files)
         self._syncer = Syncer(folder, database, self._parser)

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from bots.knowledge.passage import Passage
 from bots.knowledge.sources.addresses import without_secrets
 from bots.knowledge.sources.document import Skipped, unpack
 from bots.knowledge.sources.links import address
-from bots.knowledge.sources.remote import Mention, Remote, remotes_of, terms_of
+from bots.knowledge.sources.remote import Coverage, Mention, Remote, remotes_of
 from bots.knowledge.sources.source import Holdings, UnusedPattern
 from bots.knowledge.sources.syncing import Report
 from personas.schema import Persona
@@ -23,8 +24,9 @@ _Documents = dict[str, tuple[Entry, tuple[Passage, ...]]]
 class FetchedDocuments:
     """What has been fetched for a cast and for the workspaces. It needs no network."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, folder: Path, database: Database) -> None:
         self._holdings = Holdings()
+        self._folder = folder
         self._database = database
         self._cast: dict[str, Persona] = {}
         self._added: list[AddedSource] = []
@@ -99,29 +101,37 @@ class FetchedDocuments:
         arranged = Holdings()
         # From the widest to the narrowest, whose copy is taken where sources overlap.
         mentions = sorted((each for remote in remotes for each in remote.mentions), key=lambda m: len(m.root))
+        coverages = {}
         for persona in dict.fromkeys(each.persona for each in mentions if not each.added):
             own = [each for each in mentions if each.persona == persona and not each.added]
+            coverage = coverages[persona] = Coverage(own, self._folder)
             chosen = {
-                mention.name(path): (mention.site(path, entry.address), passages)
+                mention.name(path): (
+                    coverage.terms(mention, path, mention.site(path, entry.address)),
+                    passages,
+                )
                 for mention in own
                 for path, (entry, passages) in self._documents[mention.key].items()
                 if not mention.excludes(path)
             }
             arranged.terms[persona] = {
-                _place(arranged.documents, name, passages): terms_of(name, site, own)
-                for name, (site, passages) in chosen.items()
+                _place(arranged.documents, name, passages): terms
+                for name, (terms, passages) in chosen.items()
             }
         for mention in mentions:
             if mention.added:
-                self._arrange_added(arranged, mention, mention.added)
+                self._arrange_added(arranged, mention, mention.added, coverages.get(mention.persona))
         return arranged
 
-    def _arrange_added(self, arranged: Holdings, mention: Mention, added: AddedSource) -> None:
+    def _arrange_added(
+        self, arranged: Holdings, mention: Mention, added: AddedSource, filed: Coverage | None
+    ) -> None:
         names = set()
         for path, (entry, passages) in self._documents[mention.key].items():
             name, site = mention.name(path), mention.site(path, entry.address)
-            # A page that the bot folder gives the persona keeps the operator's terms.
-            if name not in arranged.terms.get(added.persona, ()):
+            # A page that the bot folder gives the persona, or limits, keeps the operator's terms.
+            is_limited = filed and filed.terms(mention, path).limits
+            if not is_limited and name not in arranged.terms.get(added.persona, ()):
                 names.add(name)
                 arranged.from_chat[UploadKey(added.workspace, added.persona, name)] = tuple(
                     replace(each, link=address(each, site) or "") for each in passages

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -170,10 +170,38 @@ def remotes_of(cast: Mapping[str, Persona], added: Iterable[AddedSource]) -> lis
     return list(found.values())
 
 
-def terms_of(name: str, site: Site | None, mentions: list[Mention]) -> Terms:
-    # Many servers ignore case and escapes, and a limit must not be lost to another spelling.
-    name = unquote(name).lower()
-    return Terms.under((each.source for each in mentions if is_below(unquote(each.root).lower(), name)), site)
+class Coverage:
+    """Which of one persona's entries cover a document, however each spells the address."""
+
+    def __init__(self, mentions: Iterable[Mention], folder: Path) -> None:
+        """`mentions`: the widest first. `folder`: the bot's, from which a repository's path starts."""
+        self._folder = folder
+        self._roots = [
+            (each.source, self._spot(each, each.root if each.source.site else each.source.folder))
+            for each in mentions
+        ]
+
+    def terms(self, mention: Mention, path: str, site: Site | None = None) -> Terms:
+        """A limit holds in every branch and tag, since most of their text is the same. A priority does not."""
+        spot = self._spot(mention, path)
+        covering = [source for source, root in self._roots if is_below(root, spot)]
+        own = Terms.under((each for each in covering if each.ref == mention.source.ref), site)
+        return replace(own, limits=Terms.under(covering).limits)
+
+    def _spot(self, mention: Mention, path: str) -> str:
+        source = mention.source
+        if source.site:
+            spot = re.sub(r"^https?://(www\.)?", "", path)
+        elif source.git and (":" not in source.git or source.git.startswith("file://")):
+            local = re.sub(r"^file://[^/]*", "", source.git)
+            place = os.path.normpath(self._folder.absolute() / os.path.expanduser(local))  # noqa: PTH111
+            spot = f"git:{place.removesuffix('.git').rstrip('/')}/{path}"
+        else:
+            # SSH and HTTPS have different ports.
+            repository = re.sub(r"^(?:www\.)?([^/]*?)(?::\d+)?/+", r"\1/", _repository(source))
+            spot = f"git:{repository}/{path}"
+        # Many servers ignore case and escapes.
+        return unquote(spot).lower().rstrip("/")
 
 
 def _repository(source: KnowledgeSource) -> str:

@@ -35,6 +35,7 @@ def repository(site, tmp_path):
     repository = GitRepository(tmp_path / "app.git")
     repository.commit({"parking.md": site.pages["/parking.md"]})
     site.pages["*"] = repository.serve
+    return repository
 
 
 @pytest.fixture
@@ -177,3 +178,15 @@ async def test_a_slow_site_is_fetched_in_the_background(bot, site, public, monke
 async def test_a_name_of_two_words_still_opens_the_form(start_bot):
     bot = await start_bot(helpdesk(persona={"name": "Ida Berg"}))
     assert (await bot.command("/walkon-admin docs add Ida Berg")).title == "Add a document"
+
+
+async def test_an_address_from_chat_does_not_open_a_branch_that_the_folder_limits(
+    start_bot, site, repository, public
+):
+    repository.git("tag", "v1")
+    limited = {"git": f"{site.url}/app.git", "ref": "v1", "roles": ["STAFF"]}
+    bot = await start_bot(helpdesk(persona={"knowledge": ["knowledge", limited]}))
+
+    await run(bot, f"docs add it {site.url}/app.git")
+
+    assert "free for visitors" not in (await bot.ask(PARKING)).text

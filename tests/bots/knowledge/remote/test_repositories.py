@@ -6,7 +6,7 @@ import pytest
 
 from bots.knowledge.sources import origin
 from bots.knowledge.sources.links import Site
-from bots.knowledge.sources.remote import Mention
+from bots.knowledge.sources.remote import Coverage, Mention
 from personas.schema import KnowledgeSource
 from tests.fakes.website import GitRepository, redirect
 
@@ -130,3 +130,48 @@ async def test_a_small_download_that_unpacks_to_too_much_is_refused(repository, 
     monkeypatch.setattr(origin, "OF_THE_FOLDER", replace(origin.OF_THE_FOLDER, megabytes=1))
     repository.commit({f"{number}.txt": "Word." + " " * 400_000 for number in range(3)})
     assert "unpack to over 1 MB" in (await bot({"git": repository.url}).sync()).failure
+
+
+@pytest.mark.parametrize(
+    ("limited", "whole"),
+    [
+        ({"git": "app.git", "ref": "v1"}, {"git": "app.git"}),
+        ({"git": "./app.git/"}, {"git": "file://{path}", "ref": "v1"}),
+    ],
+)
+async def test_a_limit_covers_its_folder_in_every_branch(repository, bot, limited, whole):
+    it = bot(
+        limited | {"folder": "docs", "roles": ["STAFF"]},
+        whole | {"git": whole["git"].format(path=repository.path)},
+    )
+    await it.sync()
+    assert it.texts() == ["Read me."]
+    assert "Apples." in it.texts(roles=("STAFF",))
+
+
+@pytest.mark.parametrize(
+    ("other", "path", "is_limited"),
+    [
+        ({"git": "git@example.com:Acme/app"}, "docs/a.md", True),
+        ({"git": "ssh://git@example.com:2222/acme/app.git", "ref": "v1"}, "docs/a.md", True),
+        ({"git": "https://www.example.com/acme/app/"}, "docs/a.md", True),
+        ({"git": "https://example.com/acme/app"}, "docs-old/a.md", False),
+        ({"git": "https://example.com/acme/app2"}, "docs/a.md", False),
+        ({"site": "http://www.example.com/"}, "http://www.example.com/staff/pay", True),
+        ({"site": "https://example.com/"}, "https://example.com/staffing", False),
+    ],
+)
+def test_a_limit_is_not_lost_to_another_spelling(tmp_path, other, path, is_limited):
+    limited = (
+        KnowledgeSource(git="https://example.com/acme/app.git", ref="main", folder="docs", roles=["STAFF"]),
+        KnowledgeSource(site="https://example.com/staff/", roles=["STAFF"]),
+    )
+    coverage = Coverage(map(Mention, limited), tmp_path)
+    assert bool(coverage.terms(Mention(KnowledgeSource(**other)), path).limits) == is_limited
+
+
+def test_a_priority_stays_with_its_branch(tmp_path):
+    old = Mention(KnowledgeSource(git="app.git", ref="v1", priority="low"))
+    new = Mention(KnowledgeSource(git="app.git"))
+    coverage = Coverage([new, old], tmp_path)
+    assert [coverage.terms(each, "a.md").priority for each in (old, new)] == [-1, 0]
