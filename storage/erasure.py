@@ -168,10 +168,12 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     await connection.execute(
         replacing(connection, forgotten), {"workspace": workspace, "member": member, "at": now}
     )
-    quoting = delete(faq).where(
-        faq.c.workspace == workspace, or_(faq.c.asker == member, faq.c.writer == member)
+    answers = await connection.execute(
+        select(faq.c.id, faq.c.asker, faq.c.writer).where(faq.c.workspace == workspace)
     )
-    return sorted(await connection.scalars(quoting.returning(faq.c.id)))
+    quoting = sorted(id for id, asker, writers in answers if member in (asker, *writers.split()))
+    await connection.execute(delete(faq).where(faq.c.id.in_(quoting)))
+    return quoting
 
 
 async def erase_conversation(connection: Connection, key: str, now: float) -> None:

@@ -40,7 +40,7 @@ class FaqEntry:
     asker: str = ""
     """The member whose own words the question still is. It is erased with their data."""
     writer: str = ""
-    """The same, for the answer."""
+    """The same, for the answer. One that copies several members has their ids with spaces between."""
     at: float
 
     def expired(self, now: float) -> bool:

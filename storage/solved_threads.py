@@ -130,6 +130,14 @@ async def in_channel(connection: Connection, workspace: str, channel: str) -> li
     return await _all(connection, select(solved_threads).where(*where).order_by(solved_threads.c.checked_at))
 
 
+async def answers_with_writers(connection: Connection, workspace: str) -> list[tuple[str, str]]:
+    same = (solved_messages.c[name] == solved_threads.c[name] for name in ("workspace", "channel", "thread"))
+    query = select(solved_threads.c.answer, solved_messages.c.member).where(
+        solved_threads.c.workspace == workspace, *same, solved_messages.c.message == solved_threads.c.accepted
+    )
+    return [(answer, member) for answer, member in await connection.execute(query)]
+
+
 async def channels(connection: Connection) -> list[tuple[str, str]]:
     """Each with its workspace before it."""
     query = select(solved_threads.c.workspace, solved_threads.c.channel).distinct()

@@ -1,7 +1,6 @@
 """Approved answers: drafting one from a reply or a gap, approving it, and who may see it."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -9,6 +8,7 @@ from operator import or_
 
 from bots.admin import errors
 from bots.admin.actor import Actor
+from bots.admin.authorship import cites_a_lost_thread, is_copied, is_kept, writers_of
 from bots.admin.backlog import GAPS_READ, vectors_of
 from bots.admin.offering import offer_answer
 from bots.admin.turns import traces_behind
@@ -29,6 +29,7 @@ from storage import (
     traces,
 )
 from storage.faq import FaqEntry
+from storage.tables import Connection
 from storage.traces import StoredTrace
 
 QUESTION_LENGTH, ANSWER_LENGTH = 500, 3000
@@ -93,8 +94,8 @@ async def approve(
         question=question,
         answer=answer,
         expires_at=expires_at,
-        asker=before.asker if _kept(before.question, question) else "",
-        writer=before.writer if _kept(before.answer, answer) else "",
+        asker=before.asker if is_kept(before.question, question) else "",
+        writer=before.writer if is_kept(before.answer, answer) else "",
         author=actor.member.id,
         at=actor.now,
     )
@@ -106,6 +107,7 @@ async def approve(
         theirs = await faq.get(connection, entry.workspace, entry.id) if entry.id else None
         if theirs and theirs.at != before.at and _as_typed(theirs) != _as_typed(entry):
             raise errors.AnswerChanged(entry.id, theirs)
+        entry = await _with_writers(actor, connection, entry, draft)
         number = await faq.save(connection, entry)
         if number is None:
             raise errors.AnswerRemoved(entry.id or 0)
@@ -232,10 +234,13 @@ async def _is_forgotten(actor: Actor, message: Message) -> bool:
     return message.sent_at <= until.get(message.author.id, 0)
 
 
-def _kept(original: str, approved: str) -> bool:
-    """Mending capitals and punctuation does not make the words someone else's."""
-    original, approved = (re.sub(r"\W+", "", text.casefold()) for text in (original, approved))
-    return original in approved or approved in original
+async def _with_writers(actor: Actor, connection: Connection, entry: FaqEntry, draft: Draft) -> FaqEntry:
+    """In the transaction that saves it, so that nobody is forgotten in between."""
+    is_our_reply = not draft.draft.writer and is_copied(draft.draft.answer, entry.answer)
+    if is_our_reply and await cites_a_lost_thread(actor, connection, draft.channel, draft.message):
+        raise errors.QuotedThreadGone
+    writers = {*entry.writer.split(), *await writers_of(actor, connection, entry.answer)}
+    return replace(entry, writer=" ".join(sorted(writers)))
 
 
 async def _gaps_closed_by(actor: Actor, entry: FaqEntry, draft: Draft) -> list[StoredTrace]:

@@ -342,6 +342,10 @@ class AuthorForgotten(AdminError):
     """Its words may not be kept."""
 
 
+class QuotedThreadGone(AdminError):
+    """The reply repeats a solved thread that was withdrawn or erased."""
+
+
 class NothingToMark(AdminError):
     """The message has been erased."""
 

@@ -96,6 +96,7 @@ class AdminLines:
     author_forgotten: str = (
         "Its author has asked to be forgotten. Write the answer with `/walkon-admin faq add`."
     )
+    quoted_thread_gone: str = "That reply repeats a solved thread that has been withdrawn or erased. Put the answer in your own words."
     nothing_to_mark: str = "That message has been deleted or forgotten, so there is nothing left to mark."
     no_record: str = (
         "I have no record of that message in a channel that you can read. It may be older than {days} "

@@ -16,7 +16,7 @@ from bots.text.formatting import shorten
 from personas.schema import KnowledgeSource, Persona
 from storage import documents, solved_threads, workspaces
 from storage.database import Database
-from storage.solved_threads import SolvedThread
+from storage.solved_threads import SolvedThread, ThreadKey
 from storage.tables import Connection
 
 _PREFIX = "thread:"
@@ -32,6 +32,12 @@ _Stamp = tuple[tuple[object, ...], Mapping[str, Pins]]
 
 def is_a_thread(document: str) -> bool:
     return document.startswith(_PREFIX)
+
+
+def thread_key(document: str) -> ThreadKey | None:
+    """None for any other document."""
+    parts = document.removeprefix(_PREFIX).rsplit("/", 2)
+    return ThreadKey(*parts) if is_a_thread(document) and len(parts) == 3 else None
 
 
 def is_from_a_thread(passage: Passage) -> bool:

@@ -5,14 +5,14 @@ import time
 
 import pytest
 
-from bots.admin import coming_back, errors
+from bots.admin import coming_back, errors, members
 from bots.admin.actor import Actor
 from bots.admission.solved import read_back_all, take_in_threads
 from personas.faults import InvalidFiles
 from personas.loader import parse_persona
 from storage import marks, solved_threads
 from storage.solved_threads import SolvedThread
-from tests.bots.commands.using import UNKNOWN, teach
+from tests.bots.commands.using import UNKNOWN, shortcut, submit, teach, text_of
 from tests.fakes.model import Say, prompt_text
 from tests.harness import ADMIN, helpdesk, member, write_folder
 from tests.postgres import fresh_database
@@ -26,12 +26,12 @@ def with_threads(model=None, source=None, **settings):
     )
 
 
-async def store(bot, answer=ANSWER):
+async def store(bot, answer=ANSWER, *, id="t1", writer="cy"):
     now = time.time()
     thread = SolvedThread(
         workspace="W1",
         channel="C1",
-        thread="t1",
+        thread=id,
         decided_by="asker",
         question=UNKNOWN,
         answer=answer,
@@ -42,7 +42,7 @@ async def store(bot, answer=ANSWER):
         checked_at=now,
     )
     async with bot.core.database.write() as connection:
-        await solved_threads.save(connection, thread, {"t1": "bob", "t2": "cy"})
+        await solved_threads.save(connection, thread, {id: "bob", "t2": writer})
     await take_in_threads(bot.core)
 
 
@@ -176,3 +176,70 @@ async def test_no_stored_result_keeps_a_copy_that_its_authors_could_not_erase(st
     assert ANSWER in (await bot.ask(UNKNOWN)).text
     [cleared] = await bot.command("/walkon-admin cache clear")
     assert cleared.text == "Erased 0 stored results."
+
+
+async def forget(bot, who):
+    """Returns the approved answers that are left."""
+    workspace = await bot.core.directory.get("W1")
+    await members.forget(
+        Actor(core=bot.core, workspace=workspace, member=member(who), place=bot.place()), who
+    )
+    return [each.answer for each in (await bot.core.directory.get("W1")).faq.entries]
+
+
+async def approve_the_reply(bot, reply=None, **typed):
+    form = await shortcut(bot, "teach", reply or await bot.ask(UNKNOWN))
+    return text_of(await submit(bot, form, **typed))
+
+
+@pytest.mark.parametrize(
+    "answer", [ANSWER, f"Good news! {ANSWER} Ask for the key.", ANSWER.replace("floor 2", "the second floor")]
+)
+async def test_an_answer_approved_from_a_thread_goes_when_its_writer_is_forgotten(start_bot, answer):
+    bot = await start_bot(with_threads())
+    await store(bot)
+    await approve_the_reply(bot, answer=answer)
+
+    assert await forget(bot, "bob") == [answer]
+    assert await forget(bot, "cy") == []
+
+
+async def test_an_answer_that_staff_reworded_stays(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+    await approve_the_reply(bot, answer="Facilities lends them out, upstairs.")
+
+    assert await forget(bot, "cy") == ["Facilities lends them out, upstairs."]
+
+
+@pytest.mark.parametrize("who", ["cy", "di"])
+async def test_an_answer_pasted_from_two_threads_goes_with_either_writer(start_bot, who):
+    bot, other = await start_bot(with_threads()), "The porter carries one to your seat within a day."
+    await store(bot)
+    await store(bot, other, id="t3", writer="di")
+    await teach(bot, UNKNOWN, f"{ANSWER} {other}")
+
+    assert await forget(bot, who) == []
+
+
+async def test_a_copy_of_such_an_answer_goes_too_though_the_thread_is_gone(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+    await approve_the_reply(bot)
+    await bot.receiver.deleted(bot.place(), "t1")
+    await approve_the_reply(bot, question="Can I get a higher desk?")
+
+    assert len(await forget(bot, "bob")) == 2
+    assert await forget(bot, "cy") == []
+
+
+async def test_a_reply_that_quoted_a_forgotten_member_is_approved_only_in_other_words(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+    reply = await bot.ask(UNKNOWN)
+    await forget(bot, "cy")
+
+    assert "in your own words" in await approve_the_reply(bot, reply)
+    assert (await bot.core.directory.get("W1")).faq.entries == []
+    await approve_the_reply(bot, reply, answer="Facilities lends them out, upstairs.")
+    assert len((await bot.core.directory.get("W1")).faq.entries) == 1
