@@ -1,7 +1,7 @@
 """The core as adapters see it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from bots.admission.admit import admit
 from bots.admission.catching_up import CatchUp
@@ -43,6 +43,9 @@ class CoreReceiver:
             log.info(
                 "Connected to %s: %s.", platform, ", ".join(workspaces.values()) or "in no workspace yet"
             )
+
+    async def only_in(self, platform: str, workspaces: Collection[str]) -> None:
+        await self.core.directory.keep_present(platform, workspaces)
 
     async def receive(self, message: Message) -> None:
         if self._catch_up:

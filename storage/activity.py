@@ -10,6 +10,7 @@ from storage.outbox import outbox
 from storage.tables import Connection, Json
 from storage.traces import traces
 from storage.uploads import uploads
+from storage.workspaces import workspaces
 
 # The latest rows only, so that these cost the same however much is stored.
 _RECENT_ROWS = 5000
@@ -72,6 +73,14 @@ async def count_by(
     if conversation:
         query = query.where(inbox.c.conversation == conversation)
     return await connection.scalar(query) or 0
+
+
+async def workspaces_of(connection: Connection, platform: str, author: str) -> list[str]:
+    """Those in which an author has had a turn, the latest first."""
+    # The index starts with the workspace. Without that condition, every message would be read.
+    known = inbox.c.workspace.in_(select(workspaces.c.id).where(workspaces.c.platform == platform))
+    query = select(inbox.c.workspace).where(known, inbox.c.author == author).group_by(inbox.c.workspace)
+    return list(await connection.scalars(query.order_by(func.max(inbox.c.received_at).desc())))
 
 
 async def uploads_stamp(connection: Connection) -> tuple[object, ...]:

@@ -116,6 +116,11 @@ async def states(connection: Connection) -> dict[str, SourceState]:
     return {row["key"]: SourceState(**row) for row in rows.mappings()}
 
 
+async def state(connection: Connection, key: str) -> SourceState:
+    rows = await connection.execute(select(remote_sources).where(remote_sources.c.key == key))
+    return next((SourceState(**row) for row in rows.mappings()), SourceState(key=key, report={}))
+
+
 async def claim(connection: Connection, seen: SourceState, holder: str, now: float, until: float) -> bool:
     """Fails if another process holds the source, or has changed it since it was seen."""
     await connection.execute(upsert(connection, remote_sources).on_conflict_do_nothing(), asdict(seen))

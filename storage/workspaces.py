@@ -1,6 +1,6 @@
 """The workspaces that the bot is in, and what their admins have set from chat."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import JSON, Boolean, Column, ColumnElement, Integer, String, Table, select, update
@@ -59,9 +59,14 @@ class StoredWorkspace:
     founding: bool = False
     """The bot was in it at its first start on that platform, or joined it first."""
     overrides: Json
-    """`staff`, `budgets`, `paused` and `false_alarms`."""
+    """`staff`, `budgets`, `paused` and `false_alarms`, and `left`."""
     revision: int = 0
     """Goes up with every change from chat, so that other processes know to load it again."""
+
+    @property
+    def was_left(self) -> bool:
+        """The bot is no longer in it. That stops only what the bot would do there unasked."""
+        return bool(self.overrides.get("left"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +84,14 @@ async def enrol(connection: Connection, platform: str, names: Mapping[str, str])
     rows = [{"id": key, "platform": platform, "name": name, "founding": first} for key, name in names.items()]
     if rows:
         await connection.execute(replacing(connection, workspaces, "name"), rows)
+
+
+async def keep_present(connection: Connection, platform: str, present: Collection[str]) -> None:
+    """Notes that the bot has left the platform's other workspaces, and that it is in these."""
+    for each in await on_platform(connection, platform):
+        if each.was_left == (each.id in present):
+            await revise(connection, each.id)
+            await override(connection, each.id, left=not each.was_left)
 
 
 async def on_platform(connection: Connection, platform: str) -> list[StoredWorkspace]:

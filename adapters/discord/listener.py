@@ -104,8 +104,8 @@ class Listener:
                 self._live.discard(subject)
             case "guild_join" | "guild_available":
                 self._start(_persist, partial(self._introduce, subject))
-            case "guild_remove" if self._introduced:
-                self._introduced.discard(str(subject.id))
+            case "guild_remove":
+                self._start(_persist, partial(self._leave, str(subject.id)))
 
     def _start(self, work: Callable[..., Awaitable[None]], *given: Any, name: str | None = None) -> None:
         self._background.start(_reported(partial(work, *given)), name=name)
@@ -123,8 +123,19 @@ class Listener:
             workspaces = await self._platform.workspaces()
             if guild:  # The list may lag behind a join.
                 workspaces.setdefault(str(guild.id), guild.name)
+            # First, so that catching up takes in a server that the bot has come back to.
+            await self._receiver.only_in(inbound.PLATFORM, workspaces)
             await self._receiver.connected(inbound.PLATFORM, workspaces)
             self._introduced = set(workspaces)
+
+    async def _leave(self, guild: str) -> None:
+        async with self._introducing:
+            if self._introduced:
+                self._introduced.discard(guild)
+            # Another gateway may have joined some since. The list may lag behind the leaving.
+            await self._receiver.only_in(
+                inbound.PLATFORM, (await self._platform.workspaces()).keys() - {guild}
+            )
 
     def _forward_before(self, message: discord.Message) -> str | None:
         now = message.created_at.timestamp()

@@ -50,6 +50,7 @@ class SlackGateway:
     async def serve(self, receiver: Receiver) -> None:
         workspaces = self._platform.workspaces
         names = {key: workspace.team.name for key, workspace in workspaces.items()}
+        await receiver.only_in(self._platform.name, names)
         await receiver.connected(self._platform.name, names)
         background = Background()
 

@@ -19,6 +19,7 @@ from personas.schema import Persona
 from storage import remote_sources
 from storage.remote_sources import AddedSource
 from storage.tables import Connection
+from storage.workspaces import LOCAL
 
 MOST_ADDRESSES = 25
 _LONGEST_ADDRESS = 500
@@ -42,6 +43,15 @@ class Added:
 def addresses_of(workspace: Workspace, persona: str) -> list[str]:
     added = workspace.snapshot.library.shelf.addresses
     return [each.address for each in added if (each.workspace, each.persona) == (workspace.id, persona)]
+
+
+async def resting(core: Core) -> set[str]:
+    """The workspaces with addresses that the bot has left, or no longer serves."""
+    async with core.database.read() as connection:
+        found = {each.workspace for each in await remote_sources.added(connection)}
+    if found:
+        found -= {each.id for each in await core.directory.all_served() if not each.was_left}
+    return found - {LOCAL}
 
 
 def tidy(typed: str) -> str:

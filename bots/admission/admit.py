@@ -53,7 +53,7 @@ async def admit(core: Core, queue: Queue, message: Message, *, caught_up: bool =
     home = await whereabouts_of(core, message.place, message.author)
     if isinstance(home, WorkspaceUnknown):
         job = replace(new_job(message, settings, "it is a direct message"), workspaces=home.choices)
-        job = replace(job, refusal="which_workspace" if home.choices else "not_served")
+        job = replace(job, refusal=home.refusal)
         if ticket := await _store_refused(core, await core.directory.get(""), message, job):
             await queue.submit(ticket)
         return

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, replace
 
 from bots.chat.inbound import Member, Place
+from bots.conversation.job import Refusal
 from bots.runtime.core import Core
-from storage import workspaces
+from storage import activity, workspaces
+
+# Each costs a request or two, and anyone can send a DM. A message has room for 25 buttons.
+MOST_ASKED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,22 +26,37 @@ class WorkspaceUnknown:
 
     choices: tuple[tuple[str, str], ...]
     """The ids and names of the served servers that they are in: none, or several."""
+    is_complete: bool = True
+    """False if there are too many servers to look for them in each."""
+
+    @property
+    def refusal(self) -> Refusal:
+        if self.choices:
+            return "which_workspace"
+        return "not_served" if self.is_complete else "ask_in_workspace"
 
 
 async def whereabouts_of(core: Core, place: Place, author: Member) -> Whereabouts | WorkspaceUnknown:
     if place.workspace:
         return Whereabouts(place=place, member=author)
     platform = core.platforms[place.platform]
-    served = {stored.id: stored.name for stored in await core.directory.served(place.platform)}
     async with core.database.read() as connection:
         chosen = await workspaces.home(connection, place.platform, author.id)
-    if chosen and chosen in served and (member := await platform.member(chosen, author.id)):
+    is_served = chosen and (await core.directory.get(chosen)).served
+    if chosen and is_served and (member := await platform.member(chosen, author.id)):
         return Whereabouts(place=replace(place, workspace=chosen), member=member)
+    served = {stored.id: stored.name for stored in await core.directory.attended(place.platform)}
+    likely = list(served)
+    if len(served) > MOST_ASKED:
+        async with core.database.read() as connection:
+            used = await activity.workspaces_of(connection, place.platform, author.id)
+        likely = [each for each in used if each in served][:MOST_ASKED]
     homes = [
         Whereabouts(place=replace(place, workspace=workspace), member=member)
-        for workspace in served
+        for workspace in likely
         if (member := await platform.member(workspace, author.id))
     ]
     if len(homes) == 1:
         return homes[0]
-    return WorkspaceUnknown(tuple((home.place.workspace, served[home.place.workspace]) for home in homes))
+    choices = tuple((home.place.workspace, served[home.place.workspace]) for home in homes)
+    return WorkspaceUnknown(choices, is_complete=len(likely) == len(served))

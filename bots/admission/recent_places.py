@@ -23,7 +23,7 @@ def spot(place: Place) -> tuple[str, str | None]:
 
 async def haunts(core: Core, platform: Platform, is_ours: Callable[[str], bool]) -> list[Place]:
     """The likeliest first: channels where the bot is used, its DMs and threads, then the other channels."""
-    served = {stored.id for stored in await core.directory.served(platform.name) if is_ours(stored.id)}
+    served = {stored.id for stored in await core.directory.attended(platform.name) if is_ours(stored.id)}
     channels: dict[str, Place] = {}
     for workspace in sorted(served):
         with suppress(Refused):

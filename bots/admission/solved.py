@@ -195,7 +195,7 @@ async def read_back_all(core: Core) -> None:
     if not thread_sources(core.directory.snapshot.cast, {}):
         return
     for name in list(core.platforms):
-        for stored in await core.directory.served(name):
+        for stored in await core.directory.attended(name):
             await read_back(core, await core.directory.get(stored.id))
 
 

@@ -1,6 +1,6 @@
 """The inward half of an adapter: a connection that brings events, and the core that takes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from bots.chat.inbound import Command, Interaction, Message, Place
@@ -19,6 +19,9 @@ class Receiver(Protocol):
 
         Await it before passing on any message of theirs. It returns quickly.
         """
+
+    async def only_in(self, platform: str, workspaces: Collection[str]) -> None:
+        """The bot is in no other workspace of the platform. If known: at a login, and on leaving one."""
 
     async def receive(self, message: Message) -> None:
         """Returns once the message is stored or ignored; its turn comes later. Repeats are harmless.

@@ -145,7 +145,7 @@ def _kind(row: StoredButton) -> str:
 async def _ask_which_server(core: Core, interaction: Interaction, unknown: WorkspaceUnknown) -> Response:
     lines = core.directory.snapshot.phrasebook.lines
     if not unknown.choices:
-        raise Declined(lines.not_served)
+        raise Declined(getattr(lines, unknown.refusal))
     rows = [
         (ChooseWorkspace(workspace=workspace).row("", member=interaction.author.id), name)
         for workspace, name in unknown.choices

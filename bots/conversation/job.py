@@ -9,7 +9,7 @@ from storage.conversations import SCENE
 from storage.tables import Json
 from storage.traces import StoredTrace
 
-Refusal = Literal["rate_limited", "busy", "not_served", "which_workspace"]
+Refusal = Literal["rate_limited", "busy", "not_served", "which_workspace", "ask_in_workspace"]
 SceneLine = Literal["spoken", "mid_burst", "among_members", "out_of_character"]
 """What a message is to a scene. A spoken line becomes `mid_burst` when another follows before its turn."""
 

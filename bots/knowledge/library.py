@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
@@ -113,14 +113,18 @@ class Library:
         when: When,
         *,
         only: Callable[[Remote], bool] | None = None,
+        resting: Collection[str] = (),
         accept_removals: bool = False,
         on_progress: Progress | None = None,
     ) -> bool:
-        """Fetches websites and repositories, and says whether any ran. `refresh` then takes them in."""
+        """Fetches websites and repositories, and says whether any ran. `refresh` then takes them in.
+
+        `resting`: workspaces whose addresses keep what they have, and are not fetched.
+        """
         remotes, ran = await self._fetched.remotes(), False
         if only is None and when != "never fetched":
             await self._syncer.forget_all_but(remotes, at_once=when == "now")
-        for remote in filter(only, remotes):
+        for remote in filter(only, (each for each in remotes if each.workspace not in resting)):
             # One may be removed while those before it are fetched.
             if not ran or any(each.key == remote.key for each in await self._fetched.remotes()):
                 ran |= await self._syncer.sync(

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 from bots.chat.inbound import Place
@@ -12,7 +12,7 @@ from bots.chat.platform import Platform, PlatformError
 from bots.knowledge.faq import Faq
 from bots.routing.router import Router
 from bots.runtime.snapshot import Snapshot, train_router
-from bots.runtime.workspace import Workspace, is_served
+from bots.runtime.workspace import Workspace, is_served, is_served_among
 from personas.cast import Cast
 from personas.faults import InvalidFiles
 from personas.loader import parse_persona
@@ -83,15 +83,27 @@ class Directory:
         for workspace in names.keys() - served:
             log.warning("Not serving %s (%s): add that id to `workspaces`.", names[workspace], workspace)
 
+    async def keep_present(self, platform: str, present: Collection[str]) -> None:
+        async with self._database.write() as connection:
+            await workspaces.keep_present(connection, platform, set(present))
+
     async def served(self, platform: str) -> list[StoredWorkspace]:
         async with self._database.read() as connection:
             known = await workspaces.on_platform(connection, platform)
-        return [stored for stored in known if is_served(stored, self.snapshot.settings)]
+        return self._served_of(known)
+
+    async def attended(self, platform: str) -> list[StoredWorkspace]:
+        """Those that are served, and that the bot has not left."""
+        return [stored for stored in await self.served(platform) if not stored.was_left]
 
     async def all_served(self) -> list[StoredWorkspace]:
         async with self._database.read() as connection:
             known = await workspaces.every(connection)
-        return [stored for stored in known if is_served(stored, self.snapshot.settings)]
+        return self._served_of(known)
+
+    def _served_of(self, known: list[StoredWorkspace]) -> list[StoredWorkspace]:
+        listed = set(self.snapshot.settings.workspaces)
+        return [stored for stored in known if is_served_among(stored, listed)]
 
     async def _load(self, stored: StoredWorkspace, before: Workspace | None) -> Workspace:
         snapshot = self.snapshot

@@ -1,6 +1,6 @@
 """One workspace's view of the bot: the folder, under what its admins have set from chat."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -148,9 +148,13 @@ class Workspace:
 
 
 def is_served(stored: StoredWorkspace, settings: Settings) -> bool:
+    return is_served_among(stored, settings.workspaces)
+
+
+def is_served_among(stored: StoredWorkspace, listed: Collection[str]) -> bool:
     if stored.platform == LOCAL:
         return True
-    return stored.id in settings.workspaces if settings.workspaces else stored.founding
+    return stored.id in listed if listed else stored.founding
 
 
 def _among(member: Member, ids: tuple[str, ...]) -> bool:

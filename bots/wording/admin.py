@@ -96,7 +96,9 @@ class AdminLines:
     author_forgotten: str = (
         "Its author has asked to be forgotten. Write the answer with `/walkon-admin faq add`."
     )
-    quoted_thread_gone: str = "That reply repeats a solved thread that has been withdrawn or erased. Put the answer in your own words."
+    quoted_thread_gone: str = (
+        "That reply repeats a solved thread that was withdrawn or erased. Put it in your own words."
+    )
     nothing_to_mark: str = "That message has been deleted or forgotten, so there is nothing left to mark."
     no_record: str = (
         "I have no record of that message in a channel that you can read. It may be older than {days} "
@@ -455,6 +457,7 @@ class AdminLines:
     why_refused_busy: str = "refused: the queue was full"
     why_refused_stale: str = "refused: it had waited too long"
     why_refused_not_served: str = "refused: the author is not served"
+    why_refused_ask_in_workspace: str = "refused: the author has not asked in any served server yet"
     why_refused_which_workspace: str = "refused: asked which server it is about"
     why_ignored: str = "{outcome}, because {reason}"
     why_private: str = "**Handled in private.** The bot woke because {reason}. Only its author can see more."

@@ -72,6 +72,7 @@ class Lines:
     rate_limited: str = "That's a lot of messages at once. Please give me a minute, then ask again."
     busy: str = "I have too many questions waiting. Please ask again in a few minutes."
     not_served: str = "Sorry, I only answer members of the communities that I have been set up for."
+    ask_in_workspace: str = "I don't know which server you are from. Ask me something there first, then here."
     which_workspace: str = "We share more than one server. Which one is this about? I'll remember."
     stale: str = "Sorry, I couldn't get to this in time. If you still need an answer, please ask again."
     gave_up: str = "Sorry, something went wrong and I couldn't answer that. Please try asking another way."

@@ -63,6 +63,32 @@ async def test_a_dm_from_a_member_of_several_servers_asks_once_which(bot, chat):
     assert (await chat.dm("ping")).one.text == "Pong from IT."
 
 
+async def attended(bot, chat):
+    return {each.name for each in await bot.core.directory.attended(chat.name)}
+
+
+@on("discord")
+async def test_the_bot_knows_that_it_was_kicked_from_a_server(bot, chat):
+    hobby = chat.add_workspace("Hobby")
+    await start(bot, persona="it", model=None)
+    assert await attended(bot, chat) == {"Acme", "Hobby"}
+
+    chat.fake.remove_guild(hobby)
+    await bot.until_done({("only_in", frozenset([chat.workspace.id]))})
+
+    assert await attended(bot, chat) == {"Acme"}
+
+
+async def test_the_bot_knows_what_it_left_while_it_was_down(bot, chat):
+    await start(bot, persona="it", model=None, workspaces=[chat.workspace.id, "1234567"])
+    await bot.core.directory.enrol(chat.name, {"1234567": "Gone"})
+    assert "Gone" in await attended(bot, chat)
+
+    await bot.restart()
+
+    assert await attended(bot, chat) == {"Acme"}
+
+
 @on("slack")
 @pytest.mark.parametrize("kind", ["guest", "outsider"])
 async def test_slack_guests_and_outsiders_are_served_only_where_allowed(bot, chat, kind):

@@ -160,6 +160,10 @@ class _WatchedReceiver(_Wrapper):
         await self._inner.connected(platform, workspaces)
         self._bot.finished("connected", platform)
 
+    async def only_in(self, platform, workspaces):
+        await self._inner.only_in(platform, workspaces)
+        self._bot.finished("only_in", frozenset(workspaces))
+
     async def receive(self, message):
         await self._inner.receive(message)
         self._bot.finished("receive", message.id)

@@ -112,5 +112,7 @@ async def _load(folder: "BotFolder", stack: AsyncExitStack) -> "Core":
 
 
 async def _fetch_new(parts: "Parts") -> None:
-    if await parts.core.directory.snapshot.library.sync("never fetched"):
+    from bots.admin.sources import resting
+
+    if await parts.core.directory.snapshot.library.sync("never fetched", resting=await resting(parts.core)):
         await parts.core.reload()

@@ -32,19 +32,23 @@ def sync(invocation: Invocation, only_status: bool, accept_removals: bool) -> No
 
 
 async def _sync(invocation: Invocation, only_status: bool, accept_removals: bool) -> "list[Status]":
+    from bots.admin.sources import resting
     from walkon.folder.fetch_progress import fetch_progress
     from walkon.folder.progress import progress_bar
     from walkon.wiring import assemble
 
     async with assemble(invocation.folder(), reports_skipped=True, fetches=False) as parts:
         library = parts.core.directory.snapshot.library
+        at_rest = await resting(parts.core)
         if not only_status:
             with fetch_progress() as on_progress:
-                await library.sync("now", accept_removals=accept_removals, on_progress=on_progress)
+                await library.sync(
+                    "now", resting=at_rest, accept_removals=accept_removals, on_progress=on_progress
+                )
             await library.refresh(parts.staging.folder.cast, parts.staging.folder.env)
             with progress_bar() as progress:
                 await library.fill(progress)
-        return await library.statuses()
+        return await library.statuses(lambda remote: remote.workspace not in at_rest)
 
 
 def _lines(status: "Status") -> list[str]:

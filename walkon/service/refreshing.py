@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from bots.admin.sources import resting
 from bots.admission.solved import read_back_all, take_in_threads
 from bots.runtime.core import Core
 
@@ -11,7 +12,7 @@ _LOOK_SECONDS = 20
 
 async def fetch_when_due(core: Core) -> None:
     while True:
-        if await core.directory.snapshot.library.sync("due"):
+        if await core.directory.snapshot.library.sync("due", resting=await resting(core)):
             await core.reload()
         await asyncio.sleep(_LOOK_SECONDS)
 

@@ -182,7 +182,7 @@ class Coverage:
         ]
 
     def terms(self, mention: Mention, path: str, site: Site | None = None) -> Terms:
-        """A limit holds in every branch and tag, since most of their text is the same. A priority does not."""
+        """A limit holds in every branch and tag, which share most of their text. A priority does not."""
         spot = self._spot(mention, path)
         covering = [source for source, root in self._roots if is_below(root, spot)]
         own = Terms.under((each for each in covering if each.ref == mention.source.ref), site)

@@ -159,8 +159,7 @@ class Syncer:
 
     async def _state(self, remote: Remote) -> SourceState:
         async with self._database.read() as connection:
-            states = await remote_sources.states(connection)
-        return states.get(remote.key) or SourceState(key=remote.key, report={})
+            return await remote_sources.state(connection, remote.key)
 
     def _due_at(self, remote: Remote, last: Report, recipe: str) -> float:
         if last.recipe == recipe:

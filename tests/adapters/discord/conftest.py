@@ -56,6 +56,9 @@ class Recorder:
         self.events.append(event)
         self._discord.changed()
 
+    async def only_in(self, platform, workspaces):
+        """Tested with the real core, in tests/contract."""
+
     async def connected(self, platform, workspaces):
         self._note([], (platform, dict(workspaces)))
 

@@ -25,6 +25,9 @@ class Recorder:
         self.free = asyncio.Event()
         self.free.set()
 
+    async def only_in(self, platform, workspaces):
+        """Tested with the real core, in tests/contract."""
+
     async def connected(self, platform, workspaces):
         self.workspaces |= workspaces
         self.logins += 1

@@ -178,3 +178,43 @@ async def test_messages_that_are_caught_up_together_are_not_rate_limited(start_b
     posts = [await bot.ask(ERROR, sent_at=time.time() - minutes * 60) for minutes in (9, 6, 3)]
 
     assert all("expired" in post.text for post in posts)
+
+
+@pytest.fixture
+async def in_many(start_bot):
+    """A bot in 100 workspaces, which notes those that it asks about a member."""
+    names = {f"S{number}": f"Server {number}" for number in range(100)}
+    bot = await start_bot(helpdesk(workspaces=list(names), limits={"messages_per_user_per_minute": 0}))
+    await bot.receiver.connected("memory", names)
+    bot.platform.members = {(workspace, "ann"): member("ann") for workspace in names}
+    bot.asked_in, look_up = [], bot.platform.member
+    bot.platform.member = lambda workspace, who: bot.asked_in.append(workspace) or look_up(workspace, who)
+    return bot
+
+
+async def test_among_many_workspaces_a_strangers_dm_costs_no_request(in_many):
+    direct = in_many.place("Dzed", workspace="", is_direct=True)
+
+    reply = await in_many.dm(ERROR, by="zed", workspace="")
+    [response] = await in_many.command("/walkon cast", by="zed", place=direct)
+
+    assert "Ask me something there first" in reply.text
+    assert response.text == reply.text
+    assert in_many.asked_in == []
+
+
+async def test_among_many_workspaces_a_dm_belongs_to_the_one_where_its_author_asked(in_many):
+    await in_many.say(ERROR, place=in_many.place(workspace="S77"))
+
+    answer = await in_many.dm(ERROR, workspace="")
+
+    assert "expired" in answer.text
+    assert in_many.asked_in == ["S77"]
+
+
+async def test_a_member_of_very_many_workspaces_chooses_among_the_latest(in_many, monkeypatch):
+    monkeypatch.setattr("bots.admission.dm_workspace.MOST_ASKED", 2)
+    for workspace in ("S5", "S9", "S1"):
+        await in_many.say(ERROR, place=in_many.place(f"C{workspace}", workspace=workspace))
+
+    assert (await in_many.dm(ERROR, workspace="")).labels == ["Server 1", "Server 9"]

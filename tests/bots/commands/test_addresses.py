@@ -2,12 +2,12 @@ import asyncio
 import shutil
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from bots.admin import sources
-from storage.remote_sources import remote_documents
+from storage.remote_sources import remote_documents, remote_sources
 from tests.fakes.website import FakeSite, GitRepository, page
-from tests.harness import helpdesk
+from tests.harness import helpdesk, write_folder
 
 PARKING = "Is parking free for visitors?"
 
@@ -190,3 +190,30 @@ async def test_an_address_from_chat_does_not_open_a_branch_that_the_folder_limit
     await run(bot, f"docs add it {site.url}/app.git")
 
     assert "free for visitors" not in (await bot.ask(PARKING)).text
+
+
+async def is_fetched_by_the_clock(bot, site):
+    async with bot.core.database.write() as connection:
+        await connection.execute(update(remote_sources).values(report={}))
+    site.requests.clear()
+    await bot.core.directory.snapshot.library.sync("due", resting=await sources.resting(bot.core))
+    return bool(site.requests)
+
+
+async def test_an_address_rests_while_the_bot_is_out_of_its_workspace(bot, site, public):
+    await run(bot, f"docs add it {site.url}")
+
+    await bot.receiver.only_in("memory", ["W2"])
+    assert not await is_fetched_by_the_clock(bot, site)
+
+    await bot.receiver.only_in("memory", ["W1", "W2"])
+    assert "free for visitors" in (await bot.ask(PARKING)).text
+    assert await is_fetched_by_the_clock(bot, site)
+
+
+async def test_an_address_rests_when_its_workspace_is_no_longer_served(bot, site, public):
+    await run(bot, f"docs add it {site.url}")
+    write_folder(bot.path, helpdesk(workspaces=["W2"]))
+    await bot.core.reload()
+
+    assert not await is_fetched_by_the_clock(bot, site)

@@ -93,6 +93,11 @@ class FakeDiscord(State):
         self.gateway.announce("GUILD_CREATE", self.gateway.guild_payload(guild), guild=guild)
         return guild
 
+    def remove_guild(self, guild):
+        """The bot is kicked."""
+        self.gateway.announce("GUILD_DELETE", {"id": guild.id}, guild=guild)
+        del self.guilds[guild.id]
+
     def add_channel(self, guild, name="general", *, forum=False, tags=()):
         channel = Channel(self.new_id(), name, FORUM if forum else TEXT, guild)
         channel.tags = {name: self.new_id() for name in tags}
