@@ -1,15 +1,17 @@
 """How long each page of the console takes with 1,000 stored turns, and with 100,000.
 
-    python -m benchmarks.console [PAGE ...]
+    python -m benchmarks.console [--keep FOLDER] [PAGE ...]
 
 Two bots run side by side on SQLite, and are asked for each page in turn. Their turns are copies of real ones,
 spread over 30 days, with an ignored message for each. The viewer is an admin from chat.
+The first request for the offers starts a search of the gaps. The later ones are timed once that has ended, and
+the offers that it made stay for the pages after it. `--keep` leaves the two bots in a folder, for the next run.
 """
 
+import argparse
 import asyncio
 import random
 import shutil
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -118,22 +120,44 @@ async def seconds(browser: Browser, path: str) -> float:
     return time.perf_counter() - began
 
 
-async def main() -> None:
-    async with AsyncExitStack() as stack:
-        scratch, browsers = Path(stack.enter_context(tempfile.TemporaryDirectory())), []
-        for size in SIZES:
-            bot = await RunningBot(shutil.copytree(cast_path("demo"), scratch / str(size))).start()
-            stack.push_async_callback(bot.stop)
+async def filled(folder: Path, size: int) -> Path:
+    """It gets its name last, so that a run which was cut short leaves nothing that looks whole."""
+    if not (whole := folder / str(size)).exists():
+        shutil.rmtree(unfinished := folder / "unfinished", ignore_errors=True)
+        bot = await RunningBot(shutil.copytree(cast_path("demo"), unfinished)).start()
+        try:
             await fill(bot, size)
+        finally:
+            await bot.stop()
+        unfinished.rename(whole)
+    return whole
+
+
+async def main(pages: list[str], keep: Path | None) -> None:
+    async with AsyncExitStack() as stack:
+        folder, bots, browsers = keep or Path(stack.enter_context(tempfile.TemporaryDirectory())), [], []
+        for size in SIZES:
+            bots.append(bot := await RunningBot(await filled(folder, size)).start())
+            stack.push_async_callback(bot.stop)
             browsers.append(await (await stack.enter_async_context(Console(bot))).signed_in())
         print(f"{'ms':44}{SIZES[0]:>8,}{SIZES[1]:>9,}  ratio   first request")
-        for path in sys.argv[1:] or PAGES:
-            first, *rounds = [
-                [await seconds(each, path) * 1000 for each in browsers] for _ in range(ROUNDS + 1)
-            ]
+        for path in pages or PAGES:
+            first = []
+            for bot, browser in zip(bots, browsers, strict=True):
+                first.append(await seconds(browser, path) * 1000)
+                began, meanwhile = time.perf_counter(), await seconds(browser, path)
+                await bot.settled()
+                if (took := time.perf_counter() - began) > meanwhile + 1:
+                    print(
+                        f"  work went on for {took:.0f} s; a request meanwhile took {meanwhile * 1000:.0f} ms"
+                    )
+            rounds = [[await seconds(each, path) * 1000 for each in browsers] for _ in range(ROUNDS)]
             few, many = map(median, zip(*rounds, strict=True))
             print(f"{path or '/':44}{few:8.1f}{many:9.1f}{many / few:7.2f}{first[0]:8.0f}{first[1]:8.0f}")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("pages", nargs="*", metavar="PAGE")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    asyncio.run(main(**vars(parser.parse_args())))

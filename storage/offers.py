@@ -17,7 +17,7 @@ from sqlalchemy import (
     update,
 )
 
-from storage.tables import Connection, Json, RowId, metadata, upsert
+from storage.tables import Connection, Json, RowId, metadata, unindexed, upsert
 from storage.traces import traces
 
 offers = Table(
@@ -63,8 +63,9 @@ async def put(connection: Connection, offer: StoredOffer) -> None:
 
 async def waiting(connection: Connection, workspace: str, limit: int) -> list[StoredOffer]:
     """The newest first. A quotation is on offer only while its question is a gap."""
-    same = (traces.c[name] == offers.c[name] for name in ("workspace", "channel", "message"))
-    is_wanted = offers.c.answer.is_not(None) | exists().where(*same, traces.c.gap)
+    there = (unindexed(traces.c[name]) == offers.c[name] for name in ("workspace", "channel"))
+    is_gap = exists().where(traces.c.message == offers.c.message, *there, traces.c.gap)
+    is_wanted = offers.c.answer.is_not(None) | is_gap
     query = select(offers).where(offers.c.workspace == workspace, ~offers.c.settled, is_wanted)
     rows = await connection.execute(query.order_by(offers.c.at.desc(), offers.c.message).limit(limit))
     return [StoredOffer(**row) for row in rows.mappings()]

@@ -1,6 +1,6 @@
 """Why each message was answered as it was, or ignored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -125,6 +125,12 @@ async def of_message(
     query = select(traces).where(
         unindexed(traces.c.workspace) == workspace, is_about(traces, channel, message)
     )
+    return await read_all(connection, query.order_by(traces.c.at))
+
+
+async def of_messages(connection: Connection, workspace: str, messages: Collection[str]) -> list[StoredTrace]:
+    """In any channel, oldest first."""
+    query = select(traces).where(unindexed(traces.c.workspace) == workspace, traces.c.message.in_(messages))
     return await read_all(connection, query.order_by(traces.c.at))
 
 

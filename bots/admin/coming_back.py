@@ -91,7 +91,7 @@ async def offers(
     """The newest that the actor may see, with the threads that they can read, and how many there are.
 
     After the documents have changed, the gaps are searched for first. What that has not found within
-    `patience` seconds is in a later list.
+    `patience` seconds of its start is in a later list.
     """
     actor.require_staff()
     await search_for_gaps(actor, patience)
@@ -148,15 +148,22 @@ async def decline(actor: Actor, id: str) -> None:
 class _Questions:
     """Finds the questions that an actor may read, and asks the platform about each place once."""
 
-    def __init__(self, actor: Actor) -> None:
+    def __init__(self, actor: Actor, turns: Sequence[StoredTrace]) -> None:
         self._actor = actor
+        self._asked = {
+            (each.channel, each.message): each
+            for each in reversed(turns)
+            if each.question and not each.private
+        }
         self._readable: dict[tuple[str, str | None], bool] = {}
 
-    async def get(self, channel: str, message: str) -> StoredTrace | None:
-        actor = self._actor
+    @classmethod
+    async def among(cls, actor: Actor, messages: set[str]) -> "_Questions":
         async with actor.core.database.read() as connection:
-            turns = await traces.of_message(connection, actor.workspace.id, channel, message)
-        asked = next((each for each in turns if each.question and not each.private), None)
+            return cls(actor, await traces.of_messages(connection, actor.workspace.id, messages))
+
+    async def get(self, channel: str, message: str) -> StoredTrace | None:
+        actor, asked = self._actor, self._asked.get((channel, message))
         if asked is None:
             return None
         # A thread under the message itself is as open as its channel, and may never have been opened.
@@ -178,7 +185,7 @@ async def _staff_answers(actor: Actor) -> list[list[StaffAnswer]]:
 
 
 async def _suggestions(actor: Actor, groups: Sequence[Sequence[StaffAnswer]]) -> list[Suggestion]:
-    questions, found = _Questions(actor), []
+    questions, found = await _Questions.among(actor, {group[0].asked for group in groups}), []
     platform = actor.core.platforms.get(actor.workspace.stored.platform)
     for group in groups:
         first = group[0]
@@ -216,9 +223,11 @@ async def _threads(actor: Actor, only: str | None = None) -> list[list[_Thread]]
     actor = replace(actor, workspace=await actor.core.directory.get(actor.workspace.id))
     async with actor.core.database.read() as connection:
         rows = await stored_offers.waiting(connection, actor.workspace.id, _ROWS_READ)
-    questions, groups = _Questions(actor), dict[str, list[_Thread]]()
+    rows = [row for row in rows if only in (None, row.key)]
+    questions = await _Questions.among(actor, {row.message for row in rows})
+    groups: dict[str, list[_Thread]] = {}
     for row in rows:
-        asked = await questions.get(row.channel, row.message) if only in (None, row.key) else None
+        asked = await questions.get(row.channel, row.message)
         if not (asked and actor.workspace.listens(place_of(actor, asked))):
             continue
         thread = await (_quoted if row.quotation else _approved)(actor, row, asked)

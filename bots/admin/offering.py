@@ -5,7 +5,7 @@ import hashlib
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from bots.admin.actor import Actor
@@ -30,8 +30,17 @@ from storage.workspaces import LOCAL
 # A quick search costs a tenth of a thorough one, and tells whether any new passage is near the top.
 _NEAR_THE_TOP = 3
 
-_searched: WeakKeyDictionary[Shelf, dict[str, asyncio.Event]] = WeakKeyDictionary()
-"""For each state of the documents, by workspace: set once its gaps have been searched for."""
+
+@dataclass(frozen=True)
+class _Search:
+    """One pass through a workspace's gaps."""
+
+    began: float = field(default_factory=time.monotonic)
+    over: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+_searched: WeakKeyDictionary[Shelf, dict[str, _Search]] = WeakKeyDictionary()
+"""For each state of the documents, by workspace."""
 
 
 def place_of(actor: Actor, asked: StoredTrace) -> Place:
@@ -68,7 +77,7 @@ async def offer_answer(
 
 
 async def search_for_gaps(actor: Actor, patience: float | None) -> None:
-    """Once for each state of the documents. After `patience` seconds it goes on in the background."""
+    """Once for each state of the documents. Nobody waits for it longer than `patience` from its start."""
     shelf = actor.workspace.snapshot.library.shelf
     begun = _searched.setdefault(shelf, {})
 
@@ -81,11 +90,18 @@ async def search_for_gaps(actor: Actor, patience: float | None) -> None:
         finally:
             over.set()
 
-    if (over := begun.get(actor.workspace.id)) is None:
-        over = begun[actor.workspace.id] = asyncio.Event()
-        actor.core.background.start(search(over))
+    if (current := begun.get(actor.workspace.id)) is None:
+        current = begun[actor.workspace.id] = _Search()
+        actor.core.background.start(search(current.over))
     with suppress(TimeoutError):
-        await asyncio.wait_for(over.wait(), patience)
+        async with asyncio.timeout(None if patience is None else current.began + patience - time.monotonic()):
+            await current.over.wait()
+
+
+def is_searching(actor: Actor) -> bool:
+    """Whether more offers may be on their way."""
+    current = _searched.get(actor.workspace.snapshot.library.shelf, {}).get(actor.workspace.id)
+    return current is not None and not current.over.is_set()
 
 
 async def _search_all(actor: Actor, shelf: Shelf) -> None:
@@ -93,6 +109,8 @@ async def _search_all(actor: Actor, shelf: Shelf) -> None:
     async with database.read() as connection:
         gaps = await traces.gaps(connection, actor.workspace.id, GAPS_READ)
     for asked in gaps:
+        # A search by keyword alone awaits nothing, and hundreds in a row would hold up members' turns.
+        await asyncio.sleep(0)
         # Whoever lists the offers next searches the newer documents.
         if actor.workspace.snapshot.library.shelf is not shelf:
             return

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
-from storage import erasure, traces
+from storage import erasure, offers, traces
 from storage.tables import MessageKey
 
 
@@ -25,6 +25,8 @@ async def test_a_messages_rows_are_found_by_its_id(database, location):
     try:
         async with database.write() as connection:
             await traces.of_message(connection, "W1", "C1", "m1")
+            await traces.of_messages(connection, "W1", ["m1", "m2"])
+            await offers.waiting(connection, "W1", 100)
             await traces.set_gap(connection, "W1", "C1", "m1", gap=True)
             await traces.reviewed(connection, "W1", "C1", "m1")
             await erasure.erase_message(connection, MessageKey("slack", "C1", "m1"))

@@ -1,5 +1,9 @@
+import asyncio
+from types import SimpleNamespace
+
 from sqlalchemy import update
 
+from bots.admin import coming_back, offering
 from storage import offers, traces
 from tests.console import GAP, STAFF, VPN, office
 from tests.harness import member
@@ -125,3 +129,33 @@ async def test_an_offer_is_not_counted_without_its_gap_or_its_document(bot, admi
     await bot.core.reload()
 
     assert not offers_counted(await admin.open("/inbox/offers"))
+
+
+async def test_a_long_search_for_offers_is_waited_for_once_and_the_page_says_so(bot, admin, monkeypatch):
+    go_on, quotation, waits, timeout = asyncio.Event(), offering._quotation, [], asyncio.timeout
+
+    async def slow(*given):
+        await go_on.wait()
+        return await quotation(*given)
+
+    await bot.say(GAP)
+    (bot.path / "knowledge/cards.md").write_text(
+        "# Printing\n\n## Ordering business cards\n\nOrder business cards at the print shop.\n"
+    )
+    await bot.core.reload()
+    monkeypatch.setattr(offering, "_quotation", slow)
+    monkeypatch.setitem(coming_back.offers.__kwdefaults__, "patience", 0.05)
+    page = await admin.open("/inbox/offers")
+    assert "still being looked up" in page.text
+    assert "Nobody to come back to" not in page.text
+
+    hurried = SimpleNamespace(**vars(asyncio) | {"timeout": lambda left: waits.append(left) or timeout(left)})
+    monkeypatch.setattr(offering, "asyncio", hurried)
+    page = await admin.follow(page, "Look again")
+    assert max(waits) <= 0
+
+    go_on.set()
+    await bot.settled()
+    page = await admin.follow(page, "Look again")
+    assert "print shop" in page.text
+    assert "still being looked up" not in page.text

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from aiohttp import web
 
-from bots.admin import backlog, coming_back, exchanges, reviews
+from bots.admin import backlog, coming_back, exchanges, offering, reviews
 from bots.text.formatting import count
 from storage.escalations import Escalation
 from walkon.web.console.visit import Route, Visit, number, numbers
@@ -53,6 +53,7 @@ async def _tab(visit: Visit) -> web.Response:
         items=items,
         total=total,
         more=len(items) == most < min(total, _MOST_LISTED) and visit.url("inbox", tab, most=most + _LISTED),
+        is_searching=tab == "offers" and offering.is_searching(viewer),
         handle_of=_handle_of,
         dismissed=visit.asked("dismissed"),
         channels=await exchanges.channels_in_use(viewer),
