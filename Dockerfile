@@ -4,8 +4,10 @@ COPY . .
 # Any of postgres, formats, ocr and mcp, with commas between them.
 # formats and ocr make more of a folder's files into sources, so the operator chooses them.
 ARG EXTRAS=postgres,mcp
+# With docker-image there, Walkon advises a new build for a missing extra, and not pip.
 RUN python -m venv /opt/walkon \
-    && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
+    && /opt/walkon/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]" \
+    && touch /opt/walkon/docker-image
 
 FROM python:3.11-slim-bookworm
 # That of the bot folder's owner, since .env is private.

@@ -89,7 +89,9 @@ def try_extras(walkon: Path, folder: Path, *, installed: bool) -> None:
         return " ".join((ran.stdout + ran.stderr).split())
 
     def expect(extra: str, said: str, if_installed: str) -> None:
-        wanted = if_installed if installed else f"pip install '.[{extra}]'"
+        wanted = (
+            if_installed if installed else f'`{extra}` extra: {walkon.with_name("python")} -m pip install "'
+        )
         if wanted not in said or "Traceback" in said:
             sys.exit(f"For the `{extra}` extra, `{wanted}` was expected, and no traceback:\n{said}")
 

@@ -2,7 +2,9 @@
 
 from sqlalchemy import exc
 
-NEEDS_EXTRA = "PostgreSQL needs Walkon's `postgres` extra: pip install '.[postgres]'"
+from storage.extras import needs
+
+NEEDS_EXTRA = needs("postgres", "PostgreSQL")
 
 
 class StorageError(Exception):

@@ -5,6 +5,7 @@ from importlib import metadata
 from typing import Literal
 
 from bots.knowledge.reading.errors import Unreadable
+from storage import extras
 
 Format = Literal[
     "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml", "eml", "ipynb",
@@ -85,7 +86,7 @@ def is_installed(extra: Extra) -> bool:
 
 
 def needs(extra: Extra, what: str) -> str:
-    return f"{what} needs Walkon's `{extra}` extra: pip install '.[{extra}]'"
+    return extras.needs(extra, what)
 
 
 def missing_extra(kind: Format | None) -> str:

@@ -348,8 +348,8 @@ async def test_without_the_extra_the_command_that_installs_it_is_named(tmp_path,
     monkeypatch.delitem(sys.modules, "bots.tools.mcp_connection", raising=False)
     settings = {"mcp_servers": {"time": {"command": "mcp-server-time"}}, "search": KEYWORDS_ONLY}
     [finding] = await findings(write_folder(tmp_path, {"walkon.yaml": settings, "personas/desk.yaml": ""}))
-    assert finding.detail.endswith("pip install '.[mcp]'")
-    assert "pip install '.[mcp]'" in str(load_folder(tmp_path).warnings[0])
+    assert 'pip install "' in finding.detail
+    assert "`mcp` extra" in str(load_folder(tmp_path).warnings[0])
 
 
 @pytest.mark.parametrize(

@@ -200,8 +200,8 @@ async def test_without_the_extra_both_ways_name_it(serve, monkeypatch):
 
     headers = {"Authorization": f"Bearer {await add_key(bot)}"}
     async with aiohttp.request("POST", bot.url / "mcp", json={}, headers=headers) as response:
-        assert ".[mcp]" in await response.text()
-    assert ".[mcp]" in CliRunner().invoke(main, ["-C", str(bot.path), "mcp"]).output
+        assert "`mcp` extra" in await response.text()
+    assert "`mcp` extra" in CliRunner().invoke(main, ["-C", str(bot.path), "mcp"]).output
 
 
 async def test_walkon_mcp_lists_its_tools_while_it_loads_and_keeps_prints_off_stdio(tmp_path, model):

@@ -156,7 +156,7 @@ def test_a_notebook_gives_its_prose_and_code_without_outputs():
 @pytest.mark.parametrize("name", ["a.rtf", "a.txt"])
 def test_without_the_extra_its_command_is_named(monkeypatch, name):
     without_extras(monkeypatch)
-    with pytest.raises(Unreadable, match=r"pip install '\.\[formats\]'"):
+    with pytest.raises(Unreadable, match=r"`formats` extra: .* install .kreuzberg"):
         read_document(name, rb"{\rtf1 Hi}")
 
 

@@ -147,9 +147,7 @@ def test_without_the_extra_scanned_pages_are_named_and_blank_ones_are_not(monkey
     gaps = []
     data = pdf([line("It is so.", 100)], [], [PAGE_PICTURE], [PAGE_PICTURE, line("4", 760)])
     assert [each.text for each in read_document("a.pdf", data, gaps.append)] == ["It is so."]
-    assert gaps == [
-        "there is only a picture on p. 3, 4; scanned text needs Walkon's `ocr` extra: pip install '.[ocr]'"
-    ]
+    assert gaps == [f"there is only a picture on p. 3, 4; {formats.needs('ocr', 'scanned text')}"]
 
 
 async def test_each_page_of_a_scan_renews_the_parsers_time(monkeypatch):
