@@ -10,6 +10,7 @@ from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.blocks import Block, Outline
 from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.reading.masking import masked
 from bots.knowledge.reading.ocr import MOST_PIXELS, Seen, recognise
 from bots.knowledge.reading.pdf.read import outline_of
 from bots.knowledge.reading.pdf.scans import Scans
@@ -30,7 +31,7 @@ def read_picture(data: bytes, on_page: Callable[[], None]) -> Outline:
     if sum(len(line.text) for page in scans.pages.values() for line in page.lines) < _FEWEST_CHARACTERS:
         return Outline(elements=(), gap=scans.gap)
     pages, heights = zip(*map(scans.laid_out, scans.pages), strict=True)
-    outline = outline_of(list(pages), list(heights), {})
+    outline = masked(outline_of(list(pages), list(heights), {}))
     elements = outline.elements
     if len(pages) == 1:
         elements = [replace(each, page=None) if isinstance(each, Block) else each for each in elements]

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from bots.knowledge.passage import Passage
-from bots.knowledge.reading.blocks import Heading, Outline
+from bots.knowledge.reading.blocks import Outline
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import MOST_PASSAGES, Format, check, missing_extra
 from bots.knowledge.reading.screenshot import Screenshot
 from bots.knowledge.reading.signatures import true_format
 from bots.knowledge.reading.splitter import split
-from bots.text.secrets import mask
 from personas.decoding import NotText, decode
 
 # Terminal colours, control characters, soft hyphens and zero-width spaces break words for search.
@@ -37,7 +36,7 @@ def read_document(
         raise Unreadable(cause)
     with _explained(kind):
         outline = _outline(kind, data, on_page)
-        passages = split(name, _masked(outline) if kind == "picture" else outline)
+        passages = split(name, outline)
     if len(passages) > MOST_PASSAGES:
         raise Unreadable(f"it makes more than {MOST_PASSAGES:,} passages; split it into several files")
     if outline.gap and on_gap:
@@ -76,17 +75,6 @@ def _explained(kind: Format) -> Iterator[None]:
         what = "a picture" if kind == "picture" else kind.upper()
         cause = f"it is damaged, or not really {what} ({type(error).__name__}); save it again"
         raise Unreadable(cause) from error
-
-
-def _masked(outline: Outline) -> Outline:
-    """A screenshot in a manual may show a key, and no search of the folder would have found it there."""
-    elements = [
-        replace(each, text=mask(each.text).text)
-        if isinstance(each, Heading)
-        else replace(each, parts=tuple(mask(part).text for part in each.parts))
-        for each in outline.elements
-    ]
-    return replace(outline, elements=elements, title=mask(outline.title).text)
 
 
 def _clean(text: str) -> str:

@@ -12,6 +12,7 @@ from bots.knowledge.reading.blocks import Heading, Outline
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import MOST_PAGES, is_installed, needs
 from bots.knowledge.reading.implied import with_implied_headings
+from bots.knowledge.reading.masking import masked
 from bots.knowledge.reading.pdf.furniture import without_furniture
 from bots.knowledge.reading.pdf.lines import page_lines
 from bots.knowledge.reading.pdf.links import Links, page_links, with_links
@@ -52,6 +53,10 @@ def read_pdf(data: bytes, on_page: Callable[[], None]) -> Outline:
             raise Unreadable(f"it holds no text, only pictures, as a scan does; {needs('ocr', 'reading it')}")
         raise Unreadable(scans.gap or "it holds no text, and OCR found none")
     outline = outline_of(pages, heights, bookmarks)
+    if read:
+        typed = (line.text for number, lines in enumerate(pages, 1) if number not in read for line in lines)
+        scanned = (line.text for number in read for line in pages[number - 1])
+        outline = masked(outline, typed=typed, scanned=scanned)
     gap = "it is an XFA form, whose fields are not read; print it to PDF" if is_dynamic else scans.gap
     return replace(outline, elements=with_links(list(outline.elements), links), gap=gap)
 

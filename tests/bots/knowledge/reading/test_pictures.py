@@ -11,6 +11,7 @@ from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import look_at, read_document
+from bots.text.secrets import mask
 from personas.schema import Persona
 from tests.fakes.documents import PAGE_PICTURE, line, pdf
 from tests.fakes.pictures import drawn, saved, screenshot, without_extras
@@ -116,9 +117,9 @@ def test_a_models_copy_is_scaled_upright_and_without_the_cameras_notes(monkeypat
     assert b"Some Phone" not in found.jpeg
 
 
-def with_scans(*texts):
+def with_scans(*texts, typed="This page is typed."):
     """A page of real text, and then a scanned page for each."""
-    document = pypdfium2.PdfDocument(pdf([line("This page is typed.", 100)]))
+    document = pypdfium2.PdfDocument(pdf([line(typed, 100)]))
     for text in texts:
         document.import_pages(pypdfium2.PdfDocument(saved(drawn(text), "PDF", quality=95)))
     file = io.BytesIO()
@@ -206,3 +207,13 @@ def test_a_secret_in_a_picture_file_is_masked():
     [passage] = read_document("a.png", screenshot("Then sign in as shown here.\npassword: Walrus!2281"))
     assert "sign in" in passage.text
     assert "Walrus" not in passage.text
+
+
+def test_a_secret_on_a_scanned_page_is_masked_and_a_typed_one_stays(small_scans):
+    typed = "The guest Wi-Fi password is Otter!7734."
+    data = with_scans("Then sign in as shown here.\npassword: Walrus!2281", typed=typed)
+    text = " ".join(each.searched_text for each in read_document("a.pdf", data))
+    assert "sign in" in text
+    assert "Walrus" not in text
+    assert mask(typed).text != typed
+    assert typed in text
