@@ -2,23 +2,18 @@
 
 import asyncio
 import functools
-import hashlib
 import itertools
-import json
 import mimetypes
 import re
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import NamedTuple
-from urllib.parse import unquote
 
 from yarl import URL
 
 from bots.knowledge.reading import formats
-from bots.knowledge.sources import web_markup
-from bots.knowledge.sources.addresses import Resolver, is_below, page_name
+from bots.knowledge.sources.addresses import is_below, page_name
 from bots.knowledge.sources.origin import (
     Before,
     Bounds,
@@ -29,55 +24,18 @@ from bots.knowledge.sources.origin import (
     Unavailable,
     Unchanged,
 )
-from bots.knowledge.sources.web_client import Answer, Declined, NoAnswer, WebClient
-from bots.knowledge.sources.web_listings import HTML, Listings, Robots
-from storage.remote_sources import Entry
+from bots.knowledge.sources.web_client import Answer, WebClient
+from bots.knowledge.sources.web_pages import NEEDS_JAVASCRIPT, Link, Memo, Outcome, Pages, Visit, last_part
 
 CONCURRENCY = 4
 # How far requests may run ahead of a slow page, or of the parser.
 _AHEAD_PAGES = 32
 _AHEAD_BYTES = 8 * formats.MEGABYTE
-# Looking at a smaller page holds up the event loop for about a millisecond, and a thread would cost as much.
-_SMALL_PAGE = 32 * 1024
 _LINKS_BATCH = 100
 _FAILURES_IN_A_ROW = 20
 _ASSETS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
 _ARCHIVES = ("zip", "gz", "tgz", "xz", "exe", "dmg", "whl")
 _MARKDOWN_TWIN = re.compile(r"(/index)?(\.html)?\.md$")
-_NEEDS_JAVASCRIPT = "it has no text without JavaScript, which Walkon does not run"
-
-
-_Outcome = Answer | Exception
-
-
-class _Link(NamedTuple):
-    address: str
-    name: str
-    depth: int
-
-
-class _Memo(NamedTuple):
-    """What is stored of a page for the next run, as its version."""
-
-    etag: str = ""
-    modified: str = ""
-    canonical: str = ""
-    via: str = ""
-    """The name of the address that redirected to it."""
-
-    @classmethod
-    def of(cls, entry: Entry) -> "_Memo":
-        return cls(*json.loads(entry.version)) if entry.version.startswith("[") else cls()
-
-
-@dataclass(slots=True)
-class _Visit:
-    """What one request brought."""
-
-    finding: Fetched | Unchanged | Unavailable | LeftOut | None
-    links: Sequence[str] | None = ()
-    """None: those that were stored with it."""
-    canonical: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,120 +51,22 @@ class Website:
         start = URL(self.address).with_fragment(None)
         async with (
             aclosing(WebClient(start, self.headers, self.bounds)) as client,
-            aclosing(_Crawl(self, _Pages(start, client, before, self.excludes), before).run()) as findings,
+            aclosing(_Crawl(self, Pages(start, client, before, self.excludes), before).run()) as findings,
         ):
             async for finding in findings:
                 yield finding
 
 
-class _Pages:
-    """Fetches single pages, and tells what each is."""
-
-    def __init__(
-        self, start: URL, client: WebClient, before: Before, excludes: Callable[[str], bool]
-    ) -> None:
-        self.start = start
-        self.root = page_name(start)
-        self._robots = Robots(client, start)
-        self.listings = Listings(client, self._robots, start)
-        self._client = client
-        self._entries = before.entries
-        self._excludes = excludes
-        self._resolver = Resolver()
-
-    async def request(self, link: _Link) -> _Outcome:
-        try:
-            return await self._client.get(URL(link.address, encoded=True), _most_bytes, self._prepare)
-        except Exception as error:
-            return error
-
-    async def judge(self, link: _Link, answer: _Outcome) -> _Visit:
-        """Raises what the request did, unless that concerns this page alone."""
-        address, name = link.address, link.name
-        try:
-            if isinstance(answer, Exception):
-                raise answer
-            if answer.was_redirected:
-                if is_below(self.root, landed := page_name(answer.url)):
-                    name, address = landed, str(answer.url)
-                elif answer.content_type in HTML:
-                    # A file may lie on another host. A page there is another site's, or asks to sign in.
-                    there = answer.url.with_query(None)
-                    raise Declined(f"it leads to {there}, which is not below {self.root}")
-            if answer.status == 304 and (known := self._entries.get(name)):
-                return _Visit(Unchanged(name), None, _Memo.of(known).canonical)
-            if answer.status in (404, 410):
-                raise Declined(f"it answers {answer.status}")
-            if answer.status != 200:
-                hint = "; a private site needs `headers` in the bot folder" * (answer.status in (401, 403))
-                raise NoAnswer(f"it answers {answer.status}{hint}")
-        except Declined as refusal:
-            return _Visit(LeftOut(name, str(refusal)))
-        except NoAnswer as failure:
-            return _Visit(Unavailable(name, str(failure)), None)
-        if len(answer.body) < _SMALL_PAGE:
-            return self._examine(name, address, link.name, answer)
-        return await asyncio.to_thread(self._examine, name, address, link.name, answer)
-
-    async def _prepare(self, hop: URL) -> Mapping[str, str]:
-        if not await self._robots.allow(hop):
-            raise Declined("robots.txt forbids reading it")
-        known = self._entries.get(page_name(hop)) if self._entries else None
-        if not (known and known.digest and known.address == str(hop)):
-            return {}
-        memo = _Memo.of(known)
-        if memo.etag:
-            return {"If-None-Match": memo.etag}
-        return {"If-Modified-Since": memo.modified} if memo.modified else {}
-
-    def _examine(self, name: str, address: str, asked: str, answer: Answer) -> _Visit:
-        root, refusal = self.root, ""
-        if answer.content_type in HTML:
-            facts = web_markup.page_facts(answer.url, answer.body, self._resolver)
-        else:
-            facts = web_markup.PageFacts()
-        robots = facts.robots.union(*map(web_markup.directives, answer.robots))
-        links = [] if "nofollow" in robots else [each for each in facts.links if each.startswith(root)]
-        if facts.forwards_to and page_name(facts.forwards_to) != name:
-            refusal, links = f"it forwards to {facts.forwards_to}", [facts.forwards_to]
-        elif "noindex" in robots:
-            refusal = "it is marked noindex"
-        elif facts.is_shell:
-            refusal = _NEEDS_JAVASCRIPT
-        # Any other page was judged when its link was found.
-        if (name == root or name != asked) and self._excludes(name):
-            return _Visit(None, links)
-        canonical = facts.canonical and page_name(facts.canonical)
-        # Some sites give their front page as the canonical address of every page.
-        if not is_below(root, canonical) or (canonical == root and not answer.url.raw_query_string):
-            canonical = ""
-        etag, modified = answer.headers.get("ETag", ""), answer.headers.get("Last-Modified", "")
-        if not (etag + modified).isascii():
-            etag = modified = ""
-        fetched = Fetched(
-            path=name,
-            filename=_filename(answer.url, answer.content_type),
-            data=answer.body,
-            digest=refusal or hashlib.sha256(answer.body).hexdigest()[:32],
-            address=address,
-            version=json.dumps(_Memo(etag, modified, canonical, asked if asked != name else "")),
-            links=links,
-            if_empty=_NEEDS_JAVASCRIPT if facts.has_scripts else "",
-            refusal=refusal,
-        )
-        return _Visit(fetched, links, canonical)
-
-
 class _Crawl:
     """One run through a site: which pages to ask for, and which of them count."""
 
-    def __init__(self, site: Website, pages: _Pages, before: Before) -> None:
+    def __init__(self, site: Website, pages: Pages, before: Before) -> None:
         self._excludes = site.excludes
         self._bounds = site.bounds
         self._pages = pages
         self._before = before
-        self._queue: deque[_Link] = deque()
-        self._running: deque[tuple[asyncio.Future[_Outcome], _Link]] = deque()
+        self._queue: deque[Link] = deque()
+        self._running: deque[tuple[asyncio.Future[Outcome], Link]] = deque()
         self._workers: set[asyncio.Task[None]] = set()
         self._busy = self._waiting_bytes = 0
         self._seen: set[str] = set()
@@ -244,8 +104,8 @@ class _Crawl:
         """What failed may have listed the stored pages that nothing else did, so each is asked for itself."""
         return [] if self._complete else [each.address for each in self._before.entries.values()]
 
-    async def _visit_start(self) -> _Visit:
-        link = _Link(str(self._pages.start), self._pages.root, 0)
+    async def _visit_start(self) -> Visit:
+        link = Link(str(self._pages.start), self._pages.root, 0)
         visit = await self._pages.judge(link, await self._pages.request(link))
         if isinstance(visit.finding, Unavailable):
             raise SourceFailed(visit.finding.cause)
@@ -279,13 +139,13 @@ class _Crawl:
             self._workers.add(worker := asyncio.create_task(self._work(first)))
             worker.add_done_callback(self._workers.discard)
 
-    def _next(self) -> tuple[asyncio.Future[_Outcome], _Link] | None:
+    def _next(self) -> tuple[asyncio.Future[Outcome], Link] | None:
         if not self._queue or len(self._running) >= _AHEAD_PAGES or self._waiting_bytes >= _AHEAD_BYTES:
             return None
         self._running.append((asyncio.Future(), self._queue.popleft()))
         return self._running[-1]
 
-    async def _work(self, job: tuple[asyncio.Future[_Outcome], _Link] | None) -> None:
+    async def _work(self, job: tuple[asyncio.Future[Outcome], Link] | None) -> None:
         """Only asks, so that the server is at the next page while the last is looked at."""
         while job:
             coming, link = job
@@ -296,7 +156,7 @@ class _Crawl:
             job = self._next()
         self._busy -= 1
 
-    async def _take(self, visit: _Visit, depth: int) -> Finding | None:
+    async def _take(self, visit: Visit, depth: int) -> Finding | None:
         finding, links = visit.finding, visit.links
         if finding:
             path, known = finding.path, self._before.entries.get(finding.path)
@@ -307,7 +167,7 @@ class _Crawl:
                 digest, refusal = finding.digest, finding.refusal
             else:
                 digest, refusal = (known.digest, "" if known.has_text else known.fault) if known else ("", "")
-            self._named[path] = not isinstance(finding, LeftOut) and refusal != _NEEDS_JAVASCRIPT
+            self._named[path] = not isinstance(finding, LeftOut) and refusal != NEEDS_JAVASCRIPT
             if isinstance(finding, Fetched | Unchanged) and digest != refusal:
                 for mark in (digest, visit.canonical or path):
                     if (first := self._first_with.setdefault(mark, path)) != path:
@@ -335,7 +195,7 @@ class _Crawl:
 
     @functools.cached_property
     def _redirects(self) -> dict[str, str]:
-        return {_Memo.of(each).via: each.address for each in self._before.entries.values()}
+        return {Memo.of(each).via: each.address for each in self._before.entries.values()}
 
     def _add(self, addresses: Sequence[str], depth: int) -> None:
         bounds, root = self._bounds, self._pages.root
@@ -353,7 +213,7 @@ class _Crawl:
             if depth > bounds.depth:
                 raise bounds.passed(f"its links go more than {bounds.depth:,} deep, at {name}")
             self._queued.add(name)
-            self._queue.append(_Link(address, name, depth))
+            self._queue.append(Link(address, name, depth))
 
     def _is_twin(self, name: str) -> bool:
         """Whether it is the Markdown copy of a page that was read, or that is not to be."""
@@ -364,12 +224,8 @@ class _Crawl:
         return any(self._named.get(each) or self._excludes(each) for each in pages)
 
 
-def _size(outcome: _Outcome) -> int:
+def _size(outcome: Outcome) -> int:
     return len(outcome.body) if isinstance(outcome, Answer) else 0
-
-
-def _last_part(address: str) -> str:
-    return address.partition("?")[0].rpartition("/")[2]
 
 
 def _is_file(url: URL) -> bool:
@@ -379,7 +235,7 @@ def _is_file(url: URL) -> bool:
 
 def _is_asset(address: str) -> bool:
     """Also the lists for models, which repeat the pages."""
-    name = _last_part(address).lower()
+    name = last_part(address).lower()
     _, dot, ending = name.rpartition(".")
     return bool(dot) and (name in ("llms.txt", "llms-full.txt") or _is_ending_of_asset(ending))
 
@@ -387,22 +243,3 @@ def _is_asset(address: str) -> bool:
 @functools.lru_cache
 def _is_ending_of_asset(ending: str) -> bool:
     return ending in _ARCHIVES or (mimetypes.guess_type(f"a.{ending}")[0] or "").startswith(_ASSETS)
-
-
-def _filename(url: URL, content_type: str) -> str:
-    name = unquote(_last_part(page_name(url))).replace("/", "_")
-    if content_type in HTML:
-        return name if name.endswith((".html", ".htm")) else f"{name}.html"
-    if formats.format_of(name):
-        return name
-    ending = ".md" if content_type == "text/markdown" else mimetypes.guess_extension(content_type)
-    return name + (ending or "")
-
-
-def _most_bytes(url: URL, content_type: str) -> int:
-    if content_type in HTML:
-        return formats.LARGEST_TEXT
-    name = _filename(url, content_type)
-    if not formats.format_of(name):
-        raise Declined(formats.unsupported_cause(name))
-    return formats.LARGEST_TEXT if content_type.startswith("text/") else formats.LARGEST_FILE
