@@ -4,8 +4,8 @@
 
 Two bots run side by side on SQLite, and are asked for each page in turn. Their turns are copies of real ones,
 spread over 30 days, with an ignored message for each. The viewer is an admin from chat.
-The first request for the offers starts a search of the gaps. The later ones are timed once that has ended, and
-the offers that it made stay for the pages after it. `--keep` leaves the two bots in a folder, for the next run.
+The first request for the offers starts a search of the gaps. The rounds are timed once that has ended,
+and its offers stay for the later pages. `--keep` leaves the two bots in a folder, for the next run.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """What to tell an operator who lacks an extra. It lies here since every layer has one to miss.
 
-The command names the extra's own packages, and not Walkon. So it needs neither the checkout, the wheel nor the
-git address with its password, cannot change Walkon's version, and asks no registry for a package of that name.
+The command names the extra's own packages, and not Walkon. So it needs no checkout, wheel or git address
+with its password, cannot change Walkon's version, and asks no registry for a package of that name.
 """
 
 import functools
@@ -26,7 +26,8 @@ def advice(extra: str, installed: metadata.Distribution | None, environment: Pat
     if (environment / "docker-image").exists():
         return f"add `{extra}` to EXTRAS, and build the image again"
     pip = f"{shlex.quote(python)} -m pip install"
-    found = (re.fullmatch(rf"(.+?) *; *extra == .{extra}.", each) for each in _requirements(installed))
+    required = (installed.requires if installed else None) or ()
+    found = (re.fullmatch(rf"(.+?) *; *extra == .{extra}.", each) for each in required)
     if not (installed and (packages := " ".join(f'"{each[1]}"' for each in found if each))):
         return f"in Walkon's checkout, run {pip} '.[{extra}]'"
     if (environment / "pipx_metadata.json").exists():
@@ -34,7 +35,3 @@ def advice(extra: str, installed: metadata.Distribution | None, environment: Pat
     if (installed.read_text("INSTALLER") or "").strip() == "uv":  # Its environments have no pip.
         return f"uv pip install --python {shlex.quote(python)} {packages}"
     return f"{pip} {packages}"
-
-
-def _requirements(installed: metadata.Distribution | None) -> list[str]:
-    return (installed.requires if installed else None) or []

@@ -56,8 +56,8 @@ def test_the_real_advice_names_all_packages_of_the_extra(extra):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     words = shlex.split(needs(extra, "It").partition("extra: ")[2])
 
-    named = words[words.index("install") + 1 :]
+    named = [each for each in words if "<" in each or ">" in each]
 
-    assert {Requirement(each).name for each in named if "/" not in each and each != "--python"} == {
+    assert {Requirement(each).name for each in named} == {
         Requirement(each).name for each in project["optional-dependencies"][extra]
     }
