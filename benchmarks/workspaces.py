@@ -8,8 +8,8 @@ what its library would keep of each workspace is not counted. Needs Linux.
 
 import asyncio
 import gc
-import os
 import random
+import re
 import shutil
 import tempfile
 import time
@@ -17,7 +17,6 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from statistics import median
 
-from benchmarks.load.bench import Bot
 from benchmarks.load.corpus import handbook
 from benchmarks.load.model import TimedModel
 from tests.harness import RunningBot, model_settings, write_folder
@@ -29,9 +28,10 @@ SAMPLES = 150
 
 
 def megabytes() -> float:
+    """Without child processes: the parser's comes and goes."""
     gc.collect()
     return_free_memory()
-    return Bot(pid=os.getpid(), folder=Path()).megabytes
+    return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
 async def join(bot: RunningBot, size: int) -> None:

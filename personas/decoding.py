@@ -25,8 +25,8 @@ def decode(data: bytes) -> str:
     return _tidy(data.decode(encoding, "replace").rstrip("\x1a"))
 
 
-def decode_settings(data: bytes) -> str:
-    """The same, for a file that declares no encoding. Plain UTF-8 is spared the loading of the detector."""
+def decode_plain(data: bytes) -> str:
+    """The same, for a file that declares no encoding. UTF-8 is spared the detector and its 22 MB."""
     if not _CONTROL.search(data):
         with suppress(UnicodeDecodeError):
             return _tidy(data.decode())

@@ -3,20 +3,26 @@
 import asyncio
 import random
 import re
-from collections.abc import Awaitable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from statistics import median, quantiles
+
+import aiohttp
 
 from benchmarks.load import history
 from benchmarks.load.bench import CHANNELS, Bench, Bot
 from benchmarks.load.corpus import at_length
 from benchmarks.load.folder import DATABASE
 from benchmarks.load.sites import SITES, Exchange, Site
+from bots.admin import signing_in
+from storage.database import Database
+from tests.console import Browser
 
 BURSTS = 5
 STORED_TURNS = 10_000
 MEMORY_READINGS = 10
+_CONSOLE_PAGES = ("", "/conversations", "/inbox/gaps", "/knowledge", "/knowledge/it", "/cast/it", "/settings")
 _SECONDS_TO_ACKNOWLEDGE = 3
 
 
@@ -87,9 +93,15 @@ async def limited(bench: Bench) -> None:
 
 
 async def memory(bench: Bench) -> None:
-    """One process on both platforms, 50 conversations at a time."""
+    """One process on both platforms, 50 conversations at a time, with a look round the console in between."""
     discord, slack = sites = [site(channels=CHANNELS) for site in SITES.values()]
-    async with bench.model(0.1) as model, discord, slack, bench.walkon(model, *sites) as bot:
+    async with (
+        bench.model(0.1) as model,
+        discord,
+        slack,
+        bench.walkon(model, *sites) as bot,
+        _signed_in(bot) as browser,
+    ):
         print(f"connected: {bot.megabytes:.0f} MB")
         turns = answered = 0
         for reading in range(1, MEMORY_READINGS + 1):
@@ -97,7 +109,21 @@ async def memory(bench: Bench) -> None:
                 for exchanges in await asyncio.gather(*(bench.at_once(site, 25) for site in sites)):
                     turns += len(exchanges)
                     answered += sum(exchange.answered for exchange in exchanges)
+            for path in _CONSOLE_PAGES:
+                if (page := await browser.open(path, slack.fake.workspace.id)).status != 200:
+                    raise SystemExit(f"The console's {path} answered {page.status}.")
             print(f"{turns:,} turns, {answered:,} answered: {bot.megabytes:.0f} MB")
+
+
+@asynccontextmanager
+async def _signed_in(bot: Bot) -> AsyncIterator[Browser]:
+    address = re.search(r"Console and API: (\S+)", bot.log)[1]
+    async with Database.opened(bot.folder / DATABASE) as database:
+        link = await signing_in.operators_link(database, address)
+    async with aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as session:
+        browser = Browser(session, address)
+        await browser.request("POST", link, allow_redirects=False)
+        yield browser
 
 
 async def growth(bench: Bench) -> None:

@@ -13,7 +13,6 @@ from urllib.request import getproxies
 import aiohttp
 import httpx
 import httpx_sse
-import stamina
 from aiohttp.http import HttpProcessingError
 from httpx_aiohttp import HttpxAiohttpClient
 
@@ -21,6 +20,7 @@ from bots.config.model import ServerSettings
 from bots.model.breaker import Breaker
 from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavailable, Rejected
 from bots.model.failures import read_failure
+from bots.util.retry import retry
 
 ATTEMPTS = 3
 # A stream that is never silent still has to end, after this many times its `timeout`.
@@ -171,11 +171,9 @@ class Transport:
     async def _retrying(self, call: Callable[[], Awaitable[_T]]) -> _T:
         started = self._breaker.admit()
         try:
-            async for attempt in stamina.retry_context(
-                on=_backoff, attempts=ATTEMPTS, timeout=2 * _LONGEST_RETRY_WAIT, wait_jitter=0.2
-            ):
-                with attempt:
-                    result = await call()
+            result = await retry(
+                call, on=_backoff, attempts=ATTEMPTS, seconds=2 * _LONGEST_RETRY_WAIT, first_pause=0.15
+            )
         except ModelUnavailable as error:
             self._breaker.failed(error, started)
             raise

@@ -13,8 +13,8 @@ from bots.runtime.readers import Readers
 from bots.tools.cache import Cache
 from bots.tools.functions import Functions
 from bots.tools.mcp_servers import Servers
-from bots.util.pacing import Pacer
 from bots.util.tasks import Background
+from bots.util.waves import Waves
 from storage.database import Database
 from storage.tables import MessageKey
 
@@ -44,7 +44,7 @@ class Core:
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
-    pacer: Pacer = field(default_factory=Pacer)
+    waves: Waves = field(default_factory=Waves)
     web_port: WebPort = field(default_factory=WebPort)
 
     @cached_property

@@ -13,7 +13,7 @@ from pydantic import Field, create_model
 from adapters.registry import Adapter, installed
 from bots.config.settings import Settings
 from personas.cast import Cast
-from personas.decoding import NotText, decode_settings
+from personas.decoding import NotText, decode_plain
 from personas.faults import Fault, InvalidFiles, only_warnings
 from personas.loader import read_persona
 from personas.schema import KnowledgeSource, Persona
@@ -177,7 +177,7 @@ class _Reader:
                 raise NotText
             with path.open("rb") as file:
                 # Enough to be over the limit in any encoding.
-                return decode_settings(file.read(4 * (MAX_CHARACTERS + 2)))
+                return decode_plain(file.read(4 * (MAX_CHARACTERS + 2)))
         except OSError as error:
             self._report(path, f"It cannot be read: {error.strerror}.", "Check the file and its permissions.")
         except NotText:

@@ -12,7 +12,7 @@ import yaml
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import LARGEST_TEXT, format_of
 from bots.knowledge.reading.templates import INCLUDE, one_snippet_a_line, outside_code
-from personas.decoding import NotText, decode
+from personas.decoding import NotText, decode_plain
 
 Fetch = Callable[[str], bytes | None]
 """The bytes of the file at a path, if the page may include it."""
@@ -32,7 +32,7 @@ def with_includes(path: str, data: bytes, fetch: Fetch) -> bytes | None:
         return None
     try:
         page = _Page(fetch)
-        text = page.expand(decode(data), [path])
+        text = page.expand(decode_plain(data), [path])
     except NotText:
         return None
     # The byte order mark leaves the reader no encoding to guess.
@@ -86,7 +86,7 @@ class _Page:
             self._texts[path] = None
             if (data := self._fetch(path)) is not None:
                 with contextlib.suppress(NotText):
-                    self._texts[path] = decode(data)
+                    self._texts[path] = decode_plain(data)
         return self._texts[path]
 
     def _variable(self, path: str, text: str, keys: str) -> str | None:

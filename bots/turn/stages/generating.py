@@ -1,5 +1,6 @@
 """The speaker's model at work: rounds of tool calls, ending in an answer or a handoff."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 from bots.conversation import trace as steps
@@ -37,11 +38,13 @@ async def generate(
     `reporting`: the result of a confirmed call, which it is only to tell of.
     """
     task, root = await speakers_task(turn, model), speakers_consultation(turn)
-    generation = _Generation(turn, model, findings, task, root.toolbox)
+    # Were a tool to hold the generation, which holds the tools, the whole turn would wait for the collector.
+    handoffs: list[Handoff] = []
+    generation = _Generation(turn, model, findings, task, root.toolbox, handoffs)
     if reporting:
         root.toolbox.results.append(reporting)
     try:
-        async with nullcontext() if reporting else equipped(root, calling_in(turn, generation.hand_off)):
+        async with nullcontext() if reporting else equipped(root, calling_in(turn, handoffs.append)):
             return await generation.run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
@@ -49,16 +52,19 @@ async def generate(
 
 class _Generation:
     def __init__(
-        self, turn: Turn, model: ChatModel, findings: Findings, task: Task, toolbox: Toolbox
+        self,
+        turn: Turn,
+        model: ChatModel,
+        findings: Findings,
+        task: Task,
+        toolbox: Toolbox,
+        handoffs: Sequence[Handoff],
     ) -> None:
         self._turn, self._model, self._findings, self._task = turn, model, findings, task
         self._toolbox, self._results = toolbox, toolbox.results
         self._written: list[tuple[Writer, Asking, Written]] = []
-        self._handoff: Handoff | None = None
+        self._handoffs = handoffs
         self._chaining = Chaining(turn, model, task)
-
-    def hand_off(self, handoff: Handoff) -> None:
-        self._handoff = handoff
 
     async def run(self) -> Move | NoAnswer:
         turn = self._turn
@@ -88,9 +94,9 @@ class _Generation:
                 return await self._conclude(*spoken[-1])
             raise
         writer, asking, written = self._written[-1]
-        if self._handoff:
+        if self._handoffs:
             await self._say_first(writer, written)
-            return self._handoff
+            return self._handoffs[-1]
         return await self._conclude(writer, asking, written)
 
     async def _write(self, asking: Asking) -> ChatReply:

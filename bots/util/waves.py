@@ -10,7 +10,7 @@ _LOOK_SECONDS = 0.004
 _LONGEST_WAIT_SECONDS = 0.5
 
 
-class Pacer:
+class Waves:
     """Lets the next wave start once the event loop has little left to do for those before it.
 
     The loop takes one step of each task in turn. Started all at once, 200 turns would each reach their model

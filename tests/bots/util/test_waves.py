@@ -1,11 +1,11 @@
 import asyncio
 
-from bots.util.pacing import WAVE, Pacer
+from bots.util.waves import WAVE, Waves
 
 
-def crowd(pacer, count, started):
+def crowd(waves, count, started):
     async def start(number):
-        await pacer.admit()
+        await waves.admit()
         started.append(number)
 
     return [asyncio.create_task(start(number)) for number in range(count)]
@@ -13,7 +13,7 @@ def crowd(pacer, count, started):
 
 async def test_a_crowd_starts_a_wave_at_a_time_and_in_order():
     started = []
-    tasks = crowd(Pacer(), 3 * WAVE + 1, started)
+    tasks = crowd(Waves(), 3 * WAVE + 1, started)
     await asyncio.sleep(0)
     assert started == list(range(WAVE))
     await asyncio.gather(*tasks)
@@ -22,7 +22,7 @@ async def test_a_crowd_starts_a_wave_at_a_time_and_in_order():
 
 async def test_those_who_gave_up_waiting_hold_nobody_up():
     started = []
-    tasks = crowd(Pacer(), 3 * WAVE, started)
+    tasks = crowd(Waves(), 3 * WAVE, started)
     await asyncio.sleep(0)
     for task in tasks[WAVE:-1]:
         task.cancel()
@@ -32,7 +32,7 @@ async def test_those_who_gave_up_waiting_hold_nobody_up():
 
 async def test_the_waves_come_on_a_loop_that_is_never_idle():
     started = []
-    tasks = crowd(Pacer(), WAVE + 1, started)
+    tasks = crowd(Waves(), WAVE + 1, started)
     while not tasks[-1].done():
         await asyncio.sleep(0)
     assert len(started) == WAVE + 1
