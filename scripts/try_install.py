@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -108,12 +109,22 @@ def try_extras(walkon: Path, folder: Path, *, installed: bool) -> None:
         expect("postgres", output_of("keys", "list", database=database), "PostgreSQL cannot be reached")
 
 
+def docker_context(into: Path) -> Path:
+    """Only what .dockerignore lets through, so that a wheel which builds here builds in the image too."""
+    lines = (CHECKOUT / ".dockerignore").read_text().splitlines()
+    for name in (line[1:] for line in lines if line.startswith("!")):
+        (into / name).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, into / name)
+    return into
+
+
 def main() -> None:
     # It would put the checkout in place of what is installed.
     os.environ.pop("PYTHONPATH", None)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        call(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, cwd=CHECKOUT)
+        source = docker_context(scratch / "source")
+        call(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, cwd=source)
         call(sys.executable, "-m", "venv", scratch / "env", cwd=scratch)
         pip, walkon = scratch / "env/bin/pip", scratch / "env/bin/walkon"
         install = (pip, "install", "--constraint", CHECKOUT / "constraints.txt")
