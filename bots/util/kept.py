@@ -5,10 +5,12 @@ that is missing, damaged or cannot be written costs only the time of working it 
 """
 
 import hashlib
+import io
 import json
 import logging
 import os
 import tempfile
+import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,15 +38,17 @@ class Kept:
     def load(self, key: str) -> Arrays | None:
         path = self.folder / f"{key}.npz"
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+            with zipfile.ZipFile(path) as archive:
                 # The archive has a checksum for each array, but none for its list of them.
-                return {name: saved[name] for name in unpacked(saved["names"])}
+                return {name: _read(archive, name) for name in unpacked(_read(archive, "names"))}
         except Exception as error:  # A damaged archive raises any of a dozen classes.
             log.debug("Not using %s: %r", path, error)
             return None
 
     def save(self, key: str, arrays: Arrays) -> None:
         path = self.folder / f"{key}.npz"
+        # First, since what is replaced may hold erased words, and must go even if the disk is full.
+        self._leave(self.most_bytes - sum(each.nbytes for each in arrays.values()))
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Several processes may save at once, and none must see half a file.
@@ -55,18 +59,30 @@ class Kept:
                     Path(draft.name).replace(path)
                 finally:
                     Path(draft.name).unlink(missing_ok=True)
-            room = self.most_bytes
-            for each in sorted(self.folder.iterdir(), key=lambda each: -each.stat().st_mtime):
-                room -= each.stat().st_size
-                if room < 0 and each != path:
-                    each.unlink()
         except OSError as error:
             log.debug("Could not keep %s: %r", path, error)
 
     def clear(self) -> None:
+        self._leave(0)
+
+    def _leave(self, room: int) -> None:
+        """Only the newest files, up to that many bytes. One that cannot be removed holds up no other."""
+        found = {}
         with suppress(OSError):
             for each in self.folder.iterdir():
-                each.unlink(missing_ok=True)
+                with suppress(OSError):  # Another process may have removed it.
+                    found[each] = each.stat()
+        for each in sorted(found, key=lambda each: -found[each].st_mtime):
+            room -= found[each].st_size
+            if room <= 0:
+                with suppress(OSError):
+                    each.unlink()
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    # The checksum is tested at the end, which numpy would not reach if a damaged shape said less.
+    array: NDArray[Any] = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+    return array
 
 
 def cache_folder() -> Path:

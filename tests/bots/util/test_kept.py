@@ -1,3 +1,4 @@
+import errno
 import os
 
 import numpy as np
@@ -25,6 +26,31 @@ def test_a_damaged_file_gives_all_or_nothing(tmp_path):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x11]) + whole[at + 1 :]):
             file.write_bytes(damaged)
             assert listed(kept.load("key")) in (None, listed(ARRAYS))
+
+
+def test_a_large_array_whose_shape_is_damaged_is_not_cut_short(tmp_path):
+    kept, file = Kept(tmp_path), tmp_path / "key.npz"
+    kept.save("key", {"weights": np.arange(50_000)})
+    file.write_bytes(file.read_bytes().replace(b"(50000,)", b"(40000,)"))
+    assert kept.load("key") is None
+
+
+def test_what_is_replaced_goes_even_if_the_disk_is_full(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    Kept(tmp_path).save("old", ARRAYS)
+    monkeypatch.setattr(np, "savez", fail)
+    Kept(tmp_path).save("new", ARRAYS)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_what_cannot_be_removed_keeps_no_file_from_going(tmp_path):
+    Kept(tmp_path).save("key", ARRAYS)
+    for name in "abcdefgh":
+        (tmp_path / name).mkdir()
+    Kept(tmp_path).clear()
+    assert not (tmp_path / "key.npz").exists()
 
 
 def test_a_pickle_is_not_loaded(tmp_path):
