@@ -68,10 +68,6 @@ class Cast(Mapping[str, Persona]):
         guests = {id: tuple(each.id for each in self.colleagues(self[id]) if each.id in ids) for id in self}
         return self.with_personas(self[id].model_copy(update={"handoff": guests[id]}) for id in self)
 
-    def problems_of(self, persona: Persona) -> list[str]:
-        """What would be wrong with its references if it joined this cast."""
-        return [f"{bad.problem} {bad.fix}" for bad in bad_references(persona, {*self, persona.id})]
-
 
 class BadReference(NamedTuple):
     """A persona names a colleague that it cannot have."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import JSON, Boolean, Column, Float, String, Table, delete, insert, select, update
+from sqlalchemy import JSON, Boolean, Column, Float, String, Table, delete, insert, select
 
 from storage.tables import Connection, Json, is_about, metadata
 
@@ -60,12 +60,6 @@ async def of_message(
     query = select(buttons).where(buttons.c.workspace == workspace, is_about(buttons, channel, message))
     rows = await connection.execute(query.order_by(buttons.c.created_at))
     return [StoredButton(**row) for row in rows.mappings()]
-
-
-async def use(connection: Connection, button: str) -> bool:
-    """True for the first press alone."""
-    statement = update(buttons).where(buttons.c.id == button, ~buttons.c.used).values(used=True)
-    return (await connection.execute(statement)).rowcount == 1
 
 
 async def remove(connection: Connection, ids: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-from personas.cast import Cast
+from personas.cast import Cast, bad_references
 from personas.schema import Persona
 
 DESK = Persona(id="desk", name="Front Desk")
@@ -30,6 +30,6 @@ def test_an_overlay_leaves_the_original_alone():
 
 
 def test_unknown_references_are_problems():
-    [problem] = CAST.problems_of(Persona(id="new", handoff=["desk"], specialists=["spi"]))
-    assert "`specialists` names `spi`" in problem
-    assert "Did you mean `spy`?" in problem
+    [bad] = bad_references(Persona(id="new", handoff=["desk"], specialists=["spi"]), CAST)
+    assert "`specialists` names `spi`" in bad.problem
+    assert "Did you mean `spy`?" in bad.fix

@@ -7,7 +7,6 @@ from sqlalchemy import insert
 
 from storage import (
     activity,
-    buttons,
     conversations,
     counters,
     erasure,
@@ -18,7 +17,6 @@ from storage import (
     uploads,
     workspaces,
 )
-from storage.buttons import StoredButton
 from storage.tables import MessageKey
 from storage.traces import StoredTrace
 from storage.uploads import UploadKey
@@ -39,12 +37,6 @@ async def test_counters_lose_no_concurrent_addition(database):
     )
     async with database.read() as connection:
         assert await counters.totals(connection, "W", "day", {"workspace"}) == {("workspace", "cost"): 2}
-
-
-async def test_a_button_has_one_first_press(database):
-    async with database.write() as connection:
-        await buttons.add(connection, [StoredButton(id="b", workspace="W", kind="cue", created_at=0)])
-    assert sum(await at_once(database, lambda connection: buttons.use(connection, "b"))) == 1
 
 
 async def test_the_earliest_mark_stands(database):
