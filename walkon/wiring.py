@@ -12,7 +12,6 @@ from bots.queue.local import LocalQueue
 from bots.runtime.core import Core
 from bots.runtime.directory import Directory
 from bots.runtime.snapshot import Snapshot
-from bots.tools.functions import Functions
 from bots.tools.mcp_servers import Servers
 from bots.util.tasks import Background
 from storage.database import Database
@@ -82,8 +81,8 @@ async def assemble(
             platforms=platforms,
             directory=directory,
             reload=reload,
+            env=lambda: staging.folder.env,
             background=background,
-            functions=Functions(lambda: staging.folder.env),
             servers=servers,
         )
         stack.push_async_callback(core.picture_queue.close)

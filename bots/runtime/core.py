@@ -1,8 +1,9 @@
 """The long-lived parts that turns and commands work with. walkon.wiring builds and connects them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from bots.chat.inbound import Place
 from bots.chat.platform import Platform
@@ -10,13 +11,15 @@ from bots.conversation.trace import Trace
 from bots.runtime.directory import Directory
 from bots.runtime.picture_queue import PictureQueue
 from bots.runtime.readers import Readers
-from bots.tools.cache import Cache
-from bots.tools.functions import Functions
 from bots.tools.mcp_servers import Servers
 from bots.util.tasks import Background
 from bots.util.waves import Waves
 from storage.database import Database
 from storage.tables import MessageKey
+
+if TYPE_CHECKING:  # Most bots have no tools.py.
+    from bots.tools.cache import Cache
+    from bots.tools.functions import Functions
 
 
 @dataclass
@@ -35,9 +38,9 @@ class Core:
     directory: Directory
     reload: Callable[[], Awaitable[list[str]]]
     """Reads the bot folder again, and returns the faults found in it."""
+    env: Callable[[], Mapping[str, str]]
+    """The real environment over the bot folder's current .env."""
     background: Background = field(default_factory=Background)
-    functions: Functions = field(default_factory=Functions)
-    cache: Cache = field(default_factory=Cache)
     servers: Servers = field(default_factory=Servers)
     picture_queue: PictureQueue = field(default_factory=PictureQueue)
     observers: list[Callable[[Trace], None]] = field(default_factory=list)
@@ -50,6 +53,18 @@ class Core:
     @cached_property
     def readers(self) -> Readers:
         return Readers(self.platforms, self.background)
+
+    @cached_property
+    def functions(self) -> "Functions":
+        from bots.tools.functions import Functions
+
+        return Functions(self.env)
+
+    @cached_property
+    def cache(self) -> "Cache":
+        from bots.tools.cache import Cache
+
+        return Cache()
 
     def key_of(self, place: Place, message: str) -> MessageKey:
         platform = self.platforms.get(place.platform)

@@ -1,11 +1,9 @@
 """What admins and staff are told by commands. `wording` in the settings overrides any line."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-# With this many fields, each method that `dataclass` writes shows in the time of a start.
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class AdminLines:
+class AdminLines(Chapter):
     """The replies, labels and refusals of `/walkon-admin`."""
 
     # Why an action was refused, and what a setting means

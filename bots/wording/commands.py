@@ -1,10 +1,9 @@
 """What members are told by commands and buttons. `wording` in the settings overrides any line."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-@dataclass(frozen=True, kw_only=True)
-class CommandLines:
+class CommandLines(Chapter):
     """The replies and labels of `/walkon`, and of buttons."""
 
     only_admins: str = "Only admins can do that."

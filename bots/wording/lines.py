@@ -1,10 +1,9 @@
 """What the bot itself says in a conversation."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-@dataclass(frozen=True, kw_only=True)
-class Lines:
+class Lines(Chapter):
     """What the bot says in conversations."""
 
     unknown: str = "I don't know. I couldn't find that in my documents."
@@ -91,8 +90,7 @@ class Lines:
     staff_post_button: str = "Post it"
 
 
-@dataclass(frozen=True, kw_only=True)
-class SafetyLines:
+class SafetyLines(Chapter):
     """What the bot says when a filter steps in."""
 
     crisis: str = (
@@ -130,8 +128,7 @@ class SafetyLines:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class PlatformLines:
+class PlatformLines(Chapter):
     """What adapters say by themselves."""
 
     source: str = "Source: {sources}"

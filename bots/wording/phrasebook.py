@@ -1,7 +1,7 @@
 """Every built-in line and prompt, under the admin's `wording`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bots.wording.admin import AdminLines
@@ -41,12 +41,7 @@ class Phrasebook:
 
     def phrases(self) -> dict[str, str]:
         """By the name under which `wording` overrides each."""
-        chapters = (vars(getattr(self, chapter.name)) for chapter in fields(self))
-        return {name: text for chapter in chapters for name, text in chapter.items() if isinstance(text, str)}
+        return {name: text for chapter in vars(self).values() for name, text in vars(chapter).items()}
 
     def reworded(self, wording: Mapping[str, str]) -> Self:
-        chapters = {
-            name: replace(chapter, **{key: text for key, text in wording.items() if key in vars(chapter)})
-            for name, chapter in vars(self).items()
-        }
-        return replace(self, **chapters)
+        return replace(self, **{name: chapter.reworded(wording) for name, chapter in vars(self).items()})

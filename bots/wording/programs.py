@@ -1,10 +1,9 @@
 """What is said only to other programs, and to their users."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProgramLines:
+class ProgramLines(Chapter):
     """What the API and the MCP server add."""
 
     draft_withdrawn: str = "Please disregard the text above, which I have withdrawn."

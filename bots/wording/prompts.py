@@ -1,10 +1,9 @@
 """What models are told."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-@dataclass(frozen=True, kw_only=True)
-class SafetyPrompts:
+class SafetyPrompts(Chapter):
     """What a model is told when it judges a text."""
 
     check_message: str = (
@@ -39,8 +38,7 @@ NO_ANSWER = "NO_ANSWER"
 DONE = "[DONE]"
 
 
-@dataclass(frozen=True, kw_only=True)
-class TurnPrompts:
+class TurnPrompts(Chapter):
     """What a model is told when it answers."""
 
     passages_prompt: str = (
@@ -85,8 +83,7 @@ class TurnPrompts:
     no_colleague_prompt: str = "No colleague can take this. Answer it yourself, or say that you cannot help."
 
 
-@dataclass(frozen=True, kw_only=True)
-class MemoryPrompts:
+class MemoryPrompts(Chapter):
     """What a model is told about earlier talk."""
 
     summary: str = (
@@ -105,8 +102,7 @@ class MemoryPrompts:
     summarise_input: str = "Summary so far:\n{summary}\n\nLines:\n{lines}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class ModelPrompts:
+class ModelPrompts(Chapter):
     """What the model client adds to a request."""
 
     prefill: str = "Begin your reply with exactly these words: {prefill}"
@@ -120,8 +116,7 @@ class ModelPrompts:
     json_correction: str = "That reply cannot be used: {problem}. Reply again, with the corrected JSON only."
 
 
-@dataclass(frozen=True, kw_only=True)
-class SearchPrompts:
+class SearchPrompts(Chapter):
     """What a model is told when it helps to search."""
 
     pick: str = (
@@ -140,8 +135,7 @@ class SearchPrompts:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ScenePrompts:
+class ScenePrompts(Chapter):
     """What a model is told in a scene."""
 
     scene_prompt: str = (
@@ -153,8 +147,7 @@ class ScenePrompts:
     scene_cast_prompt: str = "These characters are here too, and speak for themselves:\n{characters}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class DistillPrompts:
+class DistillPrompts(Chapter):
     """What a model is told by `walkon distill`."""
 
     system: str = (

@@ -1,10 +1,9 @@
 """What models are told of tools and specialists, and what members see of them."""
 
-from dataclasses import dataclass
+from bots.wording.chapter import Chapter
 
 
-@dataclass(frozen=True, kw_only=True)
-class ToolPrompts:
+class ToolPrompts(Chapter):
     """What a model is told about tools."""
 
     create_item_tool: str = (

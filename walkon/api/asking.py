@@ -15,7 +15,6 @@ from bots.runtime.core import Core
 from bots.runtime.workspace import Workspace
 from bots.turn.agent.retrieving import HISTORY_LINES
 from bots.turn.direct import Played, play
-from bots.turn.saving import after_turn, save_conversation
 from personas.faults import suggest
 from personas.fields import OneOrMore
 from personas.schema import Persona
@@ -99,6 +98,8 @@ async def ask(core: Core, question: Question) -> Played:
         core, job, history=question.said, keeps_tree=bool(question.conversation), anonymous=anonymous
     )
     if question.conversation:
+        from bots.turn.saving import after_turn, save_conversation
+
         played.turn.output.buttons.clear()  # Nobody could press them.
         async with core.database.write() as connection:
             await save_conversation(connection, played.turn)

@@ -44,7 +44,7 @@ async def run_checks(core: Core) -> AsyncIterator[Check]:
     for unused in snapshot.library.shelf.unused_patterns:
         subject = f"{unused.persona}: `{unused.pattern}` in `exclude` matches nothing in {unused.source}."
         yield Check("warning", subject, ("A pattern starts inside its source, as in `archive/**`.",))
-    for problem in await asyncio.to_thread(problems, snapshot.cast, core.functions.env):
+    for problem in await asyncio.to_thread(problems, snapshot.cast, core.env):
         yield Check("FAILED", problem)
     overlaps = _overlaps(snapshot.router)
     for pair in overlaps:

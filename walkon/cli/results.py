@@ -7,7 +7,6 @@ from bots.knowledge.search.findings import Hit
 from bots.text.cleaning import printable
 from bots.text.formatting import shorten
 from bots.turn.direct import Played
-from bots.turn.saving import trace_of
 from storage.tables import Json
 
 _EXCERPT = 240
@@ -32,6 +31,7 @@ def of_turn(played: Played, *, why: bool) -> Json:
     }
     if why:
         from bots.commands.explaining import explain
+        from bots.turn.saving import trace_of
 
         extras["why"] = explain(trace_of(turn), turn.phrasebook.admin_lines, to_author=True)
     return result | {key: value for key, value in extras.items() if value}

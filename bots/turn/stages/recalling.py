@@ -16,7 +16,7 @@ from bots.turn.stages.nudges import only_points, question_before
 from bots.turn.stages.overhearing import was_passed_over
 from bots.turn.turn import Turn
 from bots.util import codec
-from storage import conversations, erasure, history, inbox, outbox, traces
+from storage import conversations, history, inbox, outbox, traces
 from storage.history import StoredLine
 
 log = logging.getLogger(__name__)
@@ -67,6 +67,8 @@ async def settle_question(turn: Turn) -> Turn:
 
 async def _read_thread(turn: Turn, platform: Platform) -> bool:
     """False if it has to be tried again with the next message."""
+    from storage import erasure
+
     message, conversation = turn.job.message, turn.conversation
     if conversation.key == urgent_key(turn.place, turn.member.id):
         return True

@@ -10,8 +10,6 @@ from bots.knowledge.search.restating import merged, restate
 from bots.model.chat import ChatModel
 from bots.model.errors import Filtered, ModelError
 from bots.turn.agent.checking import Withheld, grade
-from bots.turn.agent.grounding import is_strict, may_know, passages_used
-from bots.turn.agent.prompting import as_line
 from bots.turn.agent.retrieving import (
     NOTHING,
     last_passages,
@@ -73,6 +71,8 @@ async def respond(turn: Turn) -> Move:
 async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
     """None if it fails, which is met like a model's failure."""
     from bots.turn.agent.consulting import consult, speakers_consultation
+    from bots.turn.agent.grounding import passages_used
+    from bots.turn.agent.prompting import as_line
     from bots.turn.agent.reading_replies import asks_back
     from bots.turn.agent.running import Failed
     from bots.turn.agent.workflow import ask_function
@@ -221,6 +221,8 @@ def _more(turn: Turn, findings: Findings) -> Answer:
 
 def worth_asking(turn: Turn, model: ChatModel, findings: Findings) -> bool:
     """False when the only right reply is "I don't know", which needs no model."""
+    from bots.turn.agent.grounding import is_strict, may_know
+
     if findings.on_subject if turn.job.overheard else findings.plausible:
         return True
     if _is_idle_talk(turn, findings):
