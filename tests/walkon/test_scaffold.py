@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 
@@ -49,6 +50,13 @@ def test_the_commented_settings_work_once_uncommented(tmp_path):
     loaded = load_folder(tmp_path / "bot").settings
     assert loaded.channels["#help"].persona == "helper"
     assert loaded.model.name == "gpt-4o-mini"
+
+
+@pytest.mark.parametrize("name", [".env", ".walkon/walkon.db", "walkon.backup"])
+def test_git_ignores_what_holds_secrets_or_messages(tmp_path, name):
+    create_folder(tmp_path)
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    assert subprocess.run(["git", "check-ignore", "--quiet", name], cwd=tmp_path).returncode == 0
 
 
 def test_nothing_is_overwritten(tmp_path):

@@ -19,7 +19,7 @@ _ENV = """\
 {tokens}# For a model that needs a key:
 OPENAI_API_KEY=
 """
-_IGNORED = ".env\n.walkon/\n"
+_IGNORED = ".env\n.walkon/\n*.backup\n"
 _HELPER = """\
 name: Helper
 description: Answers questions from the documents.
