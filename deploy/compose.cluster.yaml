@@ -1,5 +1,5 @@
 # A gateway and two workers on PostgreSQL. The bot's walkon.yaml needs `database: ${DATABASE_URL}`.
-#   BOT=/path/to/bot BOT_UID=$(id -u) POSTGRES_PASSWORD=… docker compose -f deploy/compose.cluster.yaml up -d
+#   BOT=/path/to/bot BOT_UID=$(id -u) POSTGRES_PASSWORD=… docker compose -f deploy/compose.cluster.yaml up -d --build
 name: walkon
 
 x-walkon: &walkon

@@ -1,5 +1,5 @@
 # One process on SQLite:
-#   BOT=/path/to/bot BOT_UID=$(id -u) docker compose -f deploy/compose.yaml up -d
+#   BOT=/path/to/bot BOT_UID=$(id -u) docker compose -f deploy/compose.yaml up -d --build
 name: walkon
 
 services:
