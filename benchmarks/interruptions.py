@@ -62,7 +62,7 @@ async def migrations(folder: Path, kills: int, chance: random.Random) -> Counter
         folder / "released.db",
         Counter[str](),
     )
-    context.set_forkserver_preload(["storage.database", "alembic.command", "benchmarks.interruptions"])
+    context.set_forkserver_preload(["storage.database", "alembic.command", "tests.harness"])
     _released_database(released)
 
     def start(name: str) -> tuple[Path, multiprocessing.process.BaseProcess]:

@@ -7,6 +7,7 @@ import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.request import getproxies
 
@@ -98,7 +99,7 @@ class Transport:
 
     async def delete(self, path: str) -> None:
         async with self._client() as client:
-            request = client.build_request("DELETE", self._url(path), headers=self._headers())
+            request = client.build_request("DELETE", _joined(self._base, path), headers=self._headers())
             await self._read(await self._retrying(lambda: self._send(client, request)))
 
     async def download(self, url: str) -> bytes:
@@ -159,12 +160,8 @@ class Transport:
             headers["api-key"] = self._key
         return headers
 
-    def _url(self, path: str) -> httpx.URL:
-        # The query stays: Azure's older addresses end in ?api-version=.
-        return self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{path.lstrip('/')}")
-
     def _request(self, client: httpx.AsyncClient, path: str, body: Mapping[str, Any]) -> httpx.Request:
-        url = self._url(path)
+        url = _joined(self._base, path)
         headers = self._headers() | {"content-type": "application/json"}
         return client.build_request("POST", url, content=json.dumps(body, default=_plain), headers=headers)
 
@@ -259,6 +256,12 @@ class Transport:
         if body.get("error") or "error" in (body.get("object"), body.get("type")):
             raise read_failure(200, body, headers={}, key=self._key)
         return body
+
+
+@lru_cache(maxsize=64)
+def _joined(base: httpx.URL, path: str) -> httpx.URL:
+    # The query stays: Azure's older addresses end in ?api-version=.
+    return base.copy_with(path=f"{base.path.rstrip('/')}/{path.lstrip('/')}")
 
 
 def _backoff(error: BaseException) -> bool | float:

@@ -21,6 +21,7 @@ from bots.turn.turn import Turn, speaker_of
 from bots.util import codec
 
 UNANSWERED = ("unknown", "out_of_scope")
+_OUTSIDE_ANY_WORKSPACE = ("not_served", "which_workspace", "ask_in_workspace")
 _DRAFT_QUESTION_WIDTH = 300
 _COUNTED_AS = {"model": "written", "quotation": "quoted", None: "suggested"}
 
@@ -121,7 +122,7 @@ def _say(turn: Turn, answer: Answer) -> None:
         private=turn.private,
     )
     _limit_passage_buttons(turn)
-    speaker = None if turn.job.refusal in ("not_served", "which_workspace") else speaker_of(turn.speaker)
+    speaker = None if turn.job.refusal in _OUTSIDE_ANY_WORKSPACE else speaker_of(turn.speaker)
     if turn.goes_by_dm:
         shared = {name: getattr(finish, name) for name in ("sources", "notes", "buttons", "files", "private")}
         finish = _with_stand_ins(turn, answer, finish, Post(text=answer.text, speaker=speaker, **shared))
