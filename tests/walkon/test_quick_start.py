@@ -5,6 +5,11 @@ import sys
 from walkon.folder.scaffold import cast_path
 
 SLOW_TO_IMPORT = {"sklearn", "scipy", "alembic", "aiohttp", "httpx", "huggingface_hub", "jsonschema", "rich"}
+NOT_FOR_A_QUOTATION = {
+    "bots.tools.functions",
+    "bots.turn.agent.prompting",
+    "storage.erasure",
+}
 
 
 def test_a_second_question_imports_no_library_that_it_does_not_use(tmp_path):
@@ -25,3 +30,4 @@ def test_a_second_question_imports_no_library_that_it_does_not_use(tmp_path):
     assert second.stdout == first.stdout
     assert "onnxruntime" in imported
     assert imported & SLOW_TO_IMPORT == set()
+    assert imported & NOT_FOR_A_QUOTATION == set()

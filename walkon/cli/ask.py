@@ -94,9 +94,11 @@ async def _serve(
     folder = invocation.folder()
     if no_cache:
         folder = replace(folder, settings=folder.settings.model_copy(update={"tool_cache": False}))
-    async with indexed(folder) as parts:
-        from walkon.api.asking import BadQuestion, Question
+    bot = indexed(folder)
+    # While the models load, and not after waiting for them.
+    from walkon.api.asking import BadQuestion, Question
 
+    async with bot as parts:
         if jsonl:
             from walkon.cli.jsonl import answer_lines
 

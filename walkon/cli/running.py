@@ -1,8 +1,8 @@
 """What the commands share: finding the bot folder, and errors without tracebacks."""
 
 import sys
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -74,16 +74,21 @@ def complete(work: Coroutine[Any, Any, T], loop: "Callable[[], AbstractEventLoop
         return runner.run(work)
 
 
-@asynccontextmanager
-async def indexed(folder: "BotFolder", *, reports_skipped: bool = False) -> AsyncIterator["Parts"]:
-    """The bot, with its index fully up to date."""
+def indexed(folder: "BotFolder", *, reports_skipped: bool = False) -> AbstractAsyncContextManager["Parts"]:
+    """The bot, with its index fully up to date. Its models load from this call on, before it is entered."""
     import asyncio
 
     from bots.encoders.loading import load_ahead
 
     # onnxruntime loads on another core while Python imports the rest.
     models = asyncio.get_running_loop().run_in_executor(None, load_ahead, folder.settings.search, folder.path)
+    return _indexed(folder, models, reports_skipped)
 
+
+@asynccontextmanager
+async def _indexed(
+    folder: "BotFolder", models: Awaitable[list[object]], reports_skipped: bool
+) -> AsyncIterator["Parts"]:
     from walkon.folder.progress import progress_bar
     from walkon.wiring import assemble
 
