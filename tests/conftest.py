@@ -11,7 +11,8 @@ import sklearn.kernel_ridge  # noqa: F401  Once it is imported, no router starts
 from storage.database import Database
 from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
-from tests.shortcuts import default_models, put_empty_database, shortcuts  # noqa: F401
+from tests.postgres import templates
+from tests.shortcuts import default_models, put_empty_database, quick_databases, shortcuts  # noqa: F401
 from walkon.folder.scaffold import cast_path
 
 _PLATFORM_SECRETS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
@@ -28,6 +29,10 @@ def pytest_collection_finish():
     # Every module is imported by now, and would be looked over for garbage thousands of times.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+def pytest_sessionfinish():
+    templates.close()
 
 
 def _stay_on_loopback(event, arguments):

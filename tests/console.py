@@ -3,6 +3,7 @@
 import re
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import cached_property
 
 import aiohttp
 from bs4 import BeautifulSoup
@@ -45,7 +46,7 @@ class Page:
     html: str
     headers: object
 
-    @property
+    @cached_property
     def soup(self):
         return BeautifulSoup(self.html, "lxml")
 

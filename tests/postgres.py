@@ -1,27 +1,48 @@
 """A PostgreSQL database for each test that needs one."""
 
+import asyncio
 import os
 import secrets
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 from sqlalchemy import make_url
 
+from storage.database import Database
+
+# Closed when the run ends.
+templates = ExitStack()
+
 
 @contextmanager
-def fresh_database():
+def fresh_database(*, migrated=True):
+    """`migrated`: a copy of one that has its tables already."""
     server = os.environ.get("WALKON_TEST_POSTGRES")
     if not server:
         pytest.skip("needs PostgreSQL: set WALKON_TEST_POSTGRES, or run under scripts/with_postgres.sh")
     import psycopg
 
     name = f"walkon_{secrets.token_hex(6)}"
+    source = f" TEMPLATE {_template()}" if migrated else ""
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name}{source}")
         try:
             yield make_url(server).set(database=name).render_as_string(hide_password=False)
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@cache
+def _template():
+    async def migrate():
+        await (await Database.open(address)).close()
+
+    address = templates.enter_context(fresh_database(migrated=False))
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, migrate()).result()
+    return make_url(address).database
 
 
 @contextmanager

@@ -3,22 +3,33 @@
 import asyncio
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pytest
+from sqlalchemy.util import LRUCache
 
+import storage.database
 from bots.config.search import SearchSettings
 from bots.encoders.loading import load_ahead
 from bots.encoders.local import LocalEncoder
+from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import read_document
+from bots.knowledge.sources import files
 from bots.knowledge.sources.document import pack
+from bots.routing import router
+from bots.routing.scorer import Scorer
 from storage.database import Database
 
 _SMALL_BYTES = 100_000
+_PLAIN = (".md", ".txt", ".html", ".csv")
 _vectors = {}
+_scorers = LRUCache(16)
+_reader_version = files.reader_version
+_open_sqlite, _prepare_engine = storage.database._sqlite, storage.database._prepare
 
 
 def put_empty_database(path):
@@ -32,12 +43,78 @@ def put_empty_database(path):
 @cache
 def _migrated():
     async def migrate(path):
-        await (await Database.open(path)).close()
+        database = Database(_open_sqlite(path))
+        await database._migrate("The database")
+        await database.close()
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as thread:
         path = Path(scratch, "walkon.db")
         thread.submit(asyncio.run, migrate(path)).result()
         return path.read_bytes()
+
+
+class _Statements:
+    """One cache of compiled statements for all engines, though each puts its own dialect in the key."""
+
+    def __init__(self):
+        self._compiled = LRUCache(2000)
+
+    def get(self, key):
+        return self._compiled.get((type(key[0]), *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        self._compiled[type(key[0]), *key[1:]] = compiled
+
+
+_statements = _Statements()
+
+
+@pytest.fixture(autouse=True)
+def quick_databases(request):
+    """A new SQLite file is a copy of one that has been migrated, and each statement is compiled once."""
+
+    def open_migrated(path):
+        engine = _open_sqlite(path)
+        with suppress(OSError):  # The real opening says what is wrong.
+            put_empty_database(path)
+        return engine
+
+    def prepare(engine, set_up):
+        _prepare_engine(engine, set_up)
+        engine.update_execution_options(compiled_cache=_statements)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not migrates(request):
+            patch.setattr(storage.database, "_sqlite", open_migrated)
+            patch.setattr(storage.database, "_prepare", prepare)
+        yield
+
+
+def migrates(request):
+    """Whether the test is marked as needing databases that start out empty."""
+    return request.node.get_closest_marker("migrates") is not None
+
+
+def _scorer_once(sentences, excerpts, personas, background):
+    """It never changes once it is built."""
+    key = (
+        tuple((each.persona, each.text, each.is_example, _bytes(each.vector)) for each in sentences),
+        tuple((each.personas, each.text, _bytes(each.vector)) for each in excerpts),
+        personas,
+        tuple((text, _bytes(vector)) for text, vector in background.items()),
+    )
+    scorer = _scorers.get(key) or Scorer(sentences, excerpts, personas, background)
+    _scorers[key] = scorer
+    return scorer
+
+
+@cache
+def _reader_version_with(_extras):
+    return _reader_version()
+
+
+def _bytes(vector):
+    return None if vector is None else vector.tobytes()
 
 
 @pytest.fixture(scope="session")
@@ -48,11 +125,11 @@ def default_models():
 
 @pytest.fixture
 def shortcuts(default_models, monkeypatch):
-    """Small text files are read without starting the parser's process, and each text is embedded once."""
+    """Small text files are read without the parser's process. Texts are embedded, and casts learnt, once."""
     exchange, embed = Parser._exchange, LocalEncoder._vector
 
     async def read_here(parser, task, name, data):
-        if task != "document" or not name.endswith((".md", ".txt")) or len(data) > _SMALL_BYTES:
+        if task != "document" or not name.endswith(_PLAIN) or len(data) > _SMALL_BYTES:
             return await exchange(parser, task, name, data)
         gaps = []
         try:
@@ -68,3 +145,7 @@ def shortcuts(default_models, monkeypatch):
 
     monkeypatch.setattr(Parser, "_exchange", read_here)
     monkeypatch.setattr(LocalEncoder, "_vector", embed_once)
+    monkeypatch.setattr(router, "Scorer", _scorer_once)
+    monkeypatch.setattr(
+        files, "reader_version", lambda: _reader_version_with(str(formats.installed_versions()))
+    )

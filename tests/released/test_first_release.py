@@ -61,7 +61,7 @@ async def upgraded(request, folder, tmp_path, monkeypatch):
     """The folder with its data, a minute after the released bot stopped."""
     clock, since = time.time, time.time() - RECORD["stopped_at"]
     monkeypatch.setattr(time, "time", lambda: clock() - since + 60)
-    with fresh_database() if "postgres" in request.param else nullcontext() as address:
+    with fresh_database(migrated=False) if "postgres" in request.param else nullcontext() as address:
         if address:
             with (folder / "walkon.yaml").open("a") as settings:
                 settings.write(f"database: {address}\n")

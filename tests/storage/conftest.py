@@ -4,6 +4,7 @@ import pytest
 
 from storage.database import Database
 from tests.postgres import fresh_database
+from tests.shortcuts import migrates
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -11,7 +12,7 @@ def location(request, tmp_path):
     if request.param == "sqlite":
         yield tmp_path / "bot" / "walkon.db"
     else:
-        with fresh_database() as address:
+        with fresh_database(migrated=not migrates(request)) as address:
             yield address
 
 

@@ -14,6 +14,8 @@ from storage.database import Database
 from storage.errors import StorageError
 from tests.storage.samples import contents
 
+pytestmark = pytest.mark.migrates
+
 VERSIONS = sorted(
     path.name[:4] for path in (Path(schema.__file__).parent / "migrations/versions").glob("0*.py")
 )

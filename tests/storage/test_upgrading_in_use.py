@@ -18,6 +18,8 @@ from tests.harness import helpdesk
 
 WAITING = 3
 
+pytestmark = pytest.mark.migrates
+
 
 @pytest.fixture
 def released(tmp_path):

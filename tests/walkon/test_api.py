@@ -15,6 +15,8 @@ from tests.harness import write_folder
 from tests.tooling import PAY, TRAINS, folder
 from walkon.folder.scaffold import cast_path
 
+pytestmark = pytest.mark.usefixtures("shortcuts")
+
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 

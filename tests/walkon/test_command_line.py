@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from tests.harness import LEAVE_PAGE, companion, helpdesk, write_folder
 from walkon.cli.main import main
 
+pytestmark = pytest.mark.usefixtures("shortcuts")
+
 ERROR = "What does error E4012 mean?"
 
 

@@ -8,6 +8,8 @@ from tests.fakes.model import Gate
 from tests.harness import LEAVE_PAGE, helpdesk, write_folder
 from walkon.folder.watching import watch
 
+pytestmark = pytest.mark.usefixtures("shortcuts")
+
 LEAVE = "How many days of annual leave do I get?"
 
 

@@ -12,6 +12,8 @@ from walkon.folder.loading import load_folder
 from walkon.folder.scaffold import cast_path
 from walkon.wiring import assemble
 
+pytestmark = pytest.mark.usefixtures("shortcuts")
+
 EXAMPLES = {"examples": ["where is my standing desk", "what does error E4012 mean"]}
 
 

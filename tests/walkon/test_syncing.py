@@ -10,6 +10,8 @@ from walkon.cli.main import main
 from walkon.folder.loading import load_folder
 from walkon.service import refreshing
 
+pytestmark = pytest.mark.usefixtures("shortcuts")
+
 ERROR = "Error E4012 means that your VPN certificate has expired. Renew it in the portal."
 
 

@@ -22,7 +22,7 @@ PAGES = (
         "/cast/it/yaml",
         "/cast/it/versions",
     ),
-    *("/channels", "/settings", "/audit", "/health", "/connect", "/inbox/gaps", "/threads", "/threads"),
+    *("/channels", "/settings", "/audit", "/health", "/connect", "/inbox/gaps", "/threads"),
 )
 WITH_DATA = (
     "/conversations/1",
