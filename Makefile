@@ -14,8 +14,9 @@ demo: $(VENV)/.installed
 console: $(VENV)/.installed
 	@$(BIN)/walkon console
 
+# As in `walkon` itself: BLAS's threads would spin on the cores that other workers need.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -q -rs $(ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -q -rs $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -23,6 +23,14 @@ def pytest_configure():
     for name in _PLATFORM_SECRETS:
         os.environ.pop(name, None)
     sys.addaudithook(_stay_on_loopback)
+    # Nearly all that collecting the tests makes is there to stay.
+    gc.set_threshold(1_000_000)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a worker waits for about a quarter of its time."""
+    return (yield) + 1
 
 
 def pytest_collection_finish():

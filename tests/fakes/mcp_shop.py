@@ -4,6 +4,7 @@ It notes each start in `pids` and each refund in `ledger`, both in its working f
 """
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -64,5 +65,6 @@ def serve(port):
 
 
 if __name__ == "__main__":
+    gc.freeze()  # So that it ends without looking over all that it has imported.
     note("pids", os.getpid())
     serve(int(sys.argv[1])) if sys.argv[1:] else server.run()
