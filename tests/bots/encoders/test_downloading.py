@@ -107,7 +107,8 @@ def test_a_lasting_fault_is_named(hub, tmp_path, status, tries, advice):
 
     with pytest.raises(EncoderError, match=advice):
         locate("acme/model", tmp_path)
-    assert len(hub.asked) == tries
+    # The hub's library may also ask for something that is no file, once in a process.
+    assert [name for _, name in hub.asked if name] == ["config.json"] * tries
 
 
 async def test_a_reload_takes_up_a_model_that_could_not_be_had(hub, start_bot):
