@@ -25,7 +25,7 @@ from bots.routing.scorer import Scorer
 from storage.database import Database
 
 _SMALL_BYTES = 100_000
-_PLAIN = (".md", ".txt", ".html", ".csv")
+_PLAIN = (".md", ".txt", ".html")
 _vectors = {}
 _scorers = LRUCache(16)
 _reader_version = files.reader_version
