@@ -32,9 +32,10 @@ _CONNECT_TIMEOUT = 5.0
 _LOOK_UP_TIMEOUT = 10.0
 _DRAIN_TIMEOUT = 0.25
 _LARGEST_BODY = 64 * 2**20
+_PORTS = range(2**16)
 
-# A reply that is not HTTP at all comes as aiohttp's own error.
-_BROKEN = (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError)
+# A reply that is not HTTP comes as aiohttp's own error, and one that stops being HTTP as a RuntimeError.
+_BROKEN = (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError, RuntimeError)
 
 _T = TypeVar("_T")
 
@@ -46,9 +47,12 @@ class Transport:
         self._timeout = settings.timeout
         self._key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
         try:
-            self._base = httpx.URL(settings.base_url.strip())
+            base = httpx.URL(settings.base_url.strip())
         except httpx.InvalidURL:
-            self._base = httpx.URL()
+            base = httpx.URL()
+        # httpx makes a header of these, and aiohttp refuses an address that has them beside that header.
+        self._login = (base.username, base.password) if base.userinfo else None
+        self._base = base.copy_with(userinfo=b"")
         self._tls: asyncio.Task[ssl.SSLContext] | None = None
         self._shared: httpx.AsyncClient | None = None
         self._under_way = 0
@@ -105,7 +109,7 @@ class Transport:
     async def download(self, url: str) -> bytes:
         """A file that the server pointed to. Any other origin is refused: the address is its output."""
         try:
-            target = self._base.join(url)
+            target = self._base.join(url).copy_with(userinfo=b"")
         except httpx.InvalidURL:
             target = httpx.URL()
         if (target.scheme, target.netloc) != (self._base.scheme, self._base.netloc):
@@ -135,16 +139,20 @@ class Transport:
                 await self.close()
 
     async def _new_client(self) -> httpx.AsyncClient:
-        if self._base.scheme not in ("http", "https") or not self._base.host:
+        is_address = self._base.scheme in ("http", "https") and self._base.host
+        if not is_address or (self._base.port or 0) not in _PORTS:
             raise Rejected(0, "The model's `base_url` must be an address like http://localhost:11434/v1.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise Rejected(0, "The model's `api_key` holds a character that no key has. Copy it again.")
         self._tls = self._tls or asyncio.create_task(asyncio.to_thread(_tls_context, self._base.scheme))
         is_local = _is_loopback(self._base.host)
-        # httpx's own connections cost several times the processor time of aiohttp's, but can speak SOCKS.
-        needs_socks = not is_local and any(each.startswith("socks") for each in getproxies().values())
+        # httpx's own connections cost several times the processor time of aiohttp's. But they speak SOCKS,
+        # and do not check a proxy's certificate by the server's context, which for plain HTTP trusts none.
+        proxies = () if is_local else getproxies().values()
+        needs_httpx = any(each.startswith(("socks", "https://")) for each in proxies)
         try:
-            return (httpx.AsyncClient if needs_socks else HttpxAiohttpClient)(
+            return (httpx.AsyncClient if needs_httpx else HttpxAiohttpClient)(
+                auth=self._login,
                 verify=await asyncio.shield(self._tls),
                 trust_env=not is_local,
                 timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),

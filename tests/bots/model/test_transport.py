@@ -1,6 +1,9 @@
 import asyncio
+import shutil
 import socket
+import ssl
 import time
+from base64 import b64encode
 from email.utils import formatdate
 
 import pytest
@@ -97,7 +100,12 @@ async def test_an_admins_mistake_names_the_setting_and_never_the_key(fake, step,
 
 @pytest.mark.parametrize(
     "setting",
-    [{"base_url": "127.0.0.1/v1"}, {"base_url": "http://127.0.0.1:port"}, {"api_key": "sk-secret\nx"}],
+    [
+        {"base_url": "127.0.0.1/v1"},
+        {"base_url": "http://127.0.0.1:port"},
+        {"base_url": "http://127.0.0.1:114340"},
+        {"api_key": "sk-secret\nx"},
+    ],
 )
 async def test_a_malformed_setting_is_named_before_anything_is_sent(fake, setting):
     with pytest.raises(Rejected, match=next(iter(setting))) as caught:
@@ -121,6 +129,18 @@ async def test_the_key_and_the_query_of_the_address_are_sent(fake):
     assert fake.last_request.path_qs == "/v1/chat/completions?api-version=1"
 
 
+@pytest.mark.parametrize("api_key", [None, "sk-secret"])
+async def test_a_user_and_password_in_the_address_are_sent(fake, api_key):
+    fake.script("Hi.")
+    await fake.client(base_url=fake.url.replace("//", "//ida:p%40ss@"), api_key=api_key).complete(ask())
+    assert fake.last_request.headers["authorization"] == f"Basic {b64encode(b'ida:p@ss').decode()}"
+
+
+async def test_a_file_is_fetched_although_its_address_repeats_the_password(fake):
+    origin = fake.origin.replace("//", "//ida:pass@")
+    assert await fake.client(base_url=f"{origin}/v1").transport.download(f"{origin}/image.png")
+
+
 async def test_a_proxy_in_the_environment_is_not_used_for_loopback(fake, monkeypatch):
     fake.script("Direct.")
     async with FakeModel() as proxy:
@@ -138,6 +158,28 @@ async def test_a_proxy_in_the_environment_is_used_for_another_host(fake, monkeyp
     assert (await fake.client(base_url="http://model.invalid/v1").complete(ask())).text == "By proxy."
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="Needs openssl.")
+async def test_a_proxy_that_speaks_tls_is_trusted_for_a_server_that_does_not(fake, monkeypatch, tmp_path):
+    async def answer(reader, writer):
+        await reader.readuntil(b"{}")
+        writer.write(b'HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{"by": "proxy"}')
+        writer.close()
+
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=proxy"
+    options = ("-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)
+    await (await asyncio.create_subprocess_exec("openssl", *request.split(), *options)).wait()
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=tls) as proxy:
+        monkeypatch.setenv("http_proxy", f"https://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        transport = fake.client(base_url="http://model.invalid/v1").transport
+        assert await transport.post("embeddings", {}) == {"by": "proxy"}
+
+
 @pytest.mark.parametrize(
     "said",
     [b"SSH-2.0-OpenSSH_9.2\r\n\r\n", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnot a size\r\n"],
@@ -153,6 +195,29 @@ async def test_a_port_that_does_not_speak_http_names_the_address(said):
         async with ModelClient(ModelSettings(base_url=f"http://{address}/v1", name="m")) as model:
             with stamina.set_testing(True), pytest.raises(ModelUnavailable, match=f"{address}.*`base_url`"):
                 await model.complete(ask())
+
+
+async def test_a_stream_that_turns_to_garbage_is_a_failed_connection():
+    was_read, hung_up = asyncio.Event(), asyncio.Event()
+
+    async def garble(reader, writer):
+        await reader.readuntil(b"{}")
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n")
+        writer.write(b"Transfer-Encoding: chunked\r\n\r\na\r\ndata: {}\n\n\r\n")
+        await was_read.wait()
+        writer.write(b"not a size\r\n")
+        await reader.read()
+        writer.close()
+        hung_up.set()
+
+    async with await asyncio.start_server(garble, "127.0.0.1", 0) as server:
+        address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        async with ModelClient(ModelSettings(base_url=address, name="m")) as model:
+            await anext(events := model.transport.stream("chat/completions", {}))
+            was_read.set()
+            await hung_up.wait()
+            with pytest.raises(ModelUnavailable, match="connection"):
+                await anext(events)
 
 
 async def test_one_connection_serves_one_request_after_another(fake):
