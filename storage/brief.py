@@ -6,8 +6,9 @@ only a commit, or waiting for another program's lock, goes to a thread.
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
 
 import sqlalchemy as sa
@@ -59,6 +60,8 @@ class BriefWork:
         self._waiting: list[asyncio.Future[None]] = []
         """One for each write in the open transaction."""
         self._committing: set[asyncio.Task[None]] = set()
+        # In the shared pool, every turn would wait behind a few slow tools.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="commit")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -111,7 +114,7 @@ class BriefWork:
             try:
                 driver.execute("BEGIN IMMEDIATE")
             except sqlite3.Error:
-                await _whole(asyncio.to_thread(_begin_patiently, driver))
+                await _whole(self._in_thread(lambda: _begin_patiently(driver)))
         return self._writer
 
     async def _commit_in_turn(self) -> None:
@@ -120,12 +123,15 @@ class BriefWork:
 
     async def _commit(self, driver: sqlite3.Connection) -> None:
         try:
-            await asyncio.to_thread(driver.commit)
+            await self._in_thread(driver.commit)
         except sqlite3.Error as error:
             self._tell(error)
             driver.rollback()
         else:
             self._tell(None)
+
+    def _in_thread(self, work: Callable[[], None]) -> Awaitable[None]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def _tell(self, error: BaseException | None) -> None:
         waiting, self._waiting = self._waiting, []
@@ -148,11 +154,12 @@ def _begin_patiently(driver: sqlite3.Connection) -> None:
         driver.execute("PRAGMA busy_timeout = 0")
 
 
-async def _whole(work: Coroutine[Any, Any, None]) -> None:
+async def _whole(work: Awaitable[None]) -> None:
     """A thread goes on when its caller is cancelled, so the caller keeps its lock until the thread ends."""
-    task = asyncio.create_task(work)
+    task = asyncio.ensure_future(work)
     try:
         await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(asyncio.shield(task), return_exceptions=True)
-        raise
+    finally:
+        while not task.done():
+            with suppress(asyncio.CancelledError):  # The first one is on its way out.
+                await asyncio.wait([task])

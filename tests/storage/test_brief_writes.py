@@ -2,6 +2,8 @@
 
 import asyncio
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -99,3 +101,31 @@ async def test_a_lock_that_is_never_given_up_is_an_outage(database, tmp_path, mo
     await put(database, "free")
 
     assert stored(tmp_path) == {"free"}
+
+
+async def test_a_commit_does_not_wait_behind_slow_work_in_the_shared_threads(database, tmp_path):
+    loop, released = asyncio.get_running_loop(), threading.Event()
+    loop.set_default_executor(ThreadPoolExecutor(1))
+    slow = loop.run_in_executor(None, released.wait, 30)
+
+    await put(database, "new")
+
+    assert not slow.done()
+    released.set()
+    assert stored(tmp_path) == {"new"}
+
+
+async def test_a_writer_that_is_cancelled_twice_keeps_its_lock_until_its_thread_ends(database, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "walkon.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        impatient = asyncio.create_task(put(database, "cancelled"))
+        for _ in range(3):
+            await asyncio.sleep(0)
+            impatient.cancel()
+        following = asyncio.create_task(put(database, "next"))
+        await asyncio.sleep(0)
+        assert not impatient.done()
+    await following
+
+    assert impatient.cancelled()
+    assert stored(tmp_path) == {"next"}
