@@ -132,10 +132,9 @@ class Listener:
         async with self._introducing:
             if self._introduced:
                 self._introduced.discard(guild)
-            # Another gateway may have joined some since. The list may lag behind the leaving.
-            await self._receiver.only_in(
-                inbound.PLATFORM, (await self._platform.workspaces()).keys() - {guild}
-            )
+            # Another gateway may have joined some since. The list may lag behind a join or a leaving.
+            listed = (await self._platform.workspaces()).keys() - {guild}
+            await self._receiver.only_in(inbound.PLATFORM, listed | (self._introduced or set()))
 
     def _forward_before(self, message: discord.Message) -> str | None:
         now = message.created_at.timestamp()
