@@ -18,7 +18,8 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from storage import schema
 from storage.brief import BriefWork
-from storage.errors import NEEDS_EXTRA, Damaged, StorageError, explain
+from storage.errors import Damaged, StorageError, explain
+from storage.extras import needs
 from storage.sqlite import LOCK_SECONDS, first_flaw, require_version
 from storage.tables import Connection
 from storage.text import storable, storable_within
@@ -263,4 +264,4 @@ def _postgres(address: str) -> AsyncEngine:
     except (ValueError, exc.ArgumentError):
         raise StorageError("Write `database` like postgresql://USER:PASSWORD@HOST:5432/NAME.") from None
     except ImportError as error:
-        raise StorageError(NEEDS_EXTRA) from error
+        raise StorageError(needs("postgres", "PostgreSQL")) from error

@@ -2,10 +2,6 @@
 
 from sqlalchemy import exc
 
-from storage.extras import needs
-
-NEEDS_EXTRA = needs("postgres", "PostgreSQL")
-
 
 class StorageError(Exception):
     """The database could not do what was asked. The text names the cause, and never a stored value."""

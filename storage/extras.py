@@ -31,7 +31,7 @@ def advice(extra: str, installed: metadata.Distribution | None, environment: Pat
     if not (installed and (packages := " ".join(f'"{each[1]}"' for each in found if each))):
         return f"in Walkon's checkout, run {pip} '.[{extra}]'"
     if (environment / "pipx_metadata.json").exists():
-        return f"pipx inject {shlex.quote(environment.name)} {packages}"
+        return f"pipx runpip {shlex.quote(environment.name)} install {packages}"
     if (installed.read_text("INSTALLER") or "").strip() == "uv":  # Its environments have no pip.
         return f"uv pip install --python {shlex.quote(python)} {packages}"
     return f"{pip} {packages}"

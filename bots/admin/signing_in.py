@@ -1,6 +1,5 @@
 """Who gets into the console. A link works once, and opens a session whose rights are checked at each use."""
 
-import hashlib
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from bots.admin.actor import Actor
 from bots.chat.inbound import Member, Place
 from bots.chat.platform import CanRead, KnowsAccess
 from bots.chat.unconnected import Unconnected
+from bots.programs.keys import digest_of
 from bots.runtime.core import Core
 from bots.runtime.workspace import is_served
 from storage import sign_ins, workspaces
@@ -61,12 +61,12 @@ async def operators_link(database: Database, address: str) -> str:
 
 async def holder_of(database: Database, kind: Kind, secret: str) -> Holder | None:
     async with database.read(brief=True) as connection:
-        return await sign_ins.holder_of(connection, kind, _digest(secret), time.time())
+        return await sign_ins.holder_of(connection, kind, digest_of(secret), time.time())
 
 
 async def spend(database: Database, kind: Kind, secret: str) -> Holder | None:
     async with database.write() as connection:
-        return await sign_ins.spend(connection, kind, _digest(secret), time.time())
+        return await sign_ins.spend(connection, kind, digest_of(secret), time.time())
 
 
 async def open_session(database: Database, link_secret: str) -> str | None:
@@ -110,9 +110,5 @@ async def viewer(core: Core, holder: Holder, workspace_id: str) -> Viewer:
 async def _issue(database: Database, kind: Kind, holder: Holder, seconds: float) -> str:
     secret = secrets.token_hex(24)
     async with database.write() as connection:
-        await sign_ins.add(connection, kind, _digest(secret), holder, time.time() + seconds)
+        await sign_ins.add(connection, kind, digest_of(secret), holder, time.time() + seconds)
     return secret
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -6,9 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
 from personas.fields import OneOrMore, Section, Text, WebAddress
-from storage.extras import needs
-
-NEEDS_EXTRA = needs("mcp", "MCP")
 
 
 def _server_name(name: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import mmap
 import os
 import subprocess
 import sys
@@ -178,10 +179,11 @@ def _fingerprint(weights: Path) -> str:
     if weights.name == _SAFETENSORS:
         # The graph that is built from them depends on it.
         digest.update(weights.with_name(_CONFIG).read_bytes())
-    with weights.open("rb") as file:
-        for sample in range(256):
-            file.seek(size * sample // 256)
-            digest.update(file.read(4096))
+    if size:
+        # Each read would give up the interpreter's lock, and wait to get it back while modules are imported.
+        with weights.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            starts = (size * sample // 256 for sample in range(256))
+            digest.update(b"".join(data[start : start + 4096] for start in starts))
     return digest.hexdigest()[:16]
 
 

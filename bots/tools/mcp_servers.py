@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bots.config.mcp import NEEDS_EXTRA, McpServerSettings
+from bots.config.mcp import McpServerSettings
 from bots.tools.mcp_messages import Down, RemoteResult, RemoteTool
 from bots.util.tasks import Background
+from storage.extras import needs
 
 if TYPE_CHECKING:
     from bots.tools.mcp_connection import Connection
@@ -117,7 +118,7 @@ class Server:
         try:
             module = await asyncio.to_thread(importlib.import_module, "bots.tools.mcp_connection")
         except ImportError:
-            raise Down(NEEDS_EXTRA) from None
+            raise Down(needs("mcp", "MCP")) from None
         # The old program may hold a file or a port that the new one needs.
         await self._closing.settled()
         connection: Connection = module.Connection(self.name, self.settings, self._folder)

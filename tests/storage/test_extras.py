@@ -32,7 +32,7 @@ def installed(environment, installer="pip"):
     ("installer", "marker", "command"),
     [
         ("pip", "pyvenv.cfg", f"'{PYTHON}' -m pip install {PACKAGES}"),
-        ("pip", "pipx_metadata.json", f"pipx inject walkon {PACKAGES}"),
+        ("pip", "pipx_metadata.json", f"pipx runpip walkon install {PACKAGES}"),
         ("uv", "pyvenv.cfg", f"uv pip install --python '{PYTHON}' {PACKAGES}"),
         ("pip", "docker-image", "add `postgres` to EXTRAS, and build the image again"),
     ],

@@ -30,9 +30,9 @@ def mcp(
 ) -> None:
     """Offer search, read and ask to an MCP client, on standard input and output."""
     if not (find_spec("mcp") and find_spec("aiohttp_asgi")):
-        from bots.config.mcp import NEEDS_EXTRA
+        from storage.extras import needs
 
-        raise click.ClickException(NEEDS_EXTRA)
+        raise click.ClickException(needs("mcp", "MCP"))
     # The thread that reads standard input cannot be interrupted, and would hold up the exit.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with _take_standard_output() as output, plain_refusals():

@@ -5,7 +5,6 @@ import importlib.util
 import re
 from collections.abc import Collection, Mapping
 
-from bots.config.mcp import NEEDS_EXTRA
 from bots.config.settings import ChannelSettings, Settings
 from bots.wording.phrasebook import Phrasebook
 from personas.cast import bad_references
@@ -13,6 +12,7 @@ from personas.faults import Fault, suggest
 from personas.fields import valid_pattern
 from personas.schema import BUILT_IN_TOOLS, Persona
 from personas.yaml_file import At, YamlFile
+from storage.extras import needs
 
 
 def check_settings(settings: Settings, file: YamlFile, cast: Mapping[str, Persona]) -> None:
@@ -40,7 +40,7 @@ def check_settings(settings: Settings, file: YamlFile, cast: Mapping[str, Person
         fix = "Add `ceiling: true` under `budgets`, or `ceiling: false` to allow it."
         file.report(("budgets",), problem, fix, warning=True)
     if settings.mcp_servers and importlib.util.find_spec("mcp") is None:
-        file.report(("mcp_servers",), "Their tools are left out.", NEEDS_EXTRA, warning=True)
+        file.report(("mcp_servers",), "Their tools are left out.", needs("mcp", "MCP"), warning=True)
     for name in settings.wording:
         if name not in (known := Phrasebook().phrases()):
             problem = f"No built-in line is called `{name}`, so it is ignored."

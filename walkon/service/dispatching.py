@@ -11,7 +11,8 @@ from bots.queue.queue import Queue
 from bots.queue.runner import work
 from bots.runtime.core import Core
 from storage import inbox
-from storage.errors import NEEDS_EXTRA, StorageError
+from storage.errors import StorageError
+from storage.extras import needs
 from walkon.wiring import local_queue
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ async def _shared(core: Core) -> AsyncIterator[Dispatcher]:
     try:
         from bots.queue.shared import SharedQueue
     except ImportError:
-        raise StorageError(NEEDS_EXTRA) from None
+        raise StorageError(needs("postgres", "PostgreSQL")) from None
     async with SharedQueue.opened(core.database, partial(work, core)) as queue:
         dispatcher = _Shared(core, queue)
         try:

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -38,8 +39,8 @@ class Models:
     def __init__(self, embedder: Embedder | None, reranker: Reranker | None) -> None:
         self._embedder = embedder
         self._reranker = reranker
-        self._embedded_languages = _fluent_in(embedder.knows) if embedder else set()
-        self._reranked_languages = _fluent_in(reranker.knows) if reranker else set()
+        self._embeds = cache(partial(_is_fluent, embedder))
+        self._reranks = cache(partial(_is_fluent, reranker))
         self._failing: set[str] = set()
 
     def misspelt(self, word: str) -> bool:
@@ -51,7 +52,7 @@ class Models:
         self, texts: Sequence[str], language: str, width: int | None = None
     ) -> Meanings | None:
         """`width`: that of the vectors which these must be compared with."""
-        if self._embedder is None or language not in self._embedded_languages:
+        if self._embedder is None or not self._embeds(language):
             return None
         try:
             vectors = await asyncio.gather(*map(self._embedder.embed_query, texts))
@@ -75,7 +76,7 @@ class Models:
 
     async def judge(self, question: str, texts: Sequence[str], language: str) -> list[float]:
         """The log-odds that each text answers. Empty without a reranker."""
-        if self._reranker is None or language not in self._reranked_languages or not texts:
+        if self._reranker is None or not self._reranks(language) or not texts:
             return []
         try:
             judgements = await self._reranker.score(question, texts)
@@ -91,9 +92,6 @@ class Models:
             log.warning("Searching without the %s for now: %s", model, error)
 
 
-def _fluent_in(knows: Callable[[str], bool]) -> set[str]:
-    return {
-        language
-        for language, words in FUNCTION_WORDS.items()
-        if sum(map(knows, words)) >= _FLUENT * len(words)
-    }
+def _is_fluent(model: Embedder | Reranker | None, language: str) -> bool:
+    words = FUNCTION_WORDS.get(language)
+    return model is not None and words is not None and sum(map(model.knows, words)) >= _FLUENT * len(words)

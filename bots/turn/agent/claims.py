@@ -61,13 +61,6 @@ class Unsupported:
         return bool(self.claims or self.examples)
 
 
-def unsupported(
-    reply: str, *, cited: Sequence[str], others: Sequence[str], conversation: Sequence[str], message: str
-) -> Unsupported:
-    evidence = Evidence([*cited, *others], conversation=conversation, message=message)
-    return evidence.unsupported(reply, cited=range(len(cited)))
-
-
 class Evidence:
     """The texts that a model was given. They are read only once a draft states something, and then once."""
 

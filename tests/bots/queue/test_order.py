@@ -11,6 +11,7 @@ from storage import inbox, jobs
 from storage.database import Database
 from storage.errors import StorageError
 from tests.postgres import fresh_database, shut_out
+from tests.processes import eventually
 
 
 class Line:
@@ -205,3 +206,17 @@ async def test_suspects_run_one_at_a_time_and_hold_up_no_other():
         assert inside == ["other"]
     await suspect
     assert inside == ["other", "suspect"]
+
+
+async def test_workers_that_rest_between_looks_still_take_each_message_once():
+    async with shared(3) as (line, *queues), AsyncExitStack() as stack:
+        for queue in queues:
+            await stack.enter_async_context(working(queue))
+        await eventually(lambda: all(queue.is_working("slack") for queue in queues))
+        for queue in queues:
+            await queue._sweep()
+        assert all(queue._manager.rest > 0 for queue in queues)
+        names = [f"Wa{each}" for each in range(6)]
+        for name in names:
+            await queues[0].submit(await line.store(name))
+        assert sorted(await line.next(len(names))) == names

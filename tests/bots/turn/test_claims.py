@@ -5,9 +5,14 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bots.turn.agent.claims import Evidence, Unsupported, unsupported
+from bots.turn.agent.claims import Evidence, Unsupported
 
 PAGES = yaml.safe_load(Path(__file__).with_name("claims.yaml").read_text(encoding="utf-8"))
+
+
+def unsupported(reply, *, cited, others, conversation, message):
+    evidence = Evidence([*cited, *others], conversation=conversation, message=message)
+    return evidence.unsupported(reply, cited=range(len(cited)))
 
 
 def check(page, reply, message="", conversation=()):

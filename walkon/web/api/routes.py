@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from bots.config.mcp import NEEDS_EXTRA
 from bots.programs.caller import Caller, Channel, with_key
 from bots.programs.errors import Refused
 from storage.errors import StorageError
+from storage.extras import needs
 from walkon.web.api import completions
 from walkon.web.api.errors import LARGEST_BODY, NoSuchRoute, NotInstalled, TooLarge, as_response
 from walkon.web.context import PARTS
@@ -61,7 +61,7 @@ async def _mcp(request: web.Request, caller: Caller) -> web.StreamResponse:
         # It takes about a second, and few bots need it.
         await asyncio.to_thread(importlib.import_module, "walkon.web.api.mcp_server")
     except ImportError:
-        raise NotInstalled(NEEDS_EXTRA) from None
+        raise NotInstalled(needs("mcp", "MCP")) from None
     from walkon.web.api.mcp_server import over_http
 
     return await over_http(request, caller)
