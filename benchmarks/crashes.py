@@ -1,6 +1,6 @@
 """Kill `walkon run` at random moments while questions stream in, and count what members are left with.
 
-python -m benchmarks.crashes [--questions 1000] [--kills 50] [--seed 1]
+python -m benchmarks.crashes [--questions 2400] [--kills 240] [--seed 1]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from bots.wording.lines import Lines
@@ -25,6 +26,8 @@ SECONDS_BETWEEN_QUESTIONS = 0.1
 UNANSWERED = 12
 # Of the questions between two kills, this share is asked while the bot is down or starting.
 ASKED_WHILE_DOWN = 0.2
+# After 80 starts in a row the bot waits minutes before each, to keep its Discord token.
+KILLS_A_DAY = 60
 
 
 @dataclass
@@ -66,9 +69,11 @@ async def measure(site: Deployment, *, questions: int, kills: int, seed: int) ->
 
     bot = await site.run()
     moments = sorted(chance.sample(range(1, questions), kills))
-    for moment, next_moment in zip(moments, [*moments[1:], questions], strict=True):
+    for kill, (moment, next_moment) in enumerate(pairwise([*moments, questions]), 1):
         await ask_until(moment)
         await bot.kill()
+        if kill % KILLS_A_DAY == 0:
+            _let_a_day_pass(site)
         starting = asyncio.create_task(site.run())
         await ask_until(moment + int((next_moment - moment) * ASKED_WHILE_DOWN))
         bot = await starting
@@ -77,6 +82,11 @@ async def measure(site: Deployment, *, questions: int, kills: int, seed: int) ->
         await eventually(lambda: all(site.replies(message) for message in asked.values()))
         await site.settled()
     return _count(site, asked)
+
+
+def _let_a_day_pass(site: Deployment) -> None:
+    with closing(sqlite3.connect(site.path / ".walkon" / "walkon.db")) as database, database:
+        database.execute("DELETE FROM marks WHERE name LIKE 'Discord logins%'")
 
 
 def _askers(site: Deployment) -> list:
@@ -123,8 +133,8 @@ def _count(site: Deployment, asked: dict) -> Tally:
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--questions", type=int, default=1000)
-    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--questions", type=int, default=2400)
+    parser.add_argument("--kills", type=int, default=240)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
