@@ -82,6 +82,7 @@ def try_extras(walkon: Path, folder: Path, *, installed: bool) -> None:
     sign = Image.new("RGB", (900, 120), "white")
     ImageDraw.Draw(sign).text((20, 30), "The canteen closes at three.", fill="black", font_size=48)
     sign.save(folder / "sign.png")
+    python = walkon.read_text().splitlines()[0].removeprefix("#!")
 
     def output_of(*arguments: str, **settings: object) -> str:
         quiet = {"search": {"embedder": "off", "reranker": "off"}, "monitor": "off", "web": "off"}
@@ -90,9 +91,7 @@ def try_extras(walkon: Path, folder: Path, *, installed: bool) -> None:
         return " ".join((ran.stdout + ran.stderr).split())
 
     def expect(extra: str, said: str, if_installed: str) -> None:
-        wanted = (
-            if_installed if installed else f'`{extra}` extra: {walkon.with_name("python")} -m pip install "'
-        )
+        wanted = if_installed if installed else f'`{extra}` extra: {python} -m pip install "'
         if wanted not in said or "Traceback" in said:
             sys.exit(f"For the `{extra}` extra, `{wanted}` was expected, and no traceback:\n{said}")
 
