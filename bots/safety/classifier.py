@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, repeat
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
 
@@ -86,8 +86,9 @@ class Classifier:
         return unit_length(vectors - self.centre)
 
     def read(self, features: dict[str, float], vector: Vector | None) -> Scores:
-        known = {self.vocabulary[name]: value for name, value in features.items() if name in self.vocabulary}
-        scores = self.bias + np.fromiter(known.values(), np.float32) @ self.feature_weights[list(known)]
+        rows = np.fromiter(map(self.vocabulary.get, features, repeat(-1)), np.intp)
+        values = np.fromiter(features.values(), np.float32)
+        scores = self.bias + values[rows >= 0] @ self.feature_weights[rows[rows >= 0]]
         if vector is not None:
             scores += self.centred(vector) @ self.meaning_weights
         by_kind = dict(zip(KINDS, scores.tolist(), strict=True))

@@ -108,7 +108,7 @@ class Query:
     def was_given(self, text: str) -> bool:
         return any(_squeezed(text) in reply for reply in self.given)
 
-    @property
+    @cached_property
     def personal(self) -> bool:
         return bool(_PERSONAL.search(self.text))
 
@@ -123,7 +123,7 @@ class Query:
             return "conversation"
         return "talk" if self.rambles or self.terse or self.personal else "question"
 
-    @property
+    @cached_property
     def wants_number(self) -> bool:
         return bool(_WANTS_NUMBER.search(self.focus or self.text))
 
@@ -131,7 +131,7 @@ class Query:
     def wants_list(self) -> bool:
         return bool(_WANTS_LIST.search(self.focus or self.text))
 
-    @property
+    @cached_property
     def wants_method(self) -> bool:
         return bool(_WANTS_METHOD.search(self.focus or self.text))
 

@@ -1,5 +1,7 @@
 """What a question is about, held against single headings and sentences."""
 
+from functools import lru_cache
+
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.query import Query
 from bots.text.languages import FUNCTION_WORDS
@@ -14,7 +16,6 @@ class Subject:
     def __init__(self, query: Query) -> None:
         self._language = query.language
         self._wants_method = query.wants_method
-        self._stems = Stems()
         self._asked = self.stems(query.focus or query.text)
 
     def is_heading_of(self, passage: Passage) -> bool:
@@ -31,6 +32,12 @@ class Subject:
         named = self.stems(" ".join(passage.headings)) & self._asked
         return bool(named) and len(named) >= _NAMED * len(self._asked)
 
-    def stems(self, text: str) -> set[str]:
-        words = set(words_of(text)) - FUNCTION_WORDS[self._language]
-        return {self._stems.of(word, self._language) for word in words}
+    def stems(self, text: str) -> frozenset[str]:
+        return _stems(text, self._language)
+
+
+# The message is held against each passage in turn, and a heading against several tests.
+@lru_cache(maxsize=256)
+def _stems(text: str, language: str) -> frozenset[str]:
+    stems = Stems()
+    return frozenset(stems.of(word, language) for word in set(words_of(text)) - FUNCTION_WORDS[language])

@@ -1,7 +1,9 @@
 """A closer look at a passage: which of its parts is the one that answers."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 from bots.knowledge.passage import Passage
@@ -28,8 +30,8 @@ async def weigh_parts(
     parts, subject = parts_of(passage.text), Subject(query)
     if not parts:
         return []
-    stems = [subject.stems(part.plain) for part in parts]
-    coverage = _coverage(subject.stems(query.text), stems)
+    said, stems = subject.stems(query.text), [subject.stems(part.plain) for part in parts]
+    coverage = _coverage(said, stems)
     cosines = await _cosines(models, query, parts, coverage)
     signs = [
         {
@@ -42,11 +44,10 @@ async def weigh_parts(
             "is_row": part.kind == "row",
             "leads_on": leads_on(part),
             "has_amount": query.wants_number and states_amount(part.plain, query.text),
-            "has_code": not query.codes.isdisjoint(words_of(part.plain)),
+            "has_code": bool(query.codes and query.codes.intersection(words_of(part.plain))),
         }
         for place, part in enumerate(parts)
     ]
-    said = subject.stems(query.text)
     echoes = [
         (part.kind == "code" or bool(query.paste))
         and len(own) >= _ECHO_WORDS
@@ -60,13 +61,11 @@ async def weigh_parts(
     ]
 
 
-def _coverage(asked: set[str], parts: Sequence[set[str]]) -> list[float]:
+def _coverage(asked: frozenset[str], parts: Sequence[frozenset[str]]) -> list[float]:
     """Each part's share of the message's words. A word that many of them have counts for little."""
-    holders = {stem: sum(stem in each for each in parts) for stem in sorted(asked)}
-    return [
-        sum(1 / count for stem, count in holders.items() if stem in each) / (len(asked) or 1)
-        for each in parts
-    ]
+    shared = [sorted(asked & each) for each in parts]
+    holders = Counter(chain.from_iterable(shared))
+    return [sum(1 / holders[stem] for stem in each) / (len(asked) or 1) for each in shared]
 
 
 async def _cosines(
