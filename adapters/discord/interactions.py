@@ -20,8 +20,8 @@ from bots.chat.menu import ADMIN_COMMAND, Menu
 from bots.chat.outbound import Button, Form, Post, Response
 from bots.wording.lines import PlatformLines
 
-PATIENCE = 1.5
-"""Of Discord's three seconds, how many the core gets. The rest is for the network and a busy loop."""
+PATIENCE = 1.0
+"""Of Discord's three seconds, how many the core gets. In a burst, saying "wait" can take another."""
 
 
 async def answer(

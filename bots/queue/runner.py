@@ -36,7 +36,6 @@ async def work(core: Core, inbox_id: int) -> bool:
     """True once the message needs nothing more, False if it was taken from us. Raises only if cancelled."""
     core.in_hand.add(inbox_id)
     try:
-        await core.waves.admit()
         return await _keep_trying(core, inbox_id)
     finally:
         core.in_hand.discard(inbox_id)

@@ -13,7 +13,6 @@ from bots.runtime.picture_queue import PictureQueue
 from bots.runtime.readers import Readers
 from bots.tools.mcp_servers import Servers
 from bots.util.tasks import Background
-from bots.util.waves import Waves
 from storage.database import Database
 from storage.tables import MessageKey
 
@@ -47,7 +46,6 @@ class Core:
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
-    waves: Waves = field(default_factory=Waves)
     web_port: WebPort = field(default_factory=WebPort)
 
     @cached_property
