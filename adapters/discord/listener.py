@@ -42,6 +42,8 @@ class Listener:
         self._platform, self._receiver = platform, receiver
         self._live: set[int] = set()
         self._introduced: set[str] | None = None
+        self._seen: dict[str, str | None] = {}
+        """The names of servers that this gateway saw the bot join, and None for those that it left."""
         self._introducing = asyncio.Lock()
         # Tasks start in the order of their events, and a lock serves its waiters in order.
         self._lanes = Locks()
@@ -117,12 +119,12 @@ class Listener:
     async def _introduce(self, guild: discord.Guild | None, *, again: bool = False) -> None:
         async with self._introducing:
             if again:
-                self._introduced = None
+                self._introduced, self._seen = None, {}
             if self._introduced is not None and (guild is None or str(guild.id) in self._introduced):
                 return
-            workspaces = await self._platform.workspaces()
-            if guild:  # The list may lag behind a join.
-                workspaces.setdefault(str(guild.id), guild.name)
+            if guild:
+                self._seen[str(guild.id)] = guild.name
+            workspaces = await self._workspaces()
             # First, so that catching up takes in a server that the bot has come back to.
             await self._receiver.only_in(inbound.PLATFORM, workspaces)
             await self._receiver.connected(inbound.PLATFORM, workspaces)
@@ -132,9 +134,13 @@ class Listener:
         async with self._introducing:
             if self._introduced:
                 self._introduced.discard(guild)
-            # Another gateway may have joined some since. The list may lag behind a join or a leaving.
-            listed = (await self._platform.workspaces()).keys() - {guild}
-            await self._receiver.only_in(inbound.PLATFORM, listed | (self._introduced or set()))
+            self._seen[guild] = None
+            await self._receiver.only_in(inbound.PLATFORM, await self._workspaces())
+
+    async def _workspaces(self) -> dict[str, str]:
+        """Only Discord's list has what other gateways joined or left, but it may lag behind."""
+        known = {**await self._platform.workspaces(), **self._seen}
+        return {guild: name for guild, name in known.items() if name is not None}
 
     def _forward_before(self, message: discord.Message) -> str | None:
         now = message.created_at.timestamp()

@@ -116,3 +116,20 @@ async def test_a_shared_channel_is_served_only_where_allowed(bot, chat):
 
     assert VPN in (await chat.ask(QUESTION, shared)).one.text
     assert await chat.ask(QUESTION, shared, by=outsider) == []
+
+
+@on("discord")
+async def test_joins_and_leavings_count_before_discords_list_shows_them(bot, chat, monkeypatch):
+    hobby = chat.add_workspace("Hobby")
+    await start(bot, persona="it", model=None)
+    listed = await bot.core.platforms["discord"].workspaces()
+
+    async def lagging():
+        return dict(listed)
+
+    monkeypatch.setattr(bot.core.platforms["discord"], "workspaces", lagging)
+    joined = [chat.add_workspace(name).id for name in ("Chess", "Choir")]
+    chat.fake.remove_guild(hobby)
+    await bot.until_done({("only_in", frozenset([chat.workspace.id, *joined]))})
+
+    assert await attended(bot, chat) == {"Acme"}
