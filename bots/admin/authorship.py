@@ -13,6 +13,8 @@ from storage.tables import Connection
 _RUN = 12
 # A shorter text, such as "Yes, you can", is nobody's in particular.
 _SHORTEST_COPY = 20
+# In runs. Less, such as "restart it and try again", may be in a longer answer by chance.
+_PLAINLY_COPIED = 80
 
 
 def is_kept(original: str, approved: str) -> bool:
@@ -35,7 +37,7 @@ async def writers_of(actor: Actor, connection: Connection, answer: str) -> set[s
 
     def find() -> set[str]:
         own = _runs(answer)
-        return {each for text, by in written if _overlaps(_runs(text), own) for each in by.split()}
+        return {each for text, by in written if _rests_on(own, _runs(text)) for each in by.split()}
 
     return await asyncio.to_thread(find)
 
@@ -62,3 +64,8 @@ def _runs(text: str) -> set[str]:
 
 def _overlaps(one: set[str], other: set[str]) -> bool:
     return 2 * len(one & other) > min(len(one), len(other))
+
+
+def _rests_on(answer: set[str], source: set[str]) -> bool:
+    shared = len(answer & source)
+    return _overlaps(answer, source) and (shared >= _PLAINLY_COPIED or 4 * shared > len(answer))

@@ -212,6 +212,32 @@ async def test_an_answer_that_staff_reworded_stays(start_bot):
     assert await forget(bot, "cy") == ["Facilities lends them out, upstairs."]
 
 
+@pytest.mark.parametrize(
+    ("theirs", "stays"),
+    [
+        ("Restart your computer and try again.", True),
+        (
+            "Unplug the desk's motor for a minute, hold both arrow keys until it beeps twice, "
+            "and then let it sink all the way to the floor.",
+            False,
+        ),
+    ],
+)
+async def test_a_long_answer_of_the_staff_is_not_anothers_for_one_common_phrase(start_bot, theirs, stays):
+    bot = await start_bot(with_threads())
+    await store(bot, theirs)
+    own = (
+        "Facilities lends out the desks, and the booking page shows which are free this week. Each has a "
+        "label with its number, which you will need for any ticket. Loans last for three months, and can "
+        "be extended once if nobody else is waiting. Please wipe yours before it goes back upstairs, and "
+        "leave the cable tied to its frame, since spare ones take weeks to arrive from the supplier. "
+        "Managers who need several for a new team should write to the office a fortnight ahead."
+    )
+    await teach(bot, UNKNOWN, f"{own} {theirs}")
+
+    assert await forget(bot, "cy") == [f"{own} {theirs}"] * stays
+
+
 @pytest.mark.parametrize("who", ["cy", "di"])
 async def test_an_answer_pasted_from_two_threads_goes_with_either_writer(start_bot, who):
     bot, other = await start_bot(with_threads()), "The porter carries one to your seat within a day."
