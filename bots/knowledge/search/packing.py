@@ -42,7 +42,11 @@ def pack(findings: Findings, tokens: int) -> list[Passage]:
 
 def numbered(passages: Sequence[Passage]) -> list[tuple[str, int]]:
     """As they stand in a prompt, each with its tokens."""
-    return [(_mark_up(number, each), _size(each)) for number, each in enumerate(passages, 1)]
+    # A joined passage is a copy, which the cache would keep alive.
+    return [
+        (_mark_up(number, each), _size(each) if each.pieces == 1 else _size.__wrapped__(each))
+        for number, each in enumerate(passages, 1)
+    ]
 
 
 def _mark_up(number: int, passage: Passage) -> str:
