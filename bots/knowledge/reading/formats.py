@@ -5,7 +5,7 @@ from importlib import metadata
 from typing import Literal
 
 from bots.knowledge.reading.errors import Unreadable
-from storage import extras
+from storage.extras import needs
 
 Format = Literal[
     "markdown", "mdx", "text", "rst", "html", "pdf", "docx", "csv", "xlsx", "json", "yaml", "eml", "ipynb",
@@ -83,10 +83,6 @@ def installed_versions() -> dict[Extra, str]:
 
 def is_installed(extra: Extra) -> bool:
     return extra in installed_versions()
-
-
-def needs(extra: Extra, what: str) -> str:
-    return extras.needs(extra, what)
 
 
 def missing_extra(kind: Format | None) -> str:

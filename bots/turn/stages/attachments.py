@@ -17,6 +17,7 @@ from bots.text.logs import condensed, reports_fault
 from bots.text.secrets import mask
 from bots.turn.turn import Turn
 from personas.decoding import NotText, decode
+from storage.extras import needs
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ def _can_look(turn: Turn) -> bool:
 
 @functools.cache
 def _tell_operator() -> None:
-    log.warning("A member sent a picture, and %s", formats.needs("ocr", "reading its text"))
+    log.warning("A member sent a picture, and %s", needs("ocr", "reading its text"))
 
 
 async def _add_picture(turn: Turn, platform: Platform, attachment: Attachment, attached: Attached) -> None:

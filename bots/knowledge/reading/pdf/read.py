@@ -10,7 +10,7 @@ import pypdfium2
 
 from bots.knowledge.reading.blocks import Heading, Outline
 from bots.knowledge.reading.errors import Unreadable
-from bots.knowledge.reading.formats import MOST_PAGES, is_installed, needs
+from bots.knowledge.reading.formats import MOST_PAGES, is_installed
 from bots.knowledge.reading.implied import with_implied_headings
 from bots.knowledge.reading.masking import masked
 from bots.knowledge.reading.pdf.furniture import without_furniture
@@ -19,6 +19,7 @@ from bots.knowledge.reading.pdf.links import Links, page_links, with_links
 from bots.knowledge.reading.pdf.scans import Scans
 from bots.knowledge.reading.pdf.structure import Structure, bookmark_key
 from bots.knowledge.reading.pdf.words import Line
+from storage.extras import needs
 
 # A scanner's stamp or a page number may be real text on a page that is otherwise a picture.
 _LONGEST_STAMP = 60

@@ -10,6 +10,7 @@ from PIL import Image
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.ocr import MOST_PIXELS, Recognised, recognise
 from bots.knowledge.reading.pdf.words import Line
+from storage.extras import needs
 
 _MOST_PAGES_NAMED = 10
 # Of the box that is found around a line, the font's size is about this share.
@@ -37,7 +38,7 @@ class Scans:
             advice = (
                 f"only {formats.MOST_SCANNED_PAGES} scanned pages of a file are read, so split it"
                 if formats.is_installed("ocr")
-                else formats.needs("ocr", "scanned text")
+                else needs("ocr", "scanned text")
             )
             gaps.append(f"there is only a picture on p. {_named(self._left_out)}; {advice}")
         if partly := [number for number, page in self.pages.items() if page.partly]:

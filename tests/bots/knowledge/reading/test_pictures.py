@@ -13,6 +13,7 @@ from bots.knowledge.reading.parser import Parser
 from bots.knowledge.reading.read import look_at, read_document
 from bots.text.secrets import mask
 from personas.schema import Persona
+from storage.extras import needs
 from tests.fakes.documents import PAGE_PICTURE, line, pdf
 from tests.fakes.pictures import drawn, saved, screenshot, without_extras
 
@@ -148,7 +149,7 @@ def test_without_the_extra_scanned_pages_are_named_and_blank_ones_are_not(monkey
     gaps = []
     data = pdf([line("It is so.", 100)], [], [PAGE_PICTURE], [PAGE_PICTURE, line("4", 760)])
     assert [each.text for each in read_document("a.pdf", data, gaps.append)] == ["It is so."]
-    assert gaps == [f"there is only a picture on p. 3, 4; {formats.needs('ocr', 'scanned text')}"]
+    assert gaps == [f"there is only a picture on p. 3, 4; {needs('ocr', 'scanned text')}"]
 
 
 async def test_each_page_of_a_scan_renews_the_parsers_time(monkeypatch):
