@@ -40,7 +40,7 @@ T = TypeVar("T")
 # Such a search takes a few milliseconds. In a thread it would take longer, in turns at the interpreter lock.
 _QUICK_PASSAGES, _QUICK_CHARACTERS = 20_000, 300
 _CONTENDERS = 7
-# The reranker learned from short searches. A longer message crowds the passage out of what it reads.
+# On a longer message the reranker is slow and hardly changes the order, so it only checks a quotation.
 _RERANKED_CHARACTERS = 500
 # In ranking scores.
 _WITHIN_REACH = 0.4
@@ -118,9 +118,11 @@ class Finder:
             signs=signs,
         )
         if thorough:
-            findings = await self._look_closer(
-                _Search(index=index, query=query, match=match, ranking=ranking), findings
-            )
+            search = _Search(index=index, query=query, match=match, ranking=ranking)
+            is_short = len(query.text) <= _RERANKED_CHARACTERS
+            closer = await self._look_closer(search, findings, reranks=is_short)
+            needs_check = closer.answers and not is_short
+            findings = await self._look_closer(search, findings, reranks=True) if needs_check else closer
         return replace(findings, hits=findings.hits[:limit])
 
     def _read(
@@ -142,16 +144,15 @@ class Finder:
         typos = {word: meant for word, meant in match.typos.items() if self.models.misspelt(word)}
         return query.edited(lambda text: corrected(text, typos)), match
 
-    async def _look_closer(self, search: _Search, findings: Findings) -> Findings:
+    async def _look_closer(self, search: _Search, findings: Findings, *, reranks: bool) -> Findings:
         """Reranks the first few hits, weighs their parts, and judges the quotation that they would give."""
         query, ranking, subject = search.query, search.ranking, Subject(search.query)
         least = findings.hits[0].score - _WITHIN_REACH
         close = [hit for hit in findings.hits[:_CONTENDERS] if hit.score >= least]
         rows = ranking.rows[: len(close)]
-        texts = [hit.passage.searched_text for hit in close]
-        judged_texts = texts if len(query.text) <= _RERANKED_CHARACTERS else []
+        texts = [hit.passage.searched_text for hit in close if reranks]
         judged = await asyncio.gather(
-            *(self.models.judge(each, judged_texts, query.language) for each in query.readings())
+            *(self.models.judge(each, texts, query.language) for each in query.readings())
         )
         means: Means = "both" if all(judged) and findings.means == "embedder" else findings.means
         judgements = list(zip(*judged, strict=True)) if all(judged) else [(0.0,)] * len(close)

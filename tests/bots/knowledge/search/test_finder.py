@@ -131,12 +131,16 @@ async def test_a_clear_case_is_not_reranked_for_a_chat_model(models, monkeypatch
     assert (await shelf.find("how do I reset my password?", thorough=False)).plausible
 
 
-async def test_a_long_story_finds_its_passage_without_the_reranker(models, monkeypatch):
+async def test_a_long_story_is_reranked_only_before_it_gets_a_quotation(models, monkeypatch):
     shelf = await Shelf.of(PAGES, *models)
+    story = "I forgot my password, and my account is locked, so I need to reset the password. " * 7
+    quoted = await shelf.find(f"{story}How do I reset my password?")
+    assert (quoted.means, quoted.contenders[0].passage.document.count("password")) == ("both", 1)
+
     monkeypatch.setattr(models[1], "score", None)
     story = "Sorry for the long message, but nobody on my team could tell me and I am new here. " * 7
-    findings = await shelf.find(f"{story}How do I reset my password?")
-    assert "password" in findings.contenders[0].passage.document
+    unsure = await shelf.find(f"{story}Does the password rule hold for the bicycle shed?")
+    assert unsure.contenders and not unsure.answers
 
 
 @pytest.mark.parametrize("fault", [{"fails_after": 0}, {"width": 32}], ids=["down", "another model"])
