@@ -1,6 +1,8 @@
 """A model server that takes a set time over one fixed answer."""
 
+import asyncio
 import re
+from itertools import chain
 
 from tests.fakes.model import FakeModel, Say
 
@@ -23,5 +25,12 @@ class TimedModel(FakeModel):
         self.requests.clear()
         if not (self._paced and body.get("stream")):
             return Say(self.seconds, *_WORDS)
-        pause = self.seconds / 2 / len(_WORDS)
-        return Say(self.seconds / 2, *(piece for word in _WORDS for piece in (pause, word)))
+        # Each at its own moment: pauses one after another would add up their lateness.
+        moments = (self.seconds / 2 * (1 + place / len(_WORDS)) for place in range(1, len(_WORDS) + 1))
+        return Say(*chain.from_iterable(zip(map(_after, moments), _WORDS, strict=True)))
+
+
+def _after(seconds: float) -> asyncio.Event:
+    due = asyncio.Event()
+    asyncio.get_running_loop().call_later(seconds, due.set)
+    return due
