@@ -48,7 +48,7 @@ async def measure(site: Deployment, address: str) -> None:
         for workers in WORKERS:
             await asyncio.gather(*(site.run("--role", "worker") for _ in range(workers - running)))
             running = workers
-            for _ in range(2):  # So that each worker has made its connections.
+            for _ in range(2 * workers):  # So that each has made its connections and prepared its statements.
                 await wave()
             before = servers_seconds(connection)
             for _ in range(WAVES):

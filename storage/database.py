@@ -100,6 +100,8 @@ class Database:
             else:
                 async with self._engine.connect() as connection:
                     yield connection
+                    if not self.is_sqlite:  # After a rollback, psycopg prepares every statement anew.
+                        await connection.commit()
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Connection]:
@@ -260,7 +262,7 @@ def _postgres(address: str) -> AsyncEngine:
         url = make_url(address)
         url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
         settings = [f"SET {setting}" for setting in _POSTGRES_SETTINGS]
-        return _engine(url, settings, pool_size=10, max_overflow=0, pool_pre_ping=True)
+        return _engine(url, settings, pool_size=10, max_overflow=0, pool_pre_ping=True, pool_use_lifo=True)
     except (ValueError, exc.ArgumentError):
         raise StorageError("Write `database` like postgresql://USER:PASSWORD@HOST:5432/NAME.") from None
     except ImportError as error:
