@@ -37,7 +37,10 @@ async def writers_of(actor: Actor, connection: Connection, answer: str) -> set[s
 
     def find() -> set[str]:
         own = _runs(answer)
-        return {each for text, by in written if _rests_on(own, _runs(text)) for each in by.split()}
+        copies = [(runs & own, by) for text, by in written if _overlaps(runs := _runs(text), own)]
+        is_pasted = 4 * len(set[str]().union(*(shared for shared, _ in copies))) > len(own)
+        writers = (by for shared, by in copies if is_pasted or len(shared) >= _PLAINLY_COPIED)
+        return {each for by in writers for each in by.split()}
 
     return await asyncio.to_thread(find)
 
@@ -64,8 +67,3 @@ def _runs(text: str) -> set[str]:
 
 def _overlaps(one: set[str], other: set[str]) -> bool:
     return 2 * len(one & other) > min(len(one), len(other))
-
-
-def _rests_on(answer: set[str], source: set[str]) -> bool:
-    shared = len(answer & source)
-    return _overlaps(answer, source) and (shared >= _PLAINLY_COPIED or 4 * shared > len(answer))

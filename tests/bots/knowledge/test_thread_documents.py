@@ -248,6 +248,23 @@ async def test_an_answer_pasted_from_two_threads_goes_with_either_writer(start_b
     assert await forget(bot, who) == []
 
 
+async def test_an_answer_pasted_from_many_short_threads_goes_with_any_writer(start_bot):
+    bot = await start_bot(with_threads())
+    said = {
+        "cy": "Priya keeps the key to the store room.",
+        "di": "Book the goods lift a day in advance.",
+        "ed": "Two people are needed to carry a frame.",
+        "flo": "Cables hang on the hook behind the door.",
+        "gus": "Sign the loan sheet when you are done.",
+    }
+    for who, answer in said.items():
+        await store(bot, answer, id=f"t-{who}", writer=who)
+    await teach(bot, UNKNOWN, " ".join(said.values()))
+
+    assert await forget(bot, "bob") == [" ".join(said.values())]
+    assert await forget(bot, "ed") == []
+
+
 async def test_a_copy_of_such_an_answer_goes_too_though_the_thread_is_gone(start_bot):
     bot = await start_bot(with_threads())
     await store(bot)
