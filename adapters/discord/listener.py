@@ -122,7 +122,7 @@ class Listener:
                 self._introduced, self._seen = None, {}
             if self._introduced is not None and (guild is None or str(guild.id) in self._introduced):
                 return
-            if guild:
+            if guild and self.client.get_guild(guild.id):  # A message may be handled after the leaving.
                 self._seen[str(guild.id)] = guild.name
             workspaces = await self._workspaces()
             # First, so that catching up takes in a server that the bot has come back to.
