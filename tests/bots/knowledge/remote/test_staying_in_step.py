@@ -105,10 +105,11 @@ async def test_a_change_of_exclude_applies_at_once_and_makes_the_source_due(it, 
 
 
 async def test_of_two_processes_one_fetches_and_both_get_the_pages(it, site, bot):
-    other = bot({"site": site.url})
-    await asyncio.gather(it.sync("due"), other.sync("due"))
+    both = [await it.load(), await bot({"site": site.url}).load()]
+    ran = await asyncio.gather(*(each.library.sync("due") for each in both))
+    assert sorted(ran) == [False, True]
     assert site.asked.count("/c") == 1
-    idle = other if it.ran else it
+    idle = both[ran.index(False)]
     assert await idle.library.is_behind()
     assert (await idle.load()).texts() == ALL
 
