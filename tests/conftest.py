@@ -7,8 +7,10 @@ import traceback
 
 import pytest
 import sklearn.kernel_ridge  # noqa: F401  Once it is imported, no router starts a process to be fitted.
+from hypothesis import HealthCheck, settings
 
 from storage.database import Database
+from tests.clocks import deadlines, one_day, unhurried  # noqa: F401
 from tests.fakes.model import FakeModel
 from tests.harness import RunningBot, write_folder
 from tests.postgres import templates
@@ -16,6 +18,12 @@ from tests.shortcuts import default_models, put_empty_database, quick_databases,
 from walkon.folder.scaffold import cast_path
 
 _PLATFORM_SECRETS = ("DISCORD_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
+
+# The same examples in every run, at any speed. `--hypothesis-profile default` draws new ones.
+settings.register_profile(
+    "steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 
 def pytest_configure():

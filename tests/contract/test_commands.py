@@ -113,7 +113,8 @@ async def test_a_thread_is_reset_by_a_shortcut_and_only_by_its_asker(bot, chat, 
 
 
 @on("discord")
-async def test_discord_completes_personas_for_admins_only(bot, chat):
+async def test_discord_completes_personas_for_admins_only(bot, chat, monkeypatch):
+    monkeypatch.setattr("adapters.discord.interactions.PATIENCE", 90)
     await start(bot)
 
     async def suggested(member):

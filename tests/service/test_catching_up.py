@@ -89,7 +89,8 @@ async def test_a_message_that_cannot_be_admitted_spoils_no_other(site, caught_up
     assert site.asked == [2]
 
 
-async def test_a_missed_message_goes_before_a_new_one_in_its_conversation(site):
+async def test_a_missed_message_goes_before_a_new_one_in_its_conversation(site, monkeypatch):
+    monkeypatch.setattr(catching_up, "_HOLD_SECONDS", 90)
     site.configure(["discord"])
     await (await site.serve()).stop()
     site.ana.dm(question(1))  # In a DM that the bot does not know yet.

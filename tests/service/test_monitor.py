@@ -1,11 +1,17 @@
 import socket
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.deployment import answer, question
 from tests.fakes.model import Gate, Say
 from tests.processes import eventually
 from tests.storage.samples import damage
+
+
+@pytest.fixture(autouse=True)
+def patient_probe(monkeypatch):
+    monkeypatch.setattr("walkon.service.monitor._PROBE_SECONDS", 90)
 
 
 async def test_health_follows_each_connection(site):

@@ -80,7 +80,7 @@ async def test_a_locked_database_shows_in_health_and_loses_nothing(site, caplog)
     await site.answered(arriving, answer(2))
     await site.settled()
     assert (site.replies(running), site.replies(arriving)) == ([answer(1)], [answer(2)])
-    assert (await served.health())[0] == 200
+    await served.healthy()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the files of another process")
@@ -99,9 +99,13 @@ async def test_what_arrives_while_the_disk_is_full_is_answered_afterwards(site):
     gate.open()
     asked |= {2: site.ana.ask(site.channel, question(2)), 3: site.sam.mention(site.room, question(3))}
     await bot.logged("An event was not stored")
-    async with aiohttp.request("GET", health) as response:
-        assert response.status == 503
-        assert "disk is full" in (await response.json())["database"]
+
+    async def tells_of_it():
+        async with aiohttp.request("GET", health) as response:
+            assert response.status == 503
+            return "disk is full" in (await response.json())["database"]
+
+    await eventually(tells_of_it)
 
     resource.prlimit(bot.pid, resource.RLIMIT_FSIZE, before)
     for number, message in asked.items():

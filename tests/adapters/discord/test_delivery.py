@@ -251,15 +251,14 @@ async def test_cancelling_during_a_global_rate_limit_does_not_stop_all_delivery(
     assert "Two" in [message.text for message in discord.shown]
 
 
-async def test_after_a_global_rate_limit_a_burst_does_not_meet_it_again(discord, platform, place, guild):
+async def test_after_a_global_rate_limit_a_burst_keeps_under_fifty_a_second(discord, platform, place, guild):
     discord.fail("create_message", 429, is_global=True)
     await deliver(platform, place, Post(text="First"))
-    discord.traffic.rate_limits = True
-    places = [replace(place, channel=discord.add_channel(guild).id) for _ in range(70)]
+    places = [replace(place, channel=discord.add_channel(guild).id) for _ in range(51)]
+    began = time.monotonic()
     await asyncio.gather(*(deliver(platform, place, Post(text="Hi")) for place in places))
-    assert len(discord.shown) == 71
-    # Unpaced, 20 would be refused. A stalled machine may still bunch a few.
-    assert sum(call.status == 429 for call in discord.calls) < 20
+    assert len(discord.shown) == 52
+    assert time.monotonic() - began > 1
 
 
 async def test_refusals_name_their_cause(discord, platform, place, channel, ana):

@@ -39,6 +39,7 @@ async def test_commands_are_registered_only_when_they_change(discord, serving, r
         recorder.menu = menu
         async with serving():
             await discord.until(lambda logins=logins: len(discord.calls_to("list_commands")) == logins)
+            await discord.until(lambda logins=logins: len(discord.calls_to("set_commands")) > logins // 3)
     assert [len(call.body) for call in discord.calls_to("set_commands")] == [3, 2]
 
 

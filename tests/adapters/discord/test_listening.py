@@ -144,15 +144,15 @@ async def test_a_fresh_login_is_announced_to_the_core(discord, core, channel, an
     assert core.events == [core.events[0], core.events[0], message]
 
 
-async def test_health_follows_a_socket_that_goes_silent(
-    discord, serving, recorder, channel, ana, monkeypatch
-):
-    monkeypatch.setattr(client, "SILENCE_LIMIT", 0.5)
+async def test_health_follows_a_socket_that_goes_silent(discord, serving, recorder, channel, ana):
     discord.gateway.heartbeat_interval = 0.05
     async with serving() as gateway:
         assert gateway.healthy
         discord.gateway.go_silent()
         said = ana.say(channel, "Anyone?")
+        watch = gateway._listener.client._get_websocket(shard_id=0)._keep_alive
+        assert watch.heartbeat_timeout == client.SILENCE_LIMIT
+        watch.heartbeat_timeout = 0
         while gateway.healthy:
             await asyncio.sleep(0)
         await recorder.got(said)

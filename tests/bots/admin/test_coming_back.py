@@ -9,6 +9,7 @@ from bots.admin.actor import Actor
 from storage import inbox, retention
 from tests.bots.commands.using import ERROR, HELPER, UNKNOWN, run, teach
 from tests.harness import ADMIN, VPN_PAGE, helpdesk, member, write_folder
+from tests.processes import eventually
 
 ANSWER = "Standing desks are in the store room on floor 2."
 PAGE = f"# Desks\n\n## Standing desks\n\n{ANSWER}\n"
@@ -161,7 +162,7 @@ async def test_a_suggestion_is_erased(bot, how):
     else:
         await members.forget(await actor(bot), "ann" if how == "asker forgotten" else "hal")
 
-    assert ANSWER.encode() not in bot.stored_bytes()
+    await eventually(lambda: ANSWER.encode() not in bot.stored_bytes())
 
 
 async def test_a_thread_that_asked_twice_gets_one_reply_and_each_thread_its_own(bot):

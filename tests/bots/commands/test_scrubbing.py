@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from storage.database import Database
 from tests.bots.commands.using import press, text_of
 from tests.harness import companion
 from tests.processes import eventually
@@ -34,7 +35,8 @@ async def test_done_means_gone(bot):
     assert b"Juniper" not in bot.stored_bytes()
 
 
-async def test_a_reader_delays_it_and_the_member_is_told(bot):
+async def test_a_reader_delays_it_and_the_member_is_told(bot, monkeypatch):
+    monkeypatch.setitem(Database.scrub.__kwdefaults__, "patience", 0.3)
     with closing(sqlite3.connect(bot.path / ".walkon" / "walkon.db")) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM lines").fetchall()

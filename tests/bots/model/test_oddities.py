@@ -1,9 +1,12 @@
 """Servers that think, refuse in their own words, or never stop."""
 
+import itertools
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from bots.model import client, transport
 from bots.model.catalog import Models
 from bots.model.errors import (
     ContextOverflow,
@@ -180,17 +183,24 @@ async def test_a_reply_that_never_ends_is_cut_and_hung_up_on(fake, api):
     await fake.hung_up.wait()
 
 
-async def test_a_reply_that_drips_ends_at_the_deadline_with_its_text(fake):
-    fake.script(Endless("a", every=0.02))
-    _, reply = await streamed(fake.client(timeout=0.7))
+async def test_a_reply_that_drips_ends_at_the_deadline_with_its_text(fake, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(transport, "time", clock)
+    fake.script(Endless("a ", every=0.02))
+    pieces = fake.client(timeout=60).stream(ask())
+    await anext(pieces)
+    clock.monotonic = lambda: 301
+    *_, reply = [piece async for piece in pieces]
     assert reply.cut
+    assert reply.text.startswith("a")
     await fake.hung_up.wait()
 
 
-async def test_empty_deltas_end_at_the_deadline(fake):
+async def test_empty_deltas_end_at_the_deadline(fake, monkeypatch):
+    monkeypatch.setattr(transport, "time", SimpleNamespace(monotonic=itertools.count(step=100).__next__))
     fake.script(Endless("", every=0.02))
     with pytest.raises(ModelError, match="had not ended"):
-        await streamed(fake.client(timeout=0.7))
+        await streamed(fake.client(timeout=60))
 
 
 async def test_thinking_that_is_only_in_the_total_is_counted(fake):
@@ -210,10 +220,11 @@ async def test_a_content_filter_is_neither_retried_nor_blamed_on_the_settings(fa
 
 
 @pytest.mark.parametrize("trouble", [Fail(429, headers={"retry-after": "120"}), Gate()])
-async def test_trouble_with_an_image_does_not_stop_the_chat(trouble):
+async def test_trouble_with_an_image_does_not_stop_the_chat(trouble, monkeypatch):
+    monkeypatch.setattr(client, "_TIMEOUTS_AN_IMAGE", 0.005)
     async with FakeModel("Still here.") as fake:
         fake.image_reply = Say(trouble) if isinstance(trouble, Gate) else trouble
-        async with Models(fake.settings(image_model="painter", timeout=0.7), {}) as models:
+        async with Models(fake.settings(image_model="painter", timeout=100), {}) as models:
             with pytest.raises(ModelUnavailable):
                 await models.draw(None, "a cat")
             assert (await models.get(None).complete(ask())).text == "Still here."

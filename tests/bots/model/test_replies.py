@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import aclosing
 from itertools import pairwise
@@ -117,17 +118,24 @@ async def test_a_broken_stream_keeps_its_text(fake, step):
     assert (reply.text, reply.cut, reply.tool_calls) == ("So far", True, ())
 
 
-async def test_a_stream_that_stalls_ends_with_its_text(fake):
+async def test_a_stream_that_stalls_ends_with_its_text(fake, deadlines):
     fake.script(Say("So far", Gate()))
-    _, reply = await streamed(fake.client(timeout=1))
+    pieces = fake.client(timeout=deadlines.SECONDS).stream(ask())
+    first = await anext(pieces)
+    while first != "So far":
+        first += await anext(pieces)
+    reply, _ = await asyncio.gather(anext(pieces), deadlines.expire())
     assert (reply.text, reply.cut) == ("So far", True)
 
 
-async def test_a_stream_that_stalls_before_any_text_is_not_waited_for_again(fake):
-    fake.script(Say(Gate()))
-    model = fake.client(timeout=0.5)
+async def test_a_stream_that_stalls_before_any_text_is_not_waited_for_again(fake, deadlines):
+    fake.script(Say(gate := Gate()))
+    model = fake.client(timeout=deadlines.SECONDS)
+    asking = asyncio.create_task(streamed(model))
+    await gate.reached.wait()
+    await deadlines.expire()
     with pytest.raises(ModelTimeout, match="`timeout`"):
-        await streamed(model)
+        await asking
     with pytest.raises(ModelUnavailable, match="tried again"):
         await streamed(model)
 

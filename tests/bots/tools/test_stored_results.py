@@ -146,9 +146,9 @@ async def test_the_claim_of_a_process_that_died_is_taken_over(database):
 
 
 @pytest.mark.parametrize("failing", ["raise KeyError", "raise SystemExit", "await asyncio.Event().wait()"])
-async def test_a_failure_is_not_stored(shop, model, failing):
+async def test_a_failure_is_not_stored(shop, model, deadlines, failing):
     code = f"""
-        @tool(cache=True, timeout=1)
+        @tool(cache=True, timeout={deadlines.SECONDS})
         async def price():
             if ran() == 1:
                 {failing}
@@ -156,7 +156,11 @@ async def test_a_failure_is_not_stored(shop, model, failing):
     """
     bot = await shop(code, tools=["price"])
     model.script(Say(Call("price"), Call("price"), Call("price")), "There you go.")
-    await bot.ask("What do plums cost?")
+    asking = asyncio.create_task(bot.ask("What do plums cost?"))
+    if "wait" in failing:
+        await until(lambda: runs(bot))
+        await deadlines.expire()
+    await asking
     assert results(model)[1:] == ["40 crowns", "40 crowns"]
     assert runs(bot) == 2
 
