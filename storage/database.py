@@ -20,7 +20,7 @@ from storage import schema
 from storage.brief import BriefWork
 from storage.errors import Damaged, StorageError, explain
 from storage.extras import needs
-from storage.sqlite import LOCK_SECONDS, first_flaw, require_version
+from storage.sqlite import LOCK_SECONDS, first_flaw, require_version, use_write_ahead_log
 from storage.tables import Connection
 from storage.text import storable, storable_within
 
@@ -185,7 +185,7 @@ class Database:
         async with self.write() as connection:
             current = await connection.run_sync(schema.is_current, called)
             if self.is_sqlite:
-                await connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                await use_write_ahead_log(connection)
             if current:
                 return
             if self.is_sqlite:

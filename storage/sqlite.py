@@ -1,4 +1,4 @@
-"""What only SQLite needs: its version, and checking its file."""
+"""What only SQLite needs: its version, its journal, and checking its file."""
 
 import asyncio
 import sqlite3
@@ -6,7 +6,10 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+from sqlalchemy import exc
+
 from storage.errors import StorageError
+from storage.tables import Connection
 
 LOCK_SECONDS = 5
 # The first with RETURNING.
@@ -20,6 +23,15 @@ def require_version() -> None:
             f"Walkon needs SQLite {needed} or newer, and this Python has {found}. "
             "Use a newer Python build, such as one from `uv python install`, or the Docker image."
         )
+
+
+async def use_write_ahead_log(connection: Connection) -> None:
+    try:
+        await connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+    except exc.OperationalError:
+        # Unlike a write, the switch does not wait for another process that is setting up the same new file.
+        for statement in ("BEGIN IMMEDIATE", "COMMIT", "PRAGMA journal_mode = WAL"):
+            await connection.exec_driver_sql(statement)
 
 
 async def first_flaw(path: Path) -> str | None:

@@ -58,11 +58,30 @@ async def test_a_backup_of_each_version_is_restored_whole(version, database, tmp
     assert all(len(rows) >= len(before.get(name, ())) for name, rows in (await contents(database)).items())
 
 
-async def test_several_processes_may_migrate_at_once(location):
+async def test_several_processes_may_migrate_at_once(location, monkeypatch):
+    monkeypatch.setattr("storage.database.LOCK_SECONDS", 90)
     databases = await asyncio.gather(*(Database.open(location) for _ in range(4)))
     assert await _differences(databases[0]) == []
     for database in databases:
         await database.close()
+
+
+async def test_a_first_start_waits_for_another_that_has_just_made_the_file(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "walkon.db", check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+
+        def let_go_once_waited_for(_connection, _cursor, statement, *_rest):
+            if statement == "BEGIN IMMEDIATE":
+                other.rollback()
+
+        event.listen(Engine, "before_cursor_execute", let_go_once_waited_for)
+        try:
+            async with Database.opened(tmp_path / "walkon.db") as database:
+                assert await _differences(database) == []
+        finally:
+            event.remove(Engine, "before_cursor_execute", let_go_once_waited_for)
+        assert other.execute("SELECT count(*) FROM inbox").fetchone() == (0,)
+        assert other.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
 async def test_a_newer_database_is_refused_untouched(location):
