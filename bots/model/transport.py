@@ -15,7 +15,7 @@ import aiohttp
 import httpx
 import httpx_sse
 from aiohttp.http import HttpProcessingError
-from httpx_aiohttp import HttpxAiohttpClient
+from httpx_aiohttp import AiohttpTransport
 
 from bots.config.model import ServerSettings
 from bots.model.breaker import Breaker
@@ -32,6 +32,9 @@ _CONNECT_TIMEOUT = 5.0
 _LOOK_UP_TIMEOUT = 10.0
 _DRAIN_TIMEOUT = 0.25
 _LARGEST_BODY = 64 * 2**20
+_KEEP_ALIVE_SECONDS = 60
+# As httpx allows. A gateway's cookies can pass aiohttp's 8 KB.
+_LONGEST_HEADER = 100 * 2**10
 _PORTS = range(2**16)
 
 # A reply that is not HTTP comes as aiohttp's own error, and one that stops being HTTP as a RuntimeError.
@@ -146,17 +149,16 @@ class Transport:
             raise Rejected(0, "The model's `api_key` holds a character that no key has. Copy it again.")
         self._tls = self._tls or asyncio.create_task(asyncio.to_thread(_tls_context, self._base.scheme))
         is_local = _is_loopback(self._base.host)
-        # httpx's own connections cost several times the processor time of aiohttp's. But they speak SOCKS,
-        # and do not check a proxy's certificate by the server's context, which for plain HTTP trusts none.
-        proxies = () if is_local else getproxies().values()
-        needs_httpx = any(each.startswith(("socks", "https://")) for each in proxies)
+        may_need_proxy = not is_local and getproxies().keys() & {"http", "https", "all"}
         try:
-            return (httpx.AsyncClient if needs_httpx else HttpxAiohttpClient)(
+            tls = await asyncio.shield(self._tls)
+            return httpx.AsyncClient(
                 auth=self._login,
-                verify=await asyncio.shield(self._tls),
-                trust_env=not is_local,
+                verify=tls,
                 timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
-                limits=httpx.Limits(keepalive_expiry=60),
+                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+                # httpx's own connections cost several times the processor time, but know every kind of proxy.
+                transport=None if may_need_proxy else AiohttpTransport(tls, client=lambda: _session(tls)),
             )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             fix = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE in the environment."
@@ -278,6 +280,14 @@ def _backoff(error: BaseException) -> bool | float:
     if error.retry_after is None:
         return True
     return error.retry_after if error.retry_after <= _LONGEST_RETRY_WAIT else False
+
+
+def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(ssl=tls, limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        max_field_size=_LONGEST_HEADER,
+    )
 
 
 def _tls_context(scheme: str) -> ssl.SSLContext:

@@ -49,10 +49,13 @@ async def test_a_server_that_is_down_or_asks_for_a_long_wait_is_left_alone(fake,
     assert len(fake.requests) == step.times
 
 
-async def test_a_silent_server_is_waited_for_once(fake):
-    fake.script(Say(Gate()))
+async def test_a_silent_server_is_waited_for_once(fake, deadlines):
+    fake.script(Say(gate := Gate()))
+    asking = asyncio.create_task(fake.client(timeout=deadlines.SECONDS).complete(ask()))
+    await gate.reached.wait()
+    await deadlines.expire()
     with pytest.raises(ModelTimeout):
-        await fake.client(timeout=0.5).complete(ask())
+        await asking
     assert len(fake.requests) == 1
 
 
@@ -141,6 +144,48 @@ async def test_a_file_is_fetched_although_its_address_repeats_the_password(fake)
     assert await fake.client(base_url=f"{origin}/v1").transport.download(f"{origin}/image.png")
 
 
+async def serve_json(*, cookie=b"", tls=None):
+    """The server, which answers `{"ok": 1}`, and its address."""
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"{}")
+        writer.write(b'HTTP/1.1 200 OK\r\nSet-Cookie: a=%b\r\nContent-Length: 9\r\n\r\n{"ok": 1}' % cookie)
+        writer.close()
+
+    server = await asyncio.start_server(answer, "127.0.0.1", 0, ssl=tls)
+    return server, f"{'https' if tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+
+
+@pytest.fixture
+async def tls(tmp_path, monkeypatch):
+    """For a server on loopback, with a certificate that the environment trusts."""
+    if not shutil.which("openssl"):
+        pytest.skip("Needs openssl.")
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=server"
+    options = ("-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)
+    await (await asyncio.create_subprocess_exec("openssl", *request.split(), *options)).wait()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    return context
+
+
+async def test_a_long_header_is_read(fake):
+    server, address = await serve_json(cookie=b"b" * 20_000)
+    async with server:
+        assert await fake.client(base_url=address).transport.post("embeddings", {}) == {"ok": 1}
+
+
+async def test_a_servers_certificate_must_be_trusted(fake, tls, monkeypatch):
+    server, address = await serve_json(tls=tls)
+    async with server:
+        assert await fake.client(base_url=address).transport.post("embeddings", {}) == {"ok": 1}
+        monkeypatch.delenv("SSL_CERT_FILE")
+        with stamina.set_testing(True), pytest.raises(ModelUnavailable, match="certificate is not trusted"):
+            await fake.client(base_url=address).transport.post("embeddings", {})
+
+
 async def test_a_proxy_in_the_environment_is_not_used_for_loopback(fake, monkeypatch):
     fake.script("Direct.")
     async with FakeModel() as proxy:
@@ -158,26 +203,14 @@ async def test_a_proxy_in_the_environment_is_used_for_another_host(fake, monkeyp
     assert (await fake.client(base_url="http://model.invalid/v1").complete(ask())).text == "By proxy."
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="Needs openssl.")
-async def test_a_proxy_that_speaks_tls_is_trusted_for_a_server_that_does_not(fake, monkeypatch, tmp_path):
-    async def answer(reader, writer):
-        await reader.readuntil(b"{}")
-        writer.write(b'HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{"by": "proxy"}')
-        writer.close()
-
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=proxy"
-    options = ("-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)
-    await (await asyncio.create_subprocess_exec("openssl", *request.split(), *options)).wait()
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+async def test_a_proxy_that_speaks_tls_is_trusted_for_a_server_that_does_not(fake, tls, monkeypatch):
     for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=tls) as proxy:
-        monkeypatch.setenv("http_proxy", f"https://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+    proxy, address = await serve_json(tls=tls)
+    async with proxy:
+        monkeypatch.setenv("http_proxy", address)
         transport = fake.client(base_url="http://model.invalid/v1").transport
-        assert await transport.post("embeddings", {}) == {"by": "proxy"}
+        assert await transport.post("embeddings", {}) == {"ok": 1}
 
 
 @pytest.mark.parametrize(
