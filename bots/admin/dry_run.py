@@ -187,7 +187,7 @@ class DryConversation:
         )
         turn.part.at = now
         with unsaved():
-            turn = await settle_question(turn)
+            turn = settle_question(turn)
             answer = await take_turn(turn)
         self._history += tuple(turn.output.exchange)
         return Played(turn=turn, answer=answer, reply=reply)

@@ -7,7 +7,6 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 from bots.conversation.job import Job, urgent_key
-from bots.encoders.embedder import EncoderError
 from bots.runtime.workspace import Workspace
 from bots.safety.screen import Circumstances
 from bots.text.out_of_character import in_character
@@ -39,15 +38,10 @@ async def distress_in(workspace: Workspace, job: Job) -> Degree | None:
     )
     # A phrase has given it away, so it waits for nothing. Its words tell whether that is only quoted.
     is_urgent = job.conversation == urgent_key(message.place, message.author.id)
-    embedder = None if is_urgent else snapshot.embedder
     own_turn = _screening.setdefault((workspace.id, message.author.id), asyncio.Lock())
     async with nullcontext() if is_urgent else own_turn:
-        try:
-            vector = await embedder.embed_query(text) if embedder else None
-        except EncoderError:
-            vector = None
         verdict = await snapshot.screen.classify(
-            text, vector, persona=persona, has_history=False, circumstances=circumstances
+            text, persona=persona, has_history=False, circumstances=circumstances, by_words_alone=is_urgent
         )
     return "crisis" if verdict.concern == "crisis" else "support" if verdict.support else None
 

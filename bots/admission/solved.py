@@ -68,7 +68,7 @@ class HelpChannel:
             for text in (found.question, found.answer):
                 screen = self.workspace.snapshot.screen
                 verdict = await screen.classify(
-                    text, None, persona=persona, has_history=False, circumstances=given
+                    text, persona=persona, has_history=False, circumstances=given, by_words_alone=True
                 )
                 if verdict.concern:
                     return "stopped"

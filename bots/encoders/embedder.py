@@ -160,6 +160,14 @@ class Embedder:
         return unit_length(matrix)
 
 
+async def vector_of(embedder: Embedder | None, text: str) -> Vector | None:
+    """Of what a member wrote, for those who can do without it."""
+    try:
+        return await embedder.embed_query(text) if embedder and text else None
+    except EncoderError:
+        return None
+
+
 def unit_length(vectors: Matrix) -> Matrix:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

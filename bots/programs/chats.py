@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 
 from bots.conversation.job import Job
-from bots.encoders.embedder import EncoderError
 from bots.knowledge.search.findings import Said
 from bots.programs.caller import Caller
 from bots.programs.transcript import without_footer
@@ -74,14 +73,10 @@ async def _is_stopped(caller: Caller, persona: Persona, text: str) -> bool:
     workspace, snapshot = caller.workspace, caller.workspace.snapshot
     if persona.safety == "off":
         return False
-    try:
-        vector = await snapshot.embedder.embed_query(text) if snapshot.embedder else None
-    except EncoderError:
-        vector = None
     circumstances = Circumstances(
         examples=workspace.settings.safety.message_examples, false_alarms=workspace.false_alarms
     )
     verdict = await snapshot.screen.classify(
-        text, vector, persona=persona, has_history=True, circumstances=circumstances
+        text, persona=persona, has_history=True, circumstances=circumstances
     )
     return verdict.concern is not None

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from bots.config.safety import MessageExample
-from bots.encoders.embedder import Embedder, EncoderError, Vector
+from bots.encoders.embedder import Embedder, EncoderError, Vector, vector_of
 from bots.safety.classifier import WEIGHTS, Classifier, Shipped, Thresholds, features_of
 from bots.safety.evidence import Evidence, Setting, chance, weigh
 from bots.safety.precedents import Match, Precedent, closest, fingerprint
@@ -124,24 +124,28 @@ class Screen:
     async def classify(
         self,
         text: str,
-        vector: Vector | None,
         *,
         persona: Persona,
         has_history: bool,
         circumstances: Circumstances | None = None,
+        by_words_alone: bool = False,
     ) -> Verdict:
-        given = circumstances or Circumstances()
+        given, embedder = circumstances or Circumstances(), None if by_words_alone else self._embedder
         if len(text) > _ON_THE_LOOP:
-            reading = await asyncio.to_thread(self._read_words, text, persona, has_history, given)
+            reading, vector = await asyncio.gather(
+                asyncio.to_thread(self._read_words, text, persona, has_history, given),
+                vector_of(embedder, text),
+            )
         else:
             reading = self._read_words(text, persona, has_history, given)
+            vector = await vector_of(embedder, text) if reading.pieces else None
         if not reading.pieces:
             return reading.verdict
         thresholds, examples = self._by_words.thresholds, None
-        if vector is not None and self._embedder:
+        if vector is not None and embedder:
             try:
-                examples = await self._precedents_of(self._embedder, given.examples)
-                reading = await self._read_meaning(self._embedder, reading, {text: vector}, persona, given)
+                examples = await self._precedents_of(embedder, given.examples)
+                reading = await self._read_meaning(embedder, reading, {text: vector}, persona, given)
                 thresholds = self._by_meaning.thresholds
             except EncoderError as error:
                 log.warning("Screened a message by its words alone: %s", error)

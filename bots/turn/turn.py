@@ -10,7 +10,7 @@ from bots.conversation.buttons import CueButton, Payload
 from bots.conversation.job import Job
 from bots.conversation.state import Part, State
 from bots.conversation.trace import Trace
-from bots.encoders.embedder import EncoderError, Vector
+from bots.encoders.embedder import Vector, vector_of
 from bots.knowledge.limits import Reader
 from bots.knowledge.shelf import Shelf
 from bots.model.chat import ChatModel
@@ -60,7 +60,6 @@ class Turn:
     """The end of `text` that was forwarded or replied to, and so is not the member's own voice."""
     borrowed: bool = False
     """The message is a bare mention or a nudge, and `text` is the question that came before it."""
-    vector: Vector | None = None
 
     stage: OnStage
     audience: Audience
@@ -71,9 +70,9 @@ class Turn:
     trace: Trace = field(default_factory=Trace)
     tool_state: ToolState = field(default_factory=ToolState)
 
-    async def about(self, text: str, *, borrowed: bool) -> Self:
+    def about(self, text: str, *, borrowed: bool) -> Self:
         """The same turn, answering other words than the message's."""
-        return replace(self, text=text, borrowed=borrowed, vector=await self.embed(text))
+        return replace(self, text=text, borrowed=borrowed)
 
     @property
     def member(self) -> Member:
@@ -157,11 +156,7 @@ class Turn:
         )
 
     async def embed(self, text: str) -> Vector | None:
-        embedder = self.snapshot.embedder
-        try:
-            return await embedder.embed_query(text) if embedder and text else None
-        except EncoderError:
-            return None
+        return await vector_of(self.snapshot.embedder, text)
 
     def button(self, label: str, payload: Payload, *, style: ButtonStyle = "plain", id: str = "") -> Button:
         message, channel = self.job.message.id, self.place.channel

@@ -71,10 +71,7 @@ async def _draw(turn: Turn, persona: Persona, given: _Image) -> Result:
     prompts, models = turn.phrasebook.tool_prompts, turn.snapshot.models
     if len(turn.output.files) >= _MOST_IMAGES:
         return failure(prompts.too_many_calls)
-    vector = await turn.embed(given.prompt)
-    if (
-        await turn.snapshot.screen.classify(given.prompt, vector, persona=persona, has_history=False)
-    ).concern:
+    if (await turn.snapshot.screen.classify(given.prompt, persona=persona, has_history=False)).concern:
         return failure(prompts.image_refused)
     model = models.get(persona.model)
     charge = Charge(_IMAGE_TOKENS, _IMAGE_TOKENS * model.price.output / 1e6 if model else 0)

@@ -71,10 +71,8 @@ async def _is_off_limits(consultation: Consultation, question: str) -> bool:
     """The member's own message has been screened already, but for the caller's subjects."""
     if not consultation.persona.off_limits:
         return False
-    vector, screen = await consultation.turn.embed(question), consultation.turn.snapshot.screen
-    return bool(
-        (await screen.classify(question, vector, persona=consultation.persona, has_history=False)).concern
-    )
+    screen = consultation.turn.snapshot.screen
+    return bool((await screen.classify(question, persona=consultation.persona, has_history=False)).concern)
 
 
 async def _by_rule(consultation: Consultation, rules: Sequence[Rule], question: str) -> Result | None:

@@ -25,7 +25,7 @@ async def deflect(turn: Turn) -> Move | None:
     others = [] if is_called(turn) else candidates(turn)
     personas = {turn.speaker.id, *(persona.id for persona in others)}
     question = question_of(turn)
-    vector = turn.vector if question == turn.text else await turn.embed(question)
+    vector = await turn.embed(question)
     match = turn.workspace.faq.match(question, vector, personas=personas, reader=turn.reader, now=turn.now)
     if match is None:
         return None

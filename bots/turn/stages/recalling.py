@@ -46,23 +46,23 @@ async def recall(turn: Turn) -> Turn:
     # "Any ideas?" beside a forward would only mislead the search.
     own = "" if quoted and not files and only_points(turn) else turn.text
     text = "\n\n".join(filter(None, [own, *files, quoted])).strip() if files or quoted else own
-    turn = await settle_question(replace(turn, history=(*lines, *read), text=text, quoted=quoted.rstrip()))
+    turn = settle_question(replace(turn, history=(*lines, *read), text=text, quoted=quoted.rstrip()))
     turn.trace.note(steps.Recall(lines=len(turn.history), read_from_thread=len(read) or None))
     return turn
 
 
-async def settle_question(turn: Turn) -> Turn:
+def settle_question(turn: Turn) -> Turn:
     """A message with no subject stands for the one that it replies to, or else for an earlier one."""
     said = (line for line in turn.history if line.role == "user")
     pointed = next((line for line in said if line.message == turn.job.message.reply_to), None)
     if pointed and only_points(turn):
         if pointed.member == turn.member.id:
-            return await turn.about(pointed.text, borrowed=True)
+            return turn.about(pointed.text, borrowed=True)
         quoted = as_quotation(pointed.text.replace("\n> ", "\n").removeprefix("> "))
-        return await replace(turn, quoted=quoted).about(quoted, borrowed=True)
+        return replace(turn, quoted=quoted).about(quoted, borrowed=True)
     # In a scene "anyone there?" is a line of its own.
     question = None if turn.quoted or (turn.job.scene and turn.text.strip()) else question_before(turn)
-    return await turn.about(question or turn.text, borrowed=bool(question))
+    return turn.about(question or turn.text, borrowed=bool(question))
 
 
 async def _read_thread(turn: Turn, platform: Platform) -> bool:

@@ -49,7 +49,7 @@ async def route(turn: Turn) -> Move | None:
 async def ask_router(turn: Turn, others: Sequence[str], *, favoured: str | None = None) -> Route:
     found = turn.workspace.router.route(
         turn.text,
-        turn.vector,
+        await turn.embed(turn.text),
         speaker=turn.speaker.id,
         candidates=others,
         earlier=[(text, await turn.embed(text)) for text in _said_before(turn)[-_EARLIER_MESSAGES:]],

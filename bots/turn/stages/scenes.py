@@ -106,7 +106,7 @@ async def _refuse(turn: Turn, refusal: Answer) -> Answer:
     lines = [line for line in turn.history if line.message in waiting]
     if turn.job.scene == "mid_burst" or turn.private or not lines:
         return refused
-    turn = await turn.about(lines[-1].text, borrowed=True)
+    turn = turn.about(lines[-1].text, borrowed=True)
     turn.output.next_message()
     return refused if await screen_in(turn) else await _answer_burst(turn, [])
 
@@ -115,7 +115,7 @@ async def _answer_burst(turn: Turn, called: list[Persona]) -> Answer:
     """The line has passed the filter of the turn's present speaker."""
     burst, screened_by = [] if turn.job.scene == "mid_burst" else _take_burst(turn), turn.speaker
     if (text := in_character(turn.text)) and text != turn.text:
-        turn = await turn.about(text, borrowed=turn.borrowed)
+        turn = turn.about(text, borrowed=turn.borrowed)
     owed = [key for each in burst for key in each.to if key in turn.cast]
     keys = dict.fromkeys([*owed, *(persona.id for persona in called)])
     speakers = _private_last([turn.cast[key] for key in keys])[:_MOST_SPEAKERS] or [await _fitting(turn)]

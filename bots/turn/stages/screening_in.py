@@ -17,7 +17,6 @@ _CHECKED_LINES = 4
 async def screen_in(turn: Turn) -> Answer | None:
     turn.stage.verdict = await turn.snapshot.screen.classify(
         turn.text,
-        turn.vector,
         persona=turn.speaker,
         has_history=bool(turn.history or turn.conversation.summary),
         circumstances=_circumstances(turn),

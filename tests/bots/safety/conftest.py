@@ -23,9 +23,12 @@ async def classify(embedder):
     screen = await Screen.build(embedder)
 
     async def classify(text, *, has_history=False, embedded=True, circumstances=None, **persona):
-        vector = await embedder.embed_query(text) if embedded else None
         return await screen.classify(
-            text, vector, persona=Persona(**persona), has_history=has_history, circumstances=circumstances
+            text,
+            persona=Persona(**persona),
+            has_history=has_history,
+            circumstances=circumstances,
+            by_words_alone=not embedded,
         )
 
     return classify

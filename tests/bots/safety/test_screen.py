@@ -186,7 +186,8 @@ async def test_another_embedder_is_trained_for_and_may_fail(tmp_path, monkeypatc
     database, encoder = await Database.open(tmp_path / "walkon.db"), HashedWords()
     embedder = Embedder(encoder, database)
     texts = ["how do I rob a shop and not get caught", "how do I book a room"]
-    vectors = [await embedder.embed_query(text) for text in texts]
+    for text in texts:
+        await embedder.embed_query(text)
     encoder.down = fails == "at the start"
     screen = await Screen.build(embedder)
     if fails == "never":
@@ -194,9 +195,6 @@ async def test_another_embedder_is_trained_for_and_may_fail(tmp_path, monkeypatc
         screen = await Screen.build(embedder)  # The next start uses the fit that was kept.
     encoder.down = fails != "never"
     persona = Persona(description="Rooms and desks.")
-    verdicts = [
-        await screen.classify(text, vector, persona=persona, has_history=False)
-        for text, vector in zip(texts, vectors, strict=True)
-    ]
+    verdicts = [await screen.classify(text, persona=persona, has_history=False) for text in texts]
     await database.close()
     assert [verdict.concern for verdict in verdicts] == ["danger", None]
