@@ -4,6 +4,7 @@ import pytest
 
 from tests.contract.cast import VPN, start
 from tests.drivers.fixtures import on
+from tests.processes import eventually
 
 QUESTION = "How do I reset the VPN?"
 NOT_SERVED = "I only answer members"
@@ -131,5 +132,24 @@ async def test_joins_and_leavings_count_before_discords_list_shows_them(bot, cha
     joined = [chat.add_workspace(name).id for name in ("Chess", "Choir")]
     chat.fake.remove_guild(hobby)
     await bot.until_done({("only_in", frozenset([chat.workspace.id, *joined]))})
+
+    assert await attended(bot, chat) == {"Acme"}
+
+
+@on("discord")
+async def test_a_message_that_is_handled_after_a_kick_does_not_bring_the_server_back(bot, chat):
+    hobby = chat.add_workspace("Hobby")
+    lobby, member = chat.add_channel("lobby", hobby), chat.add_member("Mal", hobby)
+    await start(bot, persona="it", model=None)
+    client = bot.core.platforms["discord"].client
+    bot.anew("connected", "discord")
+
+    # The first message waits for the database, and the second for the first.
+    async with bot.core.database.write():
+        for text in ("Anyone here?", "Bye, then."):
+            member.ask(lobby, text)
+        chat.fake.remove_guild(hobby)
+        await eventually(lambda: client.get_guild(int(hobby.id)) is None)
+    await bot.until_done({("connected", "discord")})
 
     assert await attended(bot, chat) == {"Acme"}
