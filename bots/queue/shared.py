@@ -150,7 +150,8 @@ class SharedQueue:
         async with self._database.read() as connection:
             conversations = await jobs.unqueued_conversations(connection)
             workers = await jobs.live_workers(connection, _STALLED_SECONDS)
-        self._manager.rest = _REST_SECONDS * max(workers - 1, 0)
+        # A process has a worker for each of its platforms, and those do not compete.
+        self._manager.rest = _REST_SECONDS * max(workers / max(len(self._workers), 1) - 1, 0)
         for conversation in conversations:
             await self._enqueue(conversation)
 

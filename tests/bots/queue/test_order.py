@@ -61,8 +61,8 @@ async def shared(processes=1, line_of=Line):
 
 
 @asynccontextmanager
-async def working(queue, concurrency=1):
-    task = asyncio.create_task(queue.work("slack", concurrency=lambda: concurrency, grace=0))
+async def working(queue, concurrency=1, platform="slack"):
+    task = asyncio.create_task(queue.work(platform, concurrency=lambda: concurrency, grace=0))
     try:
         yield
     finally:
@@ -220,3 +220,10 @@ async def test_workers_that_rest_between_looks_still_take_each_message_once():
         for name in names:
             await queues[0].submit(await line.store(name))
         assert sorted(await line.next(len(names))) == names
+
+
+async def test_a_lone_process_on_two_platforms_does_not_rest():
+    async with shared() as (_, queue), working(queue), working(queue, platform="discord"):
+        await eventually(lambda: queue.is_working("slack") and queue.is_working("discord"))
+        await queue._sweep()
+        assert queue._manager.rest == 0
