@@ -343,7 +343,7 @@ class AuthorForgotten(AdminError):
 
 
 class QuotedThreadGone(AdminError):
-    """The reply repeats a solved thread that was withdrawn or erased."""
+    """The reply repeats a solved thread or an approved answer that was withdrawn or erased."""
 
 
 class NothingToMark(AdminError):

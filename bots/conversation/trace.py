@@ -8,6 +8,8 @@ from bots.chat.outbound import Source
 from bots.util import codec
 from storage.tables import Json
 
+_APPROVED = "FAQ answer"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
@@ -103,6 +105,16 @@ class Deflect(Step):
     stage = "deflect"
     by: str
     score: float | None = None
+
+    @classmethod
+    def by_answer(cls, number: int, score: float) -> "Deflect":
+        return cls(by=f"{_APPROVED} {number}", score=round(score, 2))
+
+    @property
+    def answer(self) -> int | None:
+        """The approved answer's number."""
+        kind, _, number = self.by.rpartition(" ")
+        return int(number) if kind == _APPROVED else None
 
 
 @dataclass(frozen=True, kw_only=True)

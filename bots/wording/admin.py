@@ -95,7 +95,7 @@ class AdminLines(Chapter):
         "Its author has asked to be forgotten. Write the answer with `/walkon-admin faq add`."
     )
     quoted_thread_gone: str = (
-        "That reply repeats a solved thread that was withdrawn or erased. Put it in your own words."
+        "That reply repeats an answer that was withdrawn or erased. Put it in your own words."
     )
     nothing_to_mark: str = "That message has been deleted or forgotten, so there is nothing left to mark."
     no_record: str = (

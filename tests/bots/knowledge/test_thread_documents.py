@@ -276,6 +276,29 @@ async def test_a_copy_of_such_an_answer_goes_too_though_the_thread_is_gone(start
     assert await forget(bot, "cy") == []
 
 
+async def test_a_reply_from_an_answer_that_went_with_its_writer_is_not_approved_again(start_bot):
+    bot = await start_bot(with_threads())
+    await store(bot)
+    await approve_the_reply(bot)
+    reply = await bot.ask(UNKNOWN)
+    assert await forget(bot, "cy") == []
+
+    assert "in your own words" in await approve_the_reply(bot, reply)
+    assert (await bot.core.directory.get("W1")).faq.entries == []
+
+
+async def test_an_answer_that_staff_removed_can_be_approved_again_from_a_reply(start_bot):
+    bot = await start_bot(helpdesk())
+    await teach(bot, UNKNOWN, ANSWER)
+    reply = await bot.ask(UNKNOWN)
+    await bot.command("/walkon-admin faq remove 1")
+    assert (await bot.core.directory.get("W1")).faq.entries == []
+
+    await approve_the_reply(bot, reply)
+
+    assert [each.answer for each in (await bot.core.directory.get("W1")).faq.entries] == [ANSWER]
+
+
 async def test_a_reply_that_quoted_a_forgotten_member_is_approved_only_in_other_words(start_bot):
     bot = await start_bot(with_threads())
     await store(bot)
