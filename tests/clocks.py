@@ -45,8 +45,9 @@ class Deadlines:
             self._made.append(made)
         return made
 
-    async def expire(self):
-        """Ends the newest one. Should its step just finish, it ends the next."""
+    async def expire(self, *, after=0):
+        """Ends the newest one, once there are more than `after`. Should its step just finish, the next."""
+        await eventually(lambda: len(self._made) > after)
 
         def has_expired():
             if not (expired := any(each.expired() for each in self._made)):

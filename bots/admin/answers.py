@@ -8,7 +8,7 @@ from operator import or_
 
 from bots.admin import errors
 from bots.admin.actor import Actor
-from bots.admin.authorship import repeats_lost_words, is_copied, is_kept, originals_of, writers_of
+from bots.admin.authorship import compare, is_copied, is_kept, repeats_lost_words, writers_of
 from bots.admin.backlog import GAPS_READ, vectors_of
 from bots.admin.offering import offer_answer
 from bots.admin.turns import traces_behind
@@ -102,12 +102,12 @@ async def approve(
     (vector,) = await vectors_of(actor, [question])
     alike = (each.entry for each in actor.workspace.faq.alike(question, vector))
     rival = next((each for each in alike if each.id != entry.id and not each.expired(actor.now)), None)
-    closed, originals = await _gaps_closed_by(actor, entry, draft), await originals_of(actor, answer)
+    closed, compared = await _gaps_closed_by(actor, entry, draft), await compare(actor, answer)
     async with actor.core.directory.change(actor.workspace.id) as connection:
         theirs = await faq.get(connection, entry.workspace, entry.id) if entry.id else None
         if theirs and theirs.at != before.at and _as_typed(theirs) != _as_typed(entry):
             raise errors.AnswerChanged(entry.id, theirs)
-        entry = await _with_writers(actor, connection, entry, draft, originals)
+        entry = await _with_writers(actor, connection, entry, draft, compared)
         number = await faq.save(connection, entry)
         if number is None:
             raise errors.AnswerRemoved(entry.id or 0)
@@ -234,12 +234,14 @@ async def _is_forgotten(actor: Actor, message: Message) -> bool:
     return message.sent_at <= until.get(message.author.id, 0)
 
 
-async def _with_writers(actor: Actor, connection: Connection, entry: FaqEntry, draft: Draft, originals: set[str]) -> FaqEntry:
+async def _with_writers(
+    actor: Actor, connection: Connection, entry: FaqEntry, draft: Draft, compared: dict[str, bool]
+) -> FaqEntry:
     """In the transaction that saves it, so that nobody is forgotten in between."""
     is_our_reply = not draft.draft.writer and is_copied(draft.draft.answer, entry.answer)
     if is_our_reply and await repeats_lost_words(actor, connection, draft.channel, draft.message):
         raise errors.QuotedThreadGone
-    writers = {*entry.writer.split(), *await writers_of(actor, connection, entry.answer, originals)}
+    writers = {*entry.writer.split(), *await writers_of(actor, connection, entry.answer, compared)}
     return replace(entry, writer=" ".join(sorted(writers)))
 
 

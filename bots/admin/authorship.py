@@ -2,11 +2,12 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 
 from bots.admin.actor import Actor
-from bots.conversation.trace import Cite, Deflect, Step
+from bots.conversation.trace import Cite, Reuse, Step
 from bots.knowledge.sources.threads import thread_key
-from storage import erasure, faq, solved_threads, traces
+from storage import faq, solved_threads, traces
 from storage.tables import Connection
 
 # In letters: about two words.
@@ -28,38 +29,35 @@ def is_copied(original: str, approved: str) -> bool:
     return _overlaps(_runs(original), _runs(approved))
 
 
-async def originals_of(actor: Actor, answer: str) -> set[str]:
-    """The solved threads' answers and approved answers that it copies. Slow: hold no transaction."""
+async def compare(actor: Actor, answer: str) -> dict[str, bool]:
+    """Whether it copies each solved thread's answer and each approved one. Slow: hold no transaction."""
     async with actor.core.database.read() as connection:
         written = await _written(actor, connection)
     own = _runs(answer)
-    return await asyncio.to_thread(lambda: {text for text, _ in written if _overlaps(_runs(text), own)})
+    return await asyncio.to_thread(lambda: {text: _overlaps(_runs(text), own) for text, _ in written})
 
 
-async def writers_of(actor: Actor, connection: Connection, answer: str, originals: set[str]) -> set[str]:
-    """The members who wrote those originals, as far as they are still stored."""
-    own, written = _runs(answer), await _written(actor, connection) if originals else []
-    copies = [(_runs(text) & own, by) for text, by in written if text in originals]
+async def writers_of(
+    actor: Actor, connection: Connection, answer: str, compared: Mapping[str, bool]
+) -> set[str]:
+    """The members whose solved threads it copies, directly or through another approved answer."""
+    own, written = _runs(answer), await _written(actor, connection)
+    likely = ((_runs(text), by) for text, by in written if compared.get(text, True))
+    copies = [(runs & own, by) for runs, by in likely if _overlaps(runs, own)]
     is_pasted = 4 * len(set[str]().union(*(shared for shared, _ in copies))) > len(own)
     writers = (by for shared, by in copies if is_pasted or len(shared) >= _PLAINLY_COPIED)
     return {each for by in writers for each in by.split()}
 
 
 async def repeats_lost_words(actor: Actor, connection: Connection, channel: str, message: str) -> bool:
-    """Whether our reply to that message came from words that are gone, and their writer's id with them."""
-    workspace = actor.workspace.id
-    for turn in await traces.of_message(connection, workspace, channel or None, message):
-        for step in map(Step.load, turn.steps):
-            if isinstance(step, Cite):
-                for key in filter(None, (thread_key(each.document) for each in step.sources)):
-                    if not ((thread := await solved_threads.get(connection, key)) and thread.answer):
-                        return True
-            elif isinstance(step, Deflect) and step.answer:
-                # Staff may bring back an answer that they removed themselves.
-                is_gone = await faq.get(connection, workspace, step.answer) is None
-                if is_gone and await erasure.anyone_forgotten_since(connection, workspace, turn.at):
-                    return True
-    return False
+    """Whether our reply to that message drew on a member's words that are gone, and their id with them."""
+    turns = await traces.of_message(connection, actor.workspace.id, channel or None, message)
+    steps = [Step.load(each) for turn in turns for each in turn.steps]
+    keys = {thread_key(each.document) for step in steps if isinstance(step, Cite) for each in step.sources}
+    threads = [await solved_threads.get(connection, key) for key in keys if key]
+    numbers = {each for step in steps if isinstance(step, Reuse) for each in step.answers}
+    approved = [await faq.get(connection, actor.workspace.id, each) for each in numbers]
+    return not all(each and each.answer for each in (*threads, *approved))
 
 
 async def _written(actor: Actor, connection: Connection) -> list[tuple[str, str]]:

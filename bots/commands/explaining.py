@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from bots.conversation.trace import Cite, Retrieve, Step, Support, Total
+from bots.conversation.trace import Cite, Retrieve, Reuse, Step, Support, Total
 from bots.text.formatting import bullets, code, count, duration, fill, money, paragraphs, plain
 from bots.wording.admin import AdminLines
 from storage.tables import Json
@@ -41,7 +41,7 @@ def _joined(*parts: str) -> str:
 
 
 def tellable(steps: Iterable[Step], *, to_author: bool = False) -> list[Step]:
-    left_out = (Total, Cite) if to_author else (Total, Cite, Support)
+    left_out = (Total, Cite, Reuse) if to_author else (Total, Cite, Reuse, Support)
     return [step for step in steps if not isinstance(step, left_out)]
 
 

@@ -8,8 +8,6 @@ from bots.chat.outbound import Source
 from bots.util import codec
 from storage.tables import Json
 
-_APPROVED = "FAQ answer"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
@@ -105,16 +103,6 @@ class Deflect(Step):
     stage = "deflect"
     by: str
     score: float | None = None
-
-    @classmethod
-    def by_answer(cls, number: int, score: float) -> "Deflect":
-        return cls(by=f"{_APPROVED} {number}", score=round(score, 2))
-
-    @property
-    def answer(self) -> int | None:
-        """The approved answer's number."""
-        kind, _, number = self.by.rpartition(" ")
-        return int(number) if kind == _APPROVED else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -265,6 +253,14 @@ class Cite(Step):
 
     stage = "cite"
     sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reuse(Step):
+    """The approved answers in a member's words that the reply drew on."""
+
+    stage = "reuse"
+    answers: tuple[int, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bots.chat.outbound import Button, File, Source
 from bots.conversation.events import Event
 from storage.buttons import StoredButton
+from storage.faq import FaqEntry
 from storage.history import StoredLine
 from storage.tables import Connection
 from storage.traces import Review
@@ -35,6 +36,7 @@ class Output:
     question: str | None = None
     """What the trace may keep of the message."""
     cited: tuple[Source, ...] = ()
+    reused: tuple[int, ...] = ()
     review: Review | None = None
     new_lines: list[StoredLine] = field(default_factory=list)
     """Said by others, and read from the thread."""
@@ -43,6 +45,11 @@ class Output:
     changes: dict[str, object] = field(default_factory=dict)
     """To the conversation's row."""
     writes: list[Write] = field(default_factory=list)
+
+    def draws_on(self, answer: FaqEntry) -> None:
+        """So that a member's words, once erased, cannot be approved again from this reply."""
+        if answer.writer:
+            self.reused += (answer.id,)
 
     def next_message(self) -> None:
         """What has gone out with one speaker's message must not go out with the next one's."""

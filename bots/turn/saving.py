@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bots.conversation.job import direct_key
 from bots.conversation.state import Part, State
-from bots.conversation.trace import Cite, Total
+from bots.conversation.trace import Cite, Reuse, Total
 from bots.knowledge.sources.threads import title_to_keep
 from bots.turn.stages.closing import UNANSWERED
 from bots.turn.summarising import summarise_if_due
@@ -54,6 +54,7 @@ def trace_of(turn: Turn) -> StoredTrace:
         replace(each, title=title_to_keep(each.document, each.title)) for each in turn.output.cited
     )
     cited = [Cite(sources=sources)] if sources and not private else []
+    reused = [Reuse(answers=turn.output.reused)] if turn.output.reused else []
     return turn.job.trace(
         persona=None if outcome == "ignored" else turn.speaker.id,
         outcome=outcome,
@@ -61,7 +62,7 @@ def trace_of(turn: Turn) -> StoredTrace:
         question=question,
         gap=question is not None and outcome in UNANSWERED,
         limits=turn.audience.stored_limits,
-        steps=[step.stored() for step in (*turn.trace.steps, *cited, total)],
+        steps=[step.stored() for step in (*turn.trace.steps, *cited, *reused, total)],
         review=None if private else turn.output.review,
     )
 

@@ -90,6 +90,7 @@ async def _approved(consultation: Consultation, question: str) -> Result | None:
     if match is None:
         return None
     turn.audience.narrow(match.limits)
+    turn.output.draws_on(match.entry)
     turn.trace.note(steps.Specialist(of=consultation.persona.id, by=f"FAQ answer {match.entry.id}"))
     return Result(text=match.entry.answer)
 

@@ -37,6 +37,7 @@ async def come_back(turn: Turn, cue: Cue) -> Answer:
     turn.stage.speaker = turn.cast[back.speaker]
     if entry:
         turn.audience.narrow(limits_of(entry))
+        turn.output.draws_on(entry)
     rest_on(turn, turn.speaker, passages)
     remember(turn, passages)
     turn.output.changes["asker"] = turn.conversation.asker or asker.id

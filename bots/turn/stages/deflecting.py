@@ -29,11 +29,12 @@ async def deflect(turn: Turn) -> Move | None:
     match = turn.workspace.faq.match(question, vector, personas=personas, reader=turn.reader, now=turn.now)
     if match is None:
         return None
-    turn.trace.note(steps.Deflect.by_answer(match.entry.id, match.score))
+    turn.trace.note(steps.Deflect(by=f"FAQ answer {match.entry.id}", score=round(match.score, 2)))
     if match.entry.persona != turn.speaker.id:
         briefing = Briefing(request=turn.text, reason="Staff have approved your answer to this.")
         return Handoff(guest=match.entry.persona, briefing=briefing)
     turn.audience.narrow(match.limits)
+    turn.output.draws_on(match.entry)
     return Answer(outcome="answered", text=match.entry.answer, notes=(turn.phrasebook.lines.approved_answer,))
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bots.admin import coming_back, errors, members
+from bots.admin import answers, coming_back, errors, members
 from bots.admin.actor import Actor
 from bots.admission.solved import read_back_all, take_in_threads
 from personas.faults import InvalidFiles
@@ -287,12 +287,44 @@ async def test_a_reply_from_an_answer_that_went_with_its_writer_is_not_approved_
     assert (await bot.core.directory.get("W1")).faq.entries == []
 
 
-async def test_an_answer_that_staff_removed_can_be_approved_again_from_a_reply(start_bot):
+async def test_nor_is_a_reply_that_came_back_with_such_an_answer(start_bot):
+    bot = await start_bot(with_threads())
+    await bot.ask(UNKNOWN)
+    bot.platform.members["W1", bot.last.author.id] = bot.last.author
+    await store(bot)
+    await teach(bot, UNKNOWN, ANSWER)
+    workspace = await bot.core.directory.get("W1")
+    admin = Actor(core=bot.core, workspace=workspace, member=member(ADMIN), place=bot.place())
+    offers, _ = await coming_back.offers(admin, 10, patience=None)
+    offer = next(each for each in offers if each.answer)
+    [reply] = await bot.posts_after(coming_back.post(admin, offer.id, bot.queue))
+    assert await forget(bot, "cy") == []
+
+    assert "in your own words" in await approve_the_reply(bot, reply)
+
+
+async def test_a_thread_that_is_edited_during_an_approval_still_names_its_writer(start_bot, monkeypatch):
+    bot = await start_bot(with_threads())
+    await store(bot)
+
+    async def compare_and_edit(*given, compare=answers.compare):
+        compared = await compare(*given)
+        await store(bot, f"{ANSWER} Thanks.")
+        return compared
+
+    monkeypatch.setattr(answers, "compare", compare_and_edit)
+    await teach(bot, UNKNOWN, ANSWER)
+
+    assert await forget(bot, "bob") == [ANSWER]
+    assert await forget(bot, "cy") == []
+
+
+async def test_the_staffs_own_answer_that_they_removed_can_be_approved_again_from_a_reply(start_bot):
     bot = await start_bot(helpdesk())
     await teach(bot, UNKNOWN, ANSWER)
     reply = await bot.ask(UNKNOWN)
     await bot.command("/walkon-admin faq remove 1")
-    assert (await bot.core.directory.get("W1")).faq.entries == []
+    assert await forget(bot, "cy") == []
 
     await approve_the_reply(bot, reply)
 

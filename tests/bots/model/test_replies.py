@@ -129,11 +129,10 @@ async def test_a_stream_that_stalls_ends_with_its_text(fake, deadlines):
 
 
 async def test_a_stream_that_stalls_before_any_text_is_not_waited_for_again(fake, deadlines):
-    fake.script(Say(gate := Gate()))
+    fake.script(Say(Gate()))
     model = fake.client(timeout=deadlines.SECONDS)
     asking = asyncio.create_task(streamed(model))
-    await gate.reached.wait()
-    await deadlines.expire()
+    await deadlines.expire(after=1)  # The first is for the headers.
     with pytest.raises(ModelTimeout, match="`timeout`"):
         await asking
     with pytest.raises(ModelUnavailable, match="tried again"):
