@@ -124,12 +124,13 @@ class Library:
         remotes, ran = await self._fetched.remotes(), False
         if only is None and when != "never fetched":
             await self._syncer.forget_all_but(remotes, at_once=when == "now")
+        named = {each.key for each in remotes}
         for remote in filter(only, (each for each in remotes if each.workspace not in resting)):
-            # One may be removed while those before it are fetched.
-            if not ran or any(each.key == remote.key for each in await self._fetched.remotes()):
-                ran |= await self._syncer.sync(
-                    remote, self._env, when, accept_removals=accept_removals, on_progress=on_progress
-                )
+            if remote.key in named and await self._syncer.sync(
+                remote, self._env, when, accept_removals=accept_removals, on_progress=on_progress
+            ):
+                # Another may have been removed while this one was fetched.
+                named, ran = {each.key for each in await self._fetched.remotes()}, True
         return ran
 
     async def statuses(self, only: Callable[[Remote], bool] | None = None) -> list[Status]:

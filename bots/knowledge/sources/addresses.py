@@ -94,6 +94,12 @@ def is_below(root: str, name: str) -> bool:
     return name == root or name.startswith((f"{root}/", f"{root}?"))
 
 
+def pages_copied_by(name: str) -> tuple[str, ...]:
+    """Many sites serve a Markdown copy of each page, for models."""
+    stem = re.sub(r"(/index)?(\.html)?\.md$", "", name)
+    return () if stem == name else (stem, f"{stem}.html")
+
+
 def is_public(address: str) -> bool:
     """Of an IP address. One that wraps an IPv4 address is judged by that."""
     ip = ipaddress.ip_address(address.partition("%")[0])

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Stands for any file in a folder, to ask whether a pattern takes the whole folder.
 _ANY_FILE = "/\x01"
+_SETTINGS = re.compile(r"(^|/)(walkon|personas/[^/]+)\.ya?ml$", re.I)
 
 
 @dataclass(eq=False)
@@ -27,7 +28,7 @@ class _Rule:
     def matches(self, path: str, *, is_folder: bool) -> bool:
         if self.pattern is None or not covers(self.root, path):
             return False
-        inside = path[len(self.root) :].replace(os.sep, "/").lstrip("/")
+        inside = path_inside(self.root, path)
         name = inside + _ANY_FILE if is_folder else inside or path.rpartition(os.sep)[2]
         return self.pattern.match_file(_folded(name.lstrip("/"))) is not None
 
@@ -35,8 +36,8 @@ class _Rule:
 class Exclusions:
     """One persona's patterns, read as in a .gitignore in each source's folder."""
 
-    def __init__(self, sources: Sequence[tuple[str, KnowledgeSource]]) -> None:
-        """Takes each source with its real path, from the widest to the narrowest."""
+    def __init__(self, sources: Sequence[tuple[str, KnowledgeSource]], folders: Collection[str] = ()) -> None:
+        """Takes each source with its real path, widest first, and those of the paths that are folders."""
         self._rules = [
             _Rule(root, source, written, _compiled(written))
             for root, source in sources
@@ -47,7 +48,7 @@ class Exclusions:
             root: {
                 rule
                 for rule in self._rules
-                if rule.root != root and rule.matches(root, is_folder=os.path.isdir(root))  # noqa: PTH112
+                if rule.root != root and rule.matches(root, is_folder=root in folders)
             }
             for root, _ in reversed(sources)
         }
@@ -67,9 +68,19 @@ class Exclusions:
         return [(rule.source, rule.written) for rule in self._rules if not rule.used]
 
 
+def is_settings(name: str) -> bool:
+    """Whether a file of a zip or a repository is a bot folder's own, which may hold keys and prompts."""
+    return bool(_SETTINGS.search(name))
+
+
 def covers(root: str, path: str) -> bool:
-    """Whether the path is the root or lies in it, in any case: some file systems ignore case."""
-    return (path + os.sep).lower().startswith(root.lower().rstrip(os.sep) + os.sep)
+    """Whether the path is the root or lies in it. File systems differ on case and on accents."""
+    return _folded(path + os.sep).startswith(_folded(root).rstrip(os.sep) + os.sep)
+
+
+def path_inside(root: str, path: str) -> str:
+    """With forward slashes, for a path that the root covers."""
+    return "/".join(path.replace(os.sep, "/").split("/")[root.rstrip(os.sep).count(os.sep) + 1 :])
 
 
 def _folded(name: str) -> str:

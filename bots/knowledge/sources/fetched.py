@@ -106,13 +106,10 @@ class FetchedDocuments:
             own = [each for each in mentions if each.persona == persona and not each.added]
             coverage = coverages[persona] = Coverage(own, self._folder)
             chosen = {
-                mention.name(path): (
-                    coverage.terms(mention, path, mention.site(path, entry.address)),
-                    passages,
-                )
+                mention.name(path): (coverage.terms(mention, path, entry.address), passages)
                 for mention in own
                 for path, (entry, passages) in self._documents[mention.key].items()
-                if not mention.excludes(path)
+                if not (mention.excludes(path) or coverage.excludes(mention, path))
             }
             arranged.terms[persona] = {
                 _place(arranged.documents, name, passages): terms

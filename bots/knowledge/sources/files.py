@@ -109,13 +109,13 @@ class Files:
 
     async def update(self, cast: Mapping[str, Persona]) -> None:
         """Saves batch by batch, so that an interrupted run resumes."""
-        found = await asyncio.to_thread(scan, self._folder, cast)
+        found = await asyncio.to_thread(scan, self._folder, cast, list(self.documents))
         files = found.files
         unsettled = {name: file for name, file in files.items() if self._settled.get(name) != file}
         with closing(_Disk(found)) as disk:
             for batch in _batches(unsettled):
                 await self._update(batch, disk)
-        if gone := self.documents.keys() - files.keys():
+        if gone := self.documents.keys() - files.keys() - found.kept:
             async with self._database.write() as connection:
                 await documents.remove(connection, gone)
             for name in gone:

@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 from yarl import URL
 
 from bots.knowledge.sources import origin
-from bots.knowledge.sources.addresses import is_below, page_name, source_keys
+from bots.knowledge.sources.addresses import is_below, page_name, pages_copied_by, source_keys
 from bots.knowledge.sources.excluding import Exclusions
 from bots.knowledge.sources.links import Site
 from bots.knowledge.sources.origin import Bounds, Origin, SourceFailed
@@ -177,16 +177,32 @@ class Coverage:
         """`mentions`: the widest first. `folder`: the bot's, from which a repository's path starts."""
         self._folder = folder
         self._roots = [
-            (each.source, self._spot(each, each.root if each.source.site else each.source.folder))
+            (each, self._spot(each, each.root if each.source.site else each.source.folder))
             for each in mentions
         ]
+        paths = [(root.replace("/", os.sep), each.source) for each, root in self._roots]
+        self._tops = {root for root, _ in paths}
+        self._exclusions = {
+            ref: Exclusions([(root, source) for root, source in paths if source.ref == ref], self._tops)
+            for ref in {source.ref for _, source in paths}
+        }
 
-    def terms(self, mention: Mention, path: str, site: Site | None = None) -> Terms:
+    def excludes(self, mention: Mention, path: str) -> bool:
+        """By the patterns of all entries of its branch."""
+        spot = self._spot(mention, path).replace("/", os.sep)
+        forms = (spot, f"{spot}{os.sep}index.html") if mention.source.site else (spot,)
+        exclusions = self._exclusions[mention.source.ref]
+        return any(exclusions.excludes(each) for each in forms if each not in self._tops)
+
+    def terms(self, mention: Mention, path: str, address: str = "") -> Terms:
         """A limit holds in every branch and tag, which share most of their text. A priority does not."""
         spot = self._spot(mention, path)
-        covering = [source for source, root in self._roots if is_below(root, spot)]
-        own = Terms.under((each for each in covering if each.ref == mention.source.ref), site)
-        return replace(own, limits=Terms.under(covering).limits)
+        spots = (spot, *pages_copied_by(spot)) if mention.source.site else (spot,)
+        covering = [each for each, root in self._roots if any(is_below(root, at) for at in spots)]
+        own = [each for each in covering if each.source.ref == mention.source.ref]
+        published = next((each for each in reversed(own) if each.source.url), mention)
+        terms = Terms.under((each.source for each in own), published.site(path, address))
+        return replace(terms, limits=Terms.under(each.source for each in covering).limits)
 
     def _spot(self, mention: Mention, path: str) -> str:
         source = mention.source

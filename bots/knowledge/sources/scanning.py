@@ -12,8 +12,8 @@ from typing import IO
 from bots.knowledge.limits import Limits
 from bots.knowledge.reading.errors import Unreadable
 from bots.knowledge.reading.formats import format_of, is_convertible, is_hidden, is_zip, unsupported_cause
-from bots.knowledge.sources.document import Skipped
-from bots.knowledge.sources.excluding import Exclusions, covers
+from bots.knowledge.sources.document import STILL_IN_USE, Skipped
+from bots.knowledge.sources.excluding import Exclusions, covers, path_inside
 from bots.knowledge.sources.links import Site, is_mkdocs
 from bots.knowledge.sources.source import Terms, UnusedPattern
 from bots.knowledge.sources.zips import NO_DOCUMENTS, Member, Zip
@@ -46,6 +46,8 @@ class _Entry:
     file: File | None = None
     cause: str = ""
     may_be_folder: bool = False
+    is_kept: bool = False
+    """A document that was read before, and cannot be reached now."""
 
 
 @dataclass(kw_only=True)
@@ -53,6 +55,8 @@ class Scan:
     """What a walk through the sources found."""
 
     files: dict[str, File] = field(default_factory=dict)
+    kept: set[str] = field(default_factory=set)
+    """Documents that were read before, in a folder that cannot be opened now."""
     terms: dict[str, dict[str, Terms]] = field(default_factory=dict)
     """By persona, then by document."""
     skipped: dict[str, Skipped] = field(default_factory=dict)
@@ -78,8 +82,9 @@ def source_path(folder: Path, source: KnowledgeSource) -> Path:
     return Path(os.path.realpath(folder / os.path.expanduser(_written(source))))  # noqa: PTH111
 
 
-def scan(folder: Path, cast: Mapping[str, Persona]) -> Scan:
-    scanner = _Scanner(Path(os.path.realpath(folder)))
+def scan(folder: Path, cast: Mapping[str, Persona], known: Collection[str] = ()) -> Scan:
+    """`known`: the documents that have been read before."""
+    scanner = _Scanner(Path(os.path.realpath(folder)), known)
     for persona_id, persona in cast.items():
         scanner.add(persona_id, persona)
     return scanner.found
@@ -99,8 +104,7 @@ def _terms(path: str, sources: list[tuple[str, KnowledgeSource]], mkdocs: Collec
     covering, site = [(root, source) for root, source in sources if covers(root, path)], None
     for root, source in covering:
         if source.url:
-            inside = _printable(path[len(root) :].replace(os.sep, "/").lstrip("/"))
-            site = Site(url=source.url, path=inside, mkdocs=root in mkdocs)
+            site = Site(url=source.url, path=_printable(path_inside(root, path)), mkdocs=root in mkdocs)
     return Terms.under((source for _, source in covering), site)
 
 
@@ -110,8 +114,9 @@ def _printable(name: str) -> str:
 
 
 class _Scanner:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, known: Collection[str]) -> None:
         self.found = Scan()
+        self._known = known
         self._folder = folder
         self._own = {str(folder / name) for name in ("walkon.yaml", "walkon.yml")}
         self._personas = str(folder / "personas")
@@ -125,10 +130,16 @@ class _Scanner:
             key=lambda pair: len(pair[0]),
         )
         terms = self.found.terms[persona_id] = {}
-        exclusions = Exclusions(sources)
+        listed = [(root, self._list(Path(root), _written(source))) for root, source in sources]
+        folders = {
+            root
+            for root, entries in listed
+            if any(each.may_be_folder or path_inside(root, each.path) for each in entries)
+        }
+        exclusions = Exclusions(sources, folders)
         mkdocs = {root for root, source in sources if source.url and is_mkdocs(Path(root), source.url)}
-        for root, source in sources:
-            for entry in self._list(Path(root), _written(source)):
+        for _, entries in listed:
+            for entry in entries:
                 if exclusions.excludes(entry.path, is_folder=entry.may_be_folder):
                     continue
                 its_terms = _terms(entry.path, sources, mkdocs)
@@ -140,6 +151,9 @@ class _Scanner:
                     terms[name] = its_terms
                     if entry.file.archive:
                         self.found.zipped[entry.path] = entry.file
+                elif entry.is_kept:
+                    self.found.kept.add(entry.name)
+                    terms[entry.name] = its_terms
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
                 elif not (is_zip(entry.name) and any(covers(entry.path, each) for each, _ in sources)):
@@ -163,7 +177,7 @@ class _Scanner:
     def _part_of(self, archive: Path, root: Path, written: str) -> list[_Entry]:
         """A source may name a folder or a file in a zip, to give it limits of its own."""
         return [
-            replace(entry, name=written + entry.path[len(str(root)) :].replace(os.sep, "/"))
+            replace(entry, name=f"{written}/{path_inside(str(root), entry.path)}".rstrip("/"))
             for entry in self._visit(str(archive), archive.name, archive)
             if covers(str(root), entry.path) or entry.path == str(archive)
         ] or [_Entry(str(root), written, cause=_MISSING)]
@@ -196,7 +210,18 @@ class _Scanner:
             if path == str(root):
                 yield _Entry(path, name, cause=_MISSING)
         except OSError as error:
-            yield _Entry(path, name, cause=f"it cannot be opened ({error.strerror})", may_be_folder=True)
+            kept = self._known_below(path, name)
+            cause = f"it cannot be opened ({error.strerror})" + STILL_IN_USE * bool(kept)
+            yield _Entry(path, name, cause=cause, may_be_folder=True)
+            yield from kept
+
+    def _known_below(self, path: str, name: str) -> list[_Entry]:
+        """A network share may fail for a moment, and its documents are not gone."""
+        return [
+            _Entry(str(PurePath(path, PurePath(each).relative_to(name))), each, is_kept=True)
+            for each in self._known
+            if each == name or each.startswith(f"{name}/")
+        ]
 
     def _is_configuration(self, path: str) -> bool:
         parent, _, name = path.rpartition(os.sep)

@@ -4,16 +4,15 @@ import asyncio
 import functools
 import itertools
 import mimetypes
-import re
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from yarl import URL
 
 from bots.knowledge.reading import formats
-from bots.knowledge.sources.addresses import is_below, page_name
+from bots.knowledge.sources.addresses import is_below, page_name, pages_copied_by
 from bots.knowledge.sources.origin import (
     Before,
     Bounds,
@@ -35,7 +34,6 @@ _LINKS_BATCH = 100
 _FAILURES_IN_A_ROW = 20
 _ASSETS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
 _ARCHIVES = ("zip", "gz", "tgz", "xz", "exe", "dmg", "whl")
-_MARKDOWN_TWIN = re.compile(r"(/index)?(\.html)?\.md$")
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,9 @@ class _Crawl:
         """With whether the page itself settles what is read there, rather than a Markdown copy."""
         self._first_with: dict[str, str] = {}
         """The first page with each digest, and with each canonical address."""
+        self._asked = {pages.root}
+        self._put_off: list[tuple[Link, str, str]] = []
+        """Copies that came before their canonical page: each one's link, its name, and that page's."""
         self._stored_links: dict[str, str] = {}
         self._complete = True
 
@@ -96,9 +97,12 @@ class _Crawl:
         rounds: tuple[Callable[[], list[str]], ...] = (list, lambda: for_models, self._unaccounted)
         for more in rounds:
             self._add(more(), 0)
-            async with aclosing(self._drain()) as findings:
-                async for found in findings:
-                    yield found
+            while self._queue:
+                async with aclosing(self._drain()) as findings:
+                    async for found in findings:
+                        yield found
+                for copy in self._take_up_copies():
+                    yield copy
 
     def _unaccounted(self) -> list[str]:
         """What failed may have listed the stored pages that nothing else did, so each is asked for itself."""
@@ -119,7 +123,8 @@ class _Crawl:
                 self._start_workers()
                 coming, link = running[0]
                 outcome = await coming
-                finding = await self._take(await self._pages.judge(link, outcome), link.depth)
+                visit = await self._pages.judge(link, outcome)
+                finding = None if self._puts_off(link, visit) else await self._take(visit, link.depth)
                 running.popleft()
                 self._waiting_bytes -= _size(outcome)
                 if finding:
@@ -156,6 +161,26 @@ class _Crawl:
             job = self._next()
         self._busy -= 1
 
+    def _puts_off(self, link: Link, visit: Visit) -> bool:
+        """An old version of a page, say, must not take the place of the current one by coming first."""
+        self._asked.add(link.name)
+        canonical, name = visit.canonical, visit.finding.path if visit.finding else ""
+        is_coming = canonical in self._queued and canonical not in self._asked
+        if puts_off := bool(name) and name != canonical and is_coming:
+            self._put_off.append((link, name, canonical))
+        return puts_off
+
+    def _take_up_copies(self) -> Iterator[LeftOut]:
+        """One whose canonical page gave nothing is asked for again, and stands in for it."""
+        put_off, self._put_off = self._put_off, []
+        for link, name, canonical in put_off:
+            if canonical not in self._first_with:
+                self._asked.add(canonical)
+                self._queue.append(link)
+            elif name not in self._named:
+                self._named[name] = True
+                yield LeftOut(name, f"it is the same page as {self._first_with[canonical]}")
+
     async def _take(self, visit: Visit, depth: int) -> Finding | None:
         finding, links = visit.finding, visit.links
         if finding:
@@ -170,7 +195,8 @@ class _Crawl:
             self._named[path] = not isinstance(finding, LeftOut) and refusal != NEEDS_JAVASCRIPT
             if isinstance(finding, Fetched | Unchanged) and digest != refusal:
                 for mark in (digest, visit.canonical or path):
-                    if (first := self._first_with.setdefault(mark, path)) != path:
+                    # A page that was found late is not left out for its own copy.
+                    if path not in (first := self._first_with.setdefault(mark, path), mark):
                         # Its links are not followed: relative ones would lead to copies without end.
                         return LeftOut(path, f"it is the same page as {first}")
             if links is None:
@@ -217,10 +243,7 @@ class _Crawl:
 
     def _is_twin(self, name: str) -> bool:
         """Whether it is the Markdown copy of a page that was read, or that is not to be."""
-        if not name.endswith(".md"):
-            return False
-        stem = _MARKDOWN_TWIN.sub("", name)
-        pages = (each for each in (stem, f"{stem}.html") if is_below(self._pages.root, each))
+        pages = (each for each in pages_copied_by(name) if is_below(self._pages.root, each))
         return any(self._named.get(each) or self._excludes(each) for each in pages)
 
 

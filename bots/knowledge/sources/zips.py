@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from bots.knowledge.reading import formats
 from bots.knowledge.reading.errors import Unreadable
+from bots.knowledge.sources.excluding import is_settings
 
 MOST_FILES = 50_000
 MOST_UNPACKED = 2048 * formats.MEGABYTE
@@ -26,7 +27,6 @@ _LONGEST_LISTING = 32 * formats.MEGABYTE
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # Notion wraps an export in these, under a new id each time.
 _WRAPPER = re.compile(r"([\da-f-]{36}_)?Export(Block)?-[\da-f-]{36}(-Part-\d+)?(\.zip)?")
-_SETTINGS = re.compile(r"(^|/)(walkon|personas/[^/]+)\.ya?ml$", re.I)
 _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 
@@ -95,7 +95,7 @@ class Zip:
             if ".." in parts or written.startswith("/"):
                 name = folder + "/".join("_" if part == ".." else part for part in parts)
                 self.members.setdefault(name, Member(name, 0, "its path leads out of the zip"))
-            elif not _SETTINGS.search(written):
+            elif not is_settings(written):
                 kept = [part for part in parts[:-1] if not _WRAPPER.fullmatch(part)]
                 self._add(archive, entry, folder + "/".join([*kept, parts[-1]]), depth)
 

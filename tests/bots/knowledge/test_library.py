@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import os
 
 import numpy as np
@@ -114,6 +115,24 @@ async def test_a_broken_edit_keeps_the_last_good_version_and_is_reported_once(wr
     assert "not valid JSON" in fault.cause and "last good version" in fault.cause
     assert not await library.refresh(CAST)
     assert texts(library) == texts(await start()) == ["Because."]
+
+
+async def test_a_folder_that_cannot_be_opened_keeps_its_documents_and_their_limits(write, start, monkeypatch):
+    write("docs/a.md", "One.")
+    write("docs/hr/pay.md", "Pay.")
+    library = await start()
+
+    def stale(path):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "listdir", stale)
+        changes = await library.refresh(cast(it=["docs", {"path": "docs/hr", "roles": ["7"]}]))
+
+    assert all("Stale file handle" in each.cause and "last good" in each.cause for each in changes.skipped)
+    assert len(changes.skipped) == 2
+    assert texts(library) == ["One."]
+    assert texts(library, Reader("w", roles=("7",))) == ["One.", "Pay."]
 
 
 async def test_an_emptied_or_deleted_file_is_gone(write, start):

@@ -3,6 +3,7 @@ import io
 import struct
 import tracemalloc
 import zipfile
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -95,6 +96,22 @@ async def test_a_copy_of_a_limited_folder_that_lies_in_a_source_is_not_opened(st
     assert texts(library) == {}
     assert causes(library) == {}
     assert library.shelf.unsupported == ("docs/bad.zip", "docs/hr.zip")
+
+
+@pytest.mark.parametrize(("stored", "written"), [("NFD", "NFC"), ("NFC", "NFD")])
+async def test_a_limit_covers_a_folder_however_its_accents_are_stored(start, stored, written):
+    files = {"all.zip": zipped({"a.md": "One.", normalize(stored, "Gehälter/pay.md"): "Pay."})}
+    library = await start(files, "all.zip", {"path": normalize(written, "all.zip/Gehälter"), "roles": ["7"]})
+    assert list(texts(library).values()) == ["One."]
+    assert sorted(texts(library, Reader("w", roles=("7",))).values()) == ["One.", "Pay."]
+    assert causes(library) == {}
+
+
+@pytest.mark.parametrize("pattern", ["hr/**", "hr/"])
+async def test_a_narrower_source_brings_back_a_folder_of_a_zip(start, pattern):
+    files = {"all.zip": zipped({"a.md": "One.", "hr/pay.md": "Pay."})}
+    library = await start(files, {"path": "all.zip", "exclude": pattern}, "all.zip/hr")
+    assert texts(library) == {"all.zip/a.md": "One.", "all.zip/hr/pay.md": "Pay."}
 
 
 async def test_a_named_zip_has_the_limits_of_the_folder_that_it_lies_in(start):

@@ -45,6 +45,23 @@ async def test_a_folder_is_cited_through_its_url(repository, bot):
     assert it.links() == ["https://example.com/a/#red-ones"]
 
 
+async def test_a_narrower_entry_keeps_the_wider_ones_url(repository, bot):
+    repository.commit({"docs/hr/pay.md": "Pay."})
+    it = bot(
+        {"git": repository.url, "folder": "docs", "url": "https://example.com/{stem}/"},
+        {"git": repository.url, "folder": "docs/hr", "priority": "high"},
+    )
+    await it.sync()
+    assert "https://example.com/hr/pay/" in it.links()
+
+
+async def test_a_bot_folder_in_a_repository_keeps_its_settings_to_itself(repository, bot):
+    repository.commit({"bot/walkon.yaml": "model: {api_key: abc}", "bot/personas/it.yaml": "system: Hush."})
+    it = bot({"git": repository.url})
+    await it.sync()
+    assert it.texts() == ["Apples.", "Beans.", "Read me."]
+
+
 async def test_only_what_a_commit_changed_is_parsed(repository, bot, parsed):
     it = bot({"git": repository.url})
     await it.sync()

@@ -85,6 +85,61 @@ async def test_one_page_under_several_addresses_counts_once_in_every_run(site, b
         assert it.texts() == ["Apples.", "Home."]
 
 
+async def test_a_copy_that_is_linked_first_gives_way_to_its_canonical_page(site, bot):
+    site.pages = {
+        "/": page("Home", "Home.", "v1/a", "v1/b", "v2/a", "v2/b"),
+        "/v1/a": page("A", "Old apples.", head='<link rel="canonical" href="/v2/a">'),
+        "/v1/b": page("B", "Only old beans.", head='<link rel="canonical" href="/v2/b">'),
+        "/v2/a": page("A", "New apples.", "c"),
+        "/v2/c": page("C", "Cherries."),
+    }
+    it = bot({"site": site.url})
+    for _ in range(2):
+        await it.sync()
+        assert it.texts() == ["Cherries.", "Home.", "New apples.", "Only old beans."]
+
+
+async def test_a_canonical_page_that_is_found_after_its_copy_is_read(site, bot):
+    site.pages = {
+        "/": page("Home", "Home.", "v1/a"),
+        "/v1/a": page("A", "Old apples.", "/v2/a", head='<link rel="canonical" href="/v2/a">'),
+        "/v2/a": page("A", "New apples."),
+    }
+    it = bot({"site": site.url})
+    await it.sync()
+    assert "New apples." in it.texts()
+
+
+async def test_a_limit_covers_a_pages_markdown_copy(site, bot):
+    site.pages = {
+        "/": page("Home", "Home."),
+        "/llms.txt": "[Staff](/staff.md)",
+        "/staff/": page("Staff", "Salaries."),
+        "/staff.md": "# Staff\n\nSalaries, in Markdown.",
+    }
+    it = bot({"site": site.url}, {"site": f"{site.url}/staff/", "roles": "R"})
+    await it.sync()
+    assert it.texts() == ["Home."]
+
+
+async def test_the_patterns_of_overlapping_entries_all_apply(site, bot):
+    site.pages = {
+        "/": page("Home", "Home.", "hr/", "old/", "old/2025/"),
+        "/hr/": page("HR", "People.", "pay", "b.draft"),
+        "/hr/pay": page("Pay", "Pay."),
+        "/hr/b.draft": page("Draft", "Draft."),
+        "/old/": page("Old", "Old."),
+        "/old/2025/": page("Last year", "Last year."),
+    }
+    it = bot(
+        {"site": site.url, "exclude": ["*.draft", "old/**"]},
+        {"site": f"{site.url}/hr/", "exclude": "pay"},
+        {"site": f"{site.url}/old/2025/"},
+    )
+    await it.sync()
+    assert it.texts() == ["Home.", "Last year.", "People."]
+
+
 async def test_a_request_is_repeated_after_retry_after(site, bot):
     answers = [web.Response(status=429, headers={"Retry-After": "0"}), page("Home", "Home.")]
     site.pages = {"/": lambda _: answers.pop(0)}
