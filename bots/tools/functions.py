@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import os
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +21,8 @@ from personas.schema import BUILT_IN_TOOLS, Persona
 log = logging.getLogger(__name__)
 
 _IMPORT_SECONDS = 30
+# What it imports may have been installed by then, or what it connects to be back.
+_RETRY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class _Loaded:
     functions: dict[str, Function] = field(default_factory=dict)
     ask: AskFunction | None = None
     faults: tuple[str, ...] = ()
+    retry_at: float = math.inf
 
 
 class Functions:
@@ -66,11 +71,13 @@ class Functions:
             return _Loaded()
         async with self._locks[path]:
             known = self._loaded.get(path, _Loaded())
-            if not (known.program and known.wanted == wanted and known.program.is_current):
+            is_unchanged = known.program and known.wanted == wanted and known.program.is_current
+            if not is_unchanged or known.retry_at <= time.monotonic():
                 program = Program(path, self.env)
                 fresh = await _load_in_time(program, wanted)
                 for fault in fresh.faults:
-                    log.error("%s", fault)
+                    if not (is_unchanged and fault in known.faults):
+                        log.error("%s", fault)
                 functions, ask = known.functions | fresh.functions, fresh.ask or known.ask
                 known = replace(fresh, program=program, wanted=wanted, functions=functions, ask=ask)
                 self._loaded[path] = known
@@ -100,7 +107,8 @@ def _load(program: Program, wanted: _Wanted) -> _Loaded:
     except (Exception, SystemExit) as error:
         cause = mask(error_without(f"{type(error).__name__}: {error}", program.secrets)).text
         fix = "Correct it, or install what it imports in Walkon's environment."
-        return _Loaded(faults=(f"{program.where(error)}: It cannot be loaded ({cause}). {fix}",))
+        fault = f"{program.where(error)}: It cannot be loaded ({cause}). {fix}"
+        return _Loaded(faults=(fault,), retry_at=time.monotonic() + _RETRY_SECONDS)
     functions, ask, faults = {}, None, []
     for name in wanted.tools:
         try:

@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Protocol, Self
+from typing import Any, Self
 from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict
@@ -99,17 +98,6 @@ class Tool:
     @property
     def spec(self) -> ToolSpec:
         return ToolSpec(name=self.name, description=self.description, parameters=self.parameters)
-
-
-class Toolset(Protocol):
-    """Tools from one place. They can be called for as long as it is open."""
-
-    def __call__(self) -> AbstractAsyncContextManager[Sequence[Tool]]: ...
-
-
-def toolset_of(tools: Sequence[Tool]) -> Toolset:
-    """For tools that hold nothing open."""
-    return lambda: nullcontext(tools)
 
 
 def picture_suffix(content: bytes) -> str | None:

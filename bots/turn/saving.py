@@ -47,7 +47,7 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
 
 def trace_of(turn: Turn) -> StoredTrace:
     outcome, spend = turn.trace.outcome, turn.spend
-    private = turn.private or turn.job.confidential
+    private = turn.is_confidential
     question = None if private else turn.output.question
     total = Total(calls=spend.calls, tokens=spend.total.tokens, cost=spend.total.cost)
     sources = tuple(

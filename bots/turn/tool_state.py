@@ -21,7 +21,9 @@ class ToolState:
     offered: str = ""
     """The call that waits for a confirmation."""
     in_doubt: set[str] = field(default_factory=set)
-    """The MCP tools of which a call may have acted without giving a result."""
+    """The operator's tools of which a call may have acted without giving a result."""
+    ran: list[str] = field(default_factory=list)
+    """The operator's tools that have acted, or may have, by the names that members see."""
     interrupted: list[Entry] | None = None
     """The journal of this turn's earlier tries, once read, less the entries that have been matched."""
     next_entry: int = 0

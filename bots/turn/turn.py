@@ -123,6 +123,11 @@ class Turn:
         return self.speaker.private or self.audience.asker_only
 
     @property
+    def is_confidential(self) -> bool:
+        """The reply is private, or the member asked where nobody else sees it."""
+        return self.private or self.job.confidential
+
+    @property
     def goes_by_dm(self) -> bool:
         return self.private and not self.job.alone
 

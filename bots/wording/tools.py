@@ -86,5 +86,6 @@ class ToolPrompts(Chapter):
     call_unavailable: str = (
         "That tool is not available just now, and nothing was run. Please ask again later."
     )
+    ran_before_failing: str = "I had already run {tools}, which may have taken effect."
     call_done: str = "Done: {result}"
     call_failed: str = "That did not go as planned, and I can't tell if it took effect. Please check first."

@@ -16,7 +16,7 @@ from bots.conversation.buttons import CueButton
 from bots.conversation.job import Job
 from bots.model.errors import BadJson
 from bots.runtime.core import Core
-from bots.turn.agent.consulting import consult, equipped, speakers_consultation
+from bots.turn.agent.consulting import consult, equip, speakers_consultation
 from bots.turn.agent.specialist_tools import Ask
 from bots.turn.agent.tree import keeping_tree
 from bots.turn.direct import play
@@ -83,7 +83,8 @@ class Chat:
             turn = await self._turn("")
             persona = find_persona(turn.cast, specialist)
             root = speakers_consultation(turn)
-            async with keeping_tree(turn), equipped(root):
+            await equip(root)
+            async with keeping_tree(turn):
                 result = await consult(root, ask.request(persona))
             return Reply(
                 text=result.text,

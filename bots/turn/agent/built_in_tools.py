@@ -34,20 +34,20 @@ class _Image(Arguments):
 
 async def tools_of(turn: Turn, persona: Persona) -> list[Tool]:
     prompts, tools = turn.phrasebook.tool_prompts, await custom_tools(turn, persona)
+    if "search" in persona.tools:
+        tools.append(search_tool(turn, persona))
+    if turn.job.trial:
+        # The member knows nothing of a draft, so nothing is done in their name, or read of their items.
+        return [tool for tool in tools if not tool.confirm]
     if "items" in persona.tools:
         tools += item_tools(turn)
     if turn.part.active_item or any("items" in each.tools for each in turn.cast.values()):
         tools.append(summary_tool(turn))
-    if "search" in persona.tools:
-        tools.append(search_tool(turn, persona))
     if "image" in persona.tools:
         draw = partial(_draw, turn, persona)
         tools.append(
             Tool.taking(_Image, name="image", description=prompts.image_tool, run=draw, has_effects=True)
         )
-    if turn.job.trial:
-        # The member knows nothing of a draft, so nothing is done in their name.
-        return [tool for tool in tools if not (tool.confirm or (tool.has_effects and not tool.owner))]
     return tools
 
 

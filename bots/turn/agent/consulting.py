@@ -1,13 +1,11 @@
 """Equipping a persona, and one consultation from its prompt to its answer."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
 from bots.conversation import trace as steps
 from bots.text.formatting import fill
-from bots.tools.tool import Result, Toolset, failure, toolset_of
+from bots.tools.tool import Result, failure
 from bots.turn.agent import tree
 from bots.turn.agent.built_in_tools import search_tool, tools_of
 from bots.turn.agent.consultation import Consultation
@@ -51,26 +49,23 @@ async def consult(caller: Consultation, request: Request) -> Result:
         for line in _chat_of(caller):
             consultation.add(line)
     consultation.add(tree.new_line(turn, "prompt", caller.persona, request.prompt))
-    async with equipped(consultation):
-        result = await answer(consultation, caller.persona, consult)
+    await equip(consultation)
+    result = await answer(consultation, caller.persona, consult)
     consultation.add(tree.new_line(turn, "error" if result.failed else "answer", specialist, result.text))
     return replace(result, text=consultation.lines[-1].text)
 
 
-@asynccontextmanager
-async def equipped(consultation: Consultation, *more: Toolset) -> AsyncIterator[None]:
-    """Opens the persona's own toolsets, those that it inherits, its specialists, and any more."""
+async def equip(consultation: Consultation) -> None:
+    """With the persona's own tools, those that it inherits, and its specialists."""
     turn, persona, caller = consultation.turn, consultation.persona, consultation.caller
     tools = await tools_of(turn, persona)
     if caller and consultation.inherit != "none":
         # Documents are never inherited: a search is always of the searcher's own.
         tools += [search_tool(turn, persona) if tool.name == "search" else tool for tool in caller.tools]
     consultation.tools = tools
-    toolsets = [toolset_of(tools)]
+    consultation.toolbox.add(tools)
     if consultation.may_consult:
-        toolsets.append(toolset_of(specialist_tools(consultation, partial(consult, consultation))))
-    async with consultation.toolbox.opened([*toolsets, *more]):
-        yield
+        consultation.toolbox.add(specialist_tools(consultation, partial(consult, consultation)))
 
 
 def _chat_of(consultation: Consultation) -> list[SpecialistLine]:

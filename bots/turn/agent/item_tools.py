@@ -138,7 +138,8 @@ async def _list(turn: Turn, given: _List) -> Result:
     # Listing alone should not send a reply to the member's DMs, so a private title waits to be opened.
     listed = [
         _heading(item)
-        if (turn.private or not item.private) and turn.audience.take_on(item.limits, private=item.private)
+        if (turn.is_confidential or not item.private)
+        and turn.audience.take_on(item.limits, private=item.private)
         else {"id": item.id, "title": "(private)"}
         for item in latest
     ]
@@ -162,7 +163,7 @@ def _stamped(turn: Turn, item: Item) -> Item:
         kind=kind,
         title=title,
         content=content,
-        private=turn.private,
+        private=turn.is_confidential,
         limits=limits,
         updated_at=turn.now,
     )

@@ -21,8 +21,10 @@ async def once(turn: Turn, tool: Tool, arguments: Json, run: Callable[[], Awaita
         return failure(fill(turn.phrasebook.tool_prompts.not_sent_again, name=tool.name))
     else:
         result = await _journalled(turn, tool.name, arguments, run)
-    if result.may_have_acted and tool.is_remote:
+    if result.may_have_acted and tool.owner:
         tool_state.in_doubt.add(tool.name)
+    if tool.owner and (result.may_have_acted or not result.failed):
+        tool_state.ran.append(tool.title or tool.name)
     return result
 
 

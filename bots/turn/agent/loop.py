@@ -29,8 +29,6 @@ class Round:
 
     asking: Asking
     reply: ChatReply
-    is_last: bool
-    """It calls no tool, or may call none any more."""
 
 
 async def rounds(
@@ -73,9 +71,8 @@ async def rounds(
         asking, reply = await call_model(last=not left)
         if chaining:
             chaining.advance(reply)
-        is_last = not (reply.tool_calls and left)
-        yield Round(asking=asking, reply=reply, is_last=is_last)
-        if is_last:
+        yield Round(asking=asking, reply=reply)
+        if not (reply.tool_calls and left):
             return
         tail.append(reply.message)
         # What may end the work comes last, so that an item which is saved beside it is there for the guest.

@@ -48,6 +48,7 @@ async def _run(turn: Turn, persona: Persona, function: Function, given: BaseMode
         )
     except Failed as failed:
         if (error := failed.error) is None:
-            return failure(fill(prompts.tool_timed_out, name=function.name, seconds=f"{seconds:g}"))
+            text = fill(prompts.tool_timed_out, name=function.name, seconds=f"{seconds:g}")
+            return Result(text=text, failed=True, may_have_acted=True)
         cause = for_model(f"{type(error).__name__}: {error}", function.program.secrets, failed=True)
         return failure(fill(prompts.tool_failed, name=function.name, cause=clip(cause, _CAUSE_TOKENS)))

@@ -129,6 +129,7 @@ class DraftReader:
         self._marked = False
         self._lead = ""
         """Read again before the next sentence: the fence that it stands in, or the space before it."""
+        self._quoting = ""
 
     @property
     def has_no_answer(self) -> bool:
@@ -159,14 +160,16 @@ class DraftReader:
             if self._speaker.lower().startswith(raw.strip("*[ \n").lower()):
                 return None
             raw = _without_name(raw, self._speaker)
-        part = _read_part(self._lead + raw, cites=self._cites, colleagues=self._colleagues)
+        part = _read_part(
+            self._lead + raw, cites=self._cites, colleagues=self._colleagues, quoting=self._quoting
+        )
         fence = open_fence(part.text)
         if self._waits < _MOST_WAITS and not fence:
             prose = _CODE.sub("", part.text)
             if _UNCLOSED.search(prose) or _empty_source_list(prose):
                 self._waits += 1
                 return None
-        self._waits = 0
+        self._waits, self._quoting = 0, part.quoting
         self.cited |= dict.fromkeys(part.cited)
         self._marked |= part.marked
         self._opening = (self._opening + raw)[:_LONGEST_GIVING_UP]
@@ -191,16 +194,19 @@ class _Part:
     done: bool = False
     marked: bool = False
     """It says that there is no answer."""
+    quoting: str = ""
+    """The mark of a quotation that its last line has left open."""
 
 
-def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None) -> _Part:
+def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None, quoting: str = "") -> _Part:
     """`colleagues` is None where nothing is a promise. Code stays as it is."""
-    part = _Part()
+    part = _Part(quoting=quoting)
 
     def is_kept(sentence: str) -> bool:
+        before, part.quoting = part.quoting, _open_quotation(part.quoting + sentence)
         if _NO_ANSWER.search(sentence):
             part.marked = True
-        elif colleagues is not None and is_promise(sentence, colleagues):
+        elif colleagues is not None and _is_promise(before + sentence, colleagues):
             part.promises.append(sentence.strip())
         else:
             return True
@@ -224,6 +230,13 @@ def _read_part(raw: str, *, cites: bool, colleagues: Sequence[str] | None) -> _P
         start = code.end()
     part.text = "".join(pieces) + read(raw[start:])
     return part
+
+
+def _open_quotation(text: str) -> str:
+    line = text.rpartition("\n")[2]
+    if line.lstrip().startswith(">"):
+        return ">"
+    return '"' if re.search('["“]', _QUOTED.sub("", line)) else ""
 
 
 def _in_words(citation: re.Match[str]) -> str:
@@ -285,6 +298,8 @@ _FETCHES = re.compile(
     _WILL + r"(?:get|bring|call|loop|pull|fetch|grab|ask)(?:t?ing)? (?:in )?", re.IGNORECASE
 )
 _SOMEBODY = re.compile(r"\b(?:colleague|team|someone|department|specialist|person|expert|agent|human)\b")
+# Without one, as in "I will bring strong team leadership", nobody is fetched.
+_ARTICLE = re.compile(r"(?:an?|another|the|our|my|one|someone)\b")
 _PROPER_NAME = re.compile(r"(?:the |our )?(?:[A-Z]\w+ ?){1,2}(?:[.!,]|\Z)")
 _CONDITION = re.compile(r"\b(?:if|unless|otherwise|once|whenever|should (?:you|it|that)|let me know)\b", re.I)
 
@@ -300,14 +315,16 @@ def names_in(sentence: str, name: str) -> bool:
     return bool(re.search(rf"\b{pattern}\b", sentence))
 
 
-def is_promise(sentence: str, names: Sequence[str]) -> bool:
+def _is_promise(sentence: str, names: Sequence[str]) -> bool:
     """Only for now, and towards somebody: "let me refer you to the guide" promises nothing."""
     passes = _PASSES_ON.search(sentence)
     found = passes or _FETCHES.search(sentence)
-    if not found or _CONDITION.search(sentence):
+    # What stands in a quotation is drafted for the member to say.
+    if not found or _CONDITION.search(sentence) or _open_quotation(sentence[: found.start()]):
         return False
     whom = " ".join(sentence[found.end() :].split()[:4])
     if whom.lower().startswith("you"):
         return False
     named = any(names_in(whom, name) for name in names)
-    return named or bool(_SOMEBODY.search(whom) or (passes and _PROPER_NAME.match(whom)))
+    somebody = _SOMEBODY.search(whom) and (passes or _ARTICLE.match(whom))
+    return named or bool(somebody or (passes and _PROPER_NAME.match(whom)))

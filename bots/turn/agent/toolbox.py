@@ -1,8 +1,8 @@
 """The tools that one persona has in one turn, and the checks that every call passes."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from pydantic import ValidationError
@@ -12,7 +12,7 @@ from bots.knowledge.passage import Passage
 from bots.model.tokens import clip
 from bots.model.types import ToolCall, ToolSpec
 from bots.text.formatting import fill
-from bots.tools.tool import BadArguments, Result, Tool, Toolset, failure
+from bots.tools.tool import BadArguments, Result, Tool, failure
 from bots.turn.agent.journal import once
 from bots.turn.agent.offering import offer
 from bots.turn.turn import Turn
@@ -23,7 +23,7 @@ _ECHOED_TOKENS = 60
 
 
 class Toolbox:
-    """The open tools of one persona, and what their calls have given so far."""
+    """The tools of one persona, and what their calls have given so far."""
 
     def __init__(self, turn: Turn, tools: Iterable[Tool] = ()) -> None:
         self._turn = turn
@@ -34,14 +34,7 @@ class Toolbox:
         """Of the calls that worked. An answer may rest on them."""
         self.calls: list[tuple[ToolCall, Result]] = []
         self.on_call: Callable[[ToolCall, Result], None] = lambda _call, _result: None
-        self._add(tools)
-
-    @asynccontextmanager
-    async def opened(self, toolsets: Iterable[Toolset]) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for toolset in toolsets:
-                self._add(await stack.enter_async_context(toolset()))
-            yield
+        self.add(tools)
 
     @property
     def specs(self) -> list[ToolSpec]:
@@ -63,13 +56,16 @@ class Toolbox:
         self.on_call(call, result)
         return result
 
-    def _add(self, tools: Iterable[Tool]) -> None:
+    def add(self, tools: Iterable[Tool]) -> None:
         """Of two with one name, the first stays."""
         for tool in tools:
             self._tools.setdefault(tool.name, tool)
 
     async def run(self, name: str, arguments: str) -> Result:
-        turn, result = self._turn, await self._checked(name, arguments)
+        turn = self._turn
+        # A guest's reply would carry what the call leaves for it, such as a file or a confirmation.
+        turn.audience.narrow(to_asker=turn.speaker.private)
+        result = await self._checked(name, arguments)
         tool = self._tools.get(name)
         turn.trace.note(
             steps.ToolUse(name=(tool.title or name) if tool else "(unknown)", failed=result.failed)

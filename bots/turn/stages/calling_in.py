@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bots.conversation import trace as steps
 from bots.conversation.state import Briefing
-from bots.tools.tool import Result, Tool, Toolset, toolset_of
+from bots.tools.tool import Result, Tool
 from bots.turn.agent.item_tools import open_item
 from bots.turn.agent.reading_replies import names_in
 from bots.turn.moves import Handoff
@@ -21,7 +21,7 @@ _PARAMETERS = {
 }
 
 
-def calling_in(turn: Turn, on_handoff: Callable[[Handoff], None]) -> Toolset:
+def calling_in(turn: Turn, on_handoff: Callable[[Handoff], None]) -> list[Tool]:
     """The callAvatar tool, while there is a colleague who could walk on."""
 
     async def run(given: dict[str, str]) -> Result:
@@ -40,7 +40,7 @@ def calling_in(turn: Turn, on_handoff: Callable[[Handoff], None]) -> Toolset:
     tool = Tool(
         name="callAvatar", description=description, parameters=parameters, read=_usable, run=run, may_end=True
     )
-    return toolset_of([tool] if candidates(turn) else [])
+    return [tool] if candidates(turn) else []
 
 
 async def _call_avatar(turn: Turn, given: dict[str, str]) -> Handoff | None:

@@ -150,7 +150,7 @@ def _passage_button(turn: Turn, answer: Answer) -> list[Button]:
     shown = [passage for passage in offered if not turn.shelf.url(turn.speaker.id, passage)]
     if not shown:
         return []
-    data = in_full(shown, private=turn.private or turn.job.confidential)
+    data = in_full(shown, private=turn.is_confidential)
     lines = turn.phrasebook.lines
     label = lines.closest_passage_button if answer.suggested else lines.show_passage_button
     return [turn.button(label, data)]

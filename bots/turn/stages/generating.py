@@ -1,7 +1,6 @@
 """The speaker's model at work: rounds of tool calls, ending in an answer or a handoff."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from bots.conversation import trace as steps
 from bots.conversation.events import Begin, Finish, Text
@@ -10,9 +9,10 @@ from bots.model.chat import ChatModel
 from bots.model.errors import EmptyReply
 from bots.model.types import ChatReply
 from bots.text.formatting import fill
+from bots.tools.tool import Result
 from bots.turn.agent.chaining import Chaining
 from bots.turn.agent.checking import Withheld
-from bots.turn.agent.consulting import equipped, speakers_consultation
+from bots.turn.agent.consulting import equip, speakers_consultation
 from bots.turn.agent.grounding import is_grounded, is_strict, passages_used
 from bots.turn.agent.loop import rounds
 from bots.turn.agent.prompting import Asking, Task, speakers_task
@@ -43,9 +43,11 @@ async def generate(
     generation = _Generation(turn, model, findings, task, root.toolbox, handoffs)
     if reporting:
         root.toolbox.results.append(reporting)
+    else:
+        await equip(root)
+        root.toolbox.add(calling_in(turn, handoffs.append))
     try:
-        async with nullcontext() if reporting else equipped(root, calling_in(turn, handoffs.append)):
-            return await generation.run()
+        return await generation.run()
     except Withheld as withheld:
         return await withhold(turn, withheld)
 
@@ -115,13 +117,19 @@ class _Generation:
     def _called_tools(self) -> bool:
         return bool(self._written[0][2].reply.tool_calls)
 
+    @property
+    def _searches(self) -> list[Result]:
+        """They only bring more passages, which a reply must keep to as to the first."""
+        return [result for call, result in self._toolbox.calls if call.name == "search"]
+
     def _unsupported(self, asking: Asking) -> bool:
         """A strict persona's reply has nothing but the prompt and the conversation to rest on."""
         return self._needs_passages and not asking.passages
 
     @property
     def _needs_passages(self) -> bool:
-        return is_strict(self._turn) and not (self._results or self._turn.part.active_item)
+        has_results = len(self._results) > sum(not each.failed for each in self._searches)
+        return is_strict(self._turn) and not (has_results or self._turn.part.active_item)
 
     async def _say_first(self, writer: Writer, written: Written) -> None:
         """The host's line before the guest walks on. It is dropped rather than hold the guest up."""
@@ -151,7 +159,7 @@ class _Generation:
             raise EmptyReply("The model's reply held nothing that could be posted.")
         await writer.screen(reading.text)
         missing = writer.unsupported(reading)
-        if missing.claims and is_strict(turn) and not self._called_tools:
+        if missing.claims and is_strict(turn) and len(self._searches) == len(self._toolbox.calls):
             return self._drop(NoAnswer.INVENTED)
         self._chaining.keep(written.reply, reading.text)
         remember(turn, used or (asking.passages if reading.asks else ()))

@@ -71,7 +71,7 @@ async def _call_a_person(turn: Turn) -> Answer:
         (each.conversation, each.member) == mine and turn.now - each.at < _CALL_STANDS_SECONDS
         for each in waiting
     ):
-        turn.output.changes["escalated"] = not (turn.private or turn.job.confidential)
+        turn.output.changes["escalated"] = not turn.is_confidential
         return notice(lines.person_already_called, "fallback")
     return replace(escalate(turn, private=turn.private), outcome="fallback")
 
@@ -96,7 +96,7 @@ async def _take_objection(turn: Turn) -> Move:
     if others:
         rest_on(turn, turn.cast[persona], others)
         text = f"{lines.objection_others}\n{other_passages.listed(turn.shelf, persona, others)}"
-        shown = other_passages.in_full(others, private=turn.private or turn.job.confidential)
+        shown = other_passages.in_full(others, private=turn.is_confidential)
         offers.append(turn.button(lines.show_passage_button, shown))
     calls = (
         row for row, cue in CueButton.among(rows) if cue.cue == Escalate.kind and row.member == turn.member.id

@@ -9,6 +9,7 @@ from bots.knowledge.search.quoting import quote
 from bots.knowledge.search.restating import merged, restate
 from bots.model.chat import ChatModel
 from bots.model.errors import Filtered, ModelError
+from bots.text.formatting import code, fill
 from bots.turn.agent.checking import Withheld, grade
 from bots.turn.agent.retrieving import (
     NOTHING,
@@ -57,6 +58,7 @@ async def respond(turn: Turn) -> Move:
             turn.trace.note(steps.Respond(model=model.name, error=str(error)))
             if isinstance(error, Filtered) and error.is_self_harm:
                 return heed_filter(turn)
+            _tell_what_ran(turn)
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
         else:
@@ -93,6 +95,7 @@ async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
         return await withhold(turn, withheld)
     except (Failed, ModelError) as error:
         turn.trace.note(steps.Respond(error=str(error)))
+        _tell_what_ran(turn)
         cause = error.error if isinstance(error, Failed) else error
         return heed_filter(turn) if isinstance(cause, Filtered) and cause.is_self_harm else None
     turn.trace.note(steps.ScreenOut(passed=True))
@@ -106,6 +109,12 @@ async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
         asks=asks_back(reply.text),
         screened=True,
     )
+
+
+def _tell_what_ran(turn: Turn) -> None:
+    """Else the reply reads as if nothing had happened, and the member asks for it again."""
+    if ran := ", ".join(map(code, dict.fromkeys(turn.tool_state.ran))):
+        turn.output.notes.append(fill(turn.phrasebook.tool_prompts.ran_before_failing, tools=ran))
 
 
 def _is_idle_talk(turn: Turn, findings: Findings) -> bool:

@@ -26,9 +26,7 @@ async def screen_out(turn: Turn, answer: Answer) -> Answer:
 async def withhold(turn: Turn, withheld: Withheld) -> Answer:
     """The fallback takes its place, unless that would echo the same fault."""
     lines = turn.phrasebook.lines
-    recorded = (
-        None if turn.private or turn.job.confidential else mask(withheld.text).text[:_RECORDED_CHARACTERS]
-    )
+    recorded = None if turn.is_confidential else mask(withheld.text).text[:_RECORDED_CHARACTERS]
     turn.trace.note(steps.ScreenOut(passed=False, because=withheld.why, withheld=recorded))
     turn.output.review = "withheld"
     tell_staff(turn, fill(lines.staff_withheld, name=turn.speaker.name, why=withheld.why, link=turn.link()))

@@ -26,7 +26,7 @@ def can_escalate(turn: Turn) -> bool:
     if turn.by_program:
         return False
     workspace = turn.workspace
-    in_the_open = not (turn.job.confidential or turn.private)
+    in_the_open = not turn.is_confidential
     return bool(workspace.staff_place(turn.speaker) or (workspace.staff(turn.speaker) and in_the_open))
 
 

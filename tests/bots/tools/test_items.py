@@ -84,6 +84,24 @@ async def test_a_private_item_is_listed_without_its_title_and_read_in_private(bo
     assert [post.place.is_direct for post in posts if "weekly" in post.text] == [True]
 
 
+async def test_an_item_that_was_saved_in_a_dm_is_listed_only_there(bot, model):
+    model.script(Call("createItem", kind="note", title="Resignation", content="I quit"), "Saved.")
+    await bot.dm("Please save my letter")
+    model.script(Call("listItems"), "You have one.", Call("listItems"), "You have one.")
+    await bot.ask("Which items do I have?")
+    assert "Resignation" not in results(model)[0]
+    await bot.dm("Which items do I have?")
+    assert "Resignation" in results(model)[0]
+
+
+async def test_a_trial_draft_cannot_read_the_members_items(start_bot, model):
+    settings = {"staff": {"channel": "#staff", "notify": "helpers"}, "channels": {"C1": {"listen": "trial"}}}
+    bot = await start_bot(folder(model, settings=settings, clerk={"tools": ["items", "search"]}))
+    model.script("I cannot see them.")
+    await bot.say("Which items do I have?")
+    assert list(tools(model)) == ["search"]
+
+
 async def test_a_turn_that_is_run_again_creates_its_item_once(bot, model):
     gate = Gate()
     reworded = Call("createItem", kind="note", title="The bakery", content="Rye bread on Fridays")

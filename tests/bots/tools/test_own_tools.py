@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bots.tools import functions
 from bots.tools.functions import problems
 from bots.turn.stages import confirming
 from tests.fakes.model import Call, Fail, Gate, Say
@@ -156,10 +157,48 @@ async def test_a_call_that_was_under_way_in_a_crash_is_not_made_again(shop, mode
         while not ledger(bot):
             await asyncio.sleep(0.005)
 
-    model.script(Call("refund", order=7, note="hang"), Call("refund", order=7), "Please check your account.")
+    again = Call("refund", order=7)
+    model.script(Call("refund", order=7, note="hang"), again, again, "Please check your account.")
     await crash_and_resume(bot, "Please refund order 7", started)
     assert ledger(bot) == "7;"
     assert "may or may not have taken effect" in results(model)[0]
+
+
+async def test_a_function_that_ran_out_of_time_is_not_called_again(shop, model):
+    bot = await shop("@tool(timeout=0.05)\nasync def go(): await asyncio.Event().wait()", "go")
+    first, second = await called(bot, model, Call("go"), Call("go"))
+    assert "no result in" in first
+    assert "was not run" in second
+
+
+async def test_the_member_is_told_what_had_run_when_the_model_failed(shop, model):
+    bot = await shop(REFUND.format(confirm=False), "refund")
+    model.script(Call("refund", order=7), Fail(401))
+    post = await bot.ask("Please refund order 7")
+    assert list(post.notes) == ["I had already run `refund`, which may have taken effect."]
+
+
+async def test_a_private_personas_waiting_call_stays_private_when_a_guest_walks_on(start_bot, model):
+    files = {FILE: HEAD + textwrap.dedent(REFUND.format(confirm=True))}
+    shop = {"tools": ["refund"], "private": True, "handoff": ["it"]}
+    bot = await start_bot(folder(model, files=files, shop=shop, it={"name": "Ida"}))
+    model.script(Call("refund", order=7, note="hardship"), "Let me pass you to Ida.", "What broke?")
+    posts = await bot.say("I need help with money and my laptop")
+    assert [post.place.is_direct for post in posts if "hardship" in str(post.notes)] == [True]
+
+
+async def test_installing_what_a_file_imports_is_enough(shop, model, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(functions, "_RETRY_SECONDS", 0)
+    bot = await shop("import shop_library\ndef go(): return 'gone'", "go")
+    for _ in range(2):
+        model.script("I cannot look that up.")
+        await bot.ask("Please look into my order")
+    assert caplog.text.count("cannot be loaded") == 1
+
+    write_folder(tmp_path / "site", {"shop_library.py": ""})
+    monkeypatch.syspath_prepend(tmp_path / "site")
+
+    assert await called(bot, model, Call("go")) == ["gone"]
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from bots.model.tokens import estimate_tokens
-from tests.fakes.model import Say
+from tests.fakes.model import Call, Say
 from tests.harness import LEAVE_PAGE, helpdesk, member
 
 NEAR = "Which company built the VPN client, and in what year?"
@@ -127,6 +127,15 @@ async def test_what_its_passages_lack_is_never_shown(start_bot, model, reply, in
     model.script(Say(reply, 0.01, " Welcome."))
     post = await bot.ask("how old must members be to join?")
     assert invented not in str(post.versions)
+    assert "13 or older" in post.text
+
+
+@pytest.mark.parametrize("reply", ["Members must be 21 or older [1].", "Paris is lovely on the 21 of May."])
+async def test_a_search_by_the_model_does_not_free_it_from_the_documents(start_bot, model, reply):
+    bot = await start_bot(helpdesk(model, persona={"tools": ["search"]}) | {"knowledge/joining.md": AGE_PAGE})
+    model.script(Call("search", query="members age to join"), reply)
+    post = await bot.ask("how old must members be to join?")
+    assert "21" not in str(post.versions)
     assert "13 or older" in post.text
 
 

@@ -46,6 +46,7 @@ def test_brackets_are_no_citations_when_no_passage_was_given():
         "I'm transferring you to the right team!",
         "Let me get Hana for you.",
         "I will bring in the Resume Builder.",
+        "Let me get a human.",
     ],
 )
 def test_a_promise_is_noticed_and_taken_out(promise):
@@ -60,6 +61,9 @@ def test_a_promise_is_noticed_and_taken_out(promise):
         "I'll put it to you simply.",
         "Ask Hana.",
         "Let me refer you to the VPN guide.",
+        "I have run kitchens for years. I will bring strong team leadership to this role.",
+        "Send this:\n\n> Thanks. I will forward this to our billing team. You will hear back.",
+        'Just say "Thanks. Let me pass you to HR." and hang up.',
     ],
 )
 def test_other_sentences_promise_nothing(text):
@@ -181,6 +185,7 @@ def test_a_citation_with_line_numbers_cites_its_passage():
         "So:\n\\[\n80 \\times 3\n\\]\nand\n$$\nx^2\n$$\nDone. Let me pass you to HR. Bye. [DONE]\n",
         "二十天【1†L1-L2】。带薪。\n",
         "According to [1], yes. Paid (see [2]). Passage [1] says so.\n",
+        "> Thanks. Let me pass you to HR. Bye.\nLet me pass you to HR. Wait.\n",
         pytest.param("One." + " " * 10_000 + "Two.\n", id="space"),
     ],
 )
