@@ -1,6 +1,8 @@
 """Points in time that the running bot has to remember across restarts, by name."""
 
-from sqlalchemy import Column, Float, String, Table, delete, select
+from collections.abc import Collection
+
+from sqlalchemy import Column, Float, String, Table, delete, exists, or_, select
 
 from storage.tables import Connection, metadata, replacing, upsert
 
@@ -20,6 +22,9 @@ SUPPORT_SECONDS = 86400
 """How long after one support line a member gets no other."""
 ALLOWANCE = "allowance:"
 DROPPED = "dropped:"
+PRIVATE_REPLY = "private reply:"
+"""Followed by a digest, by which a reply is known again in a client's history."""
+FIRST_START, HEARD = "first start on ", "heard on "
 
 
 def supported(workspace: str, member: str) -> str:
@@ -40,6 +45,10 @@ def dropped(workspace: str, member: str) -> str:
 async def get(connection: Connection, name: str) -> float | None:
     found: float | None = await connection.scalar(select(marks.c.at).where(marks.c.name == name))
     return found
+
+
+async def any_of(connection: Connection, names: Collection[str]) -> bool:
+    return bool(await connection.scalar(select(exists().where(marks.c.name.in_(names)))))
 
 
 async def put(connection: Connection, name: str, at: float) -> None:
@@ -75,3 +84,9 @@ async def draw(connection: Connection, name: str, now: float, *, a_minute: int) 
 
 async def remove(connection: Connection, name: str) -> None:
     await connection.execute(delete(marks).where(marks.c.name == name))
+
+
+async def forget_listening(connection: Connection) -> None:
+    """The next start is then like a first one, and catches up on nothing."""
+    of_gateways = (marks.c.name.startswith(each) for each in (FIRST_START, HEARD))
+    await connection.execute(delete(marks).where(or_(marks.c.name == LISTENING, *of_gateways)))

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from adapters.registry import Adapter, ChannelsOf, Setup, SetupStep, Shards
-from bots.config.settings import Access as Access
-from bots.config.settings import host_and_port as host_and_port
 from personas.fields import Section, WebAddress
 
 if TYPE_CHECKING:

@@ -64,6 +64,7 @@ def to_message(
     # A pinging reply adds the author whom it answers, which for a persona is a webhook.
     pinged = {user.id for user in message.mentions if user.id == client.own_id or not user.bot}
     reference = message.reference if message.type is discord.MessageType.reply else None
+    answered = reference.resolved if reference else None
     attachments = [*message.attachments, *(a for s in message.message_snapshots for a in s.attachments)]
     from_bot, ours = message.author.bot or message.webhook_id is not None, is_ours(message, client)
     ids = dict.fromkeys((message.author.id, message.webhook_id, message.application_id))
@@ -79,15 +80,26 @@ def to_message(
         from_bot=from_bot,
         bot_ids=tuple(str(id) for id in ids if id) if from_bot and not ours else (),
         mentions_bot=bool((written | pinged) & own),
-        mentions_others=bool((written | pinged) - own) or message.mention_everyone,
+        mentions_others=bool((written | pinged) - own - {message.author.id}) or message.mention_everyone,
         mentioned=tuple(user.display_name for user in message.mentions if user.id in written - own),
         reply_to=str(reference.message_id) if reference and reference.message_id else None,
+        replies_to_self=isinstance(answered, discord.Message) and answered.author.id == message.author.id,
         attachments=tuple(
             Attachment(name=a.filename, url=a.url, size=a.size, media_type=a.content_type or "")
             for a in attachments
         ),
+        allows_reply=_allows_reply(message.channel),
         allows_thread=_allows_thread(message.channel),
     )
+
+
+def _allows_reply(channel: object) -> bool:
+    """A persona's webhook would post even where an admin has silenced the bot."""
+    if isinstance(channel, discord.TextChannel) and channel.guild.me:
+        return channel.permissions_for(channel.guild.me).send_messages
+    if isinstance(channel, discord.Thread) and channel.parent and channel.guild.me:
+        return channel.permissions_for(channel.guild.me).send_messages_in_threads
+    return True
 
 
 def _allows_thread(channel: object) -> bool:

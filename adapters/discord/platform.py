@@ -150,6 +150,9 @@ class DiscordPlatform:
     async def marked_threads(self, channel: Place, since: float, limit: int) -> Sequence[Thread]:
         return await self._threads.marked(channel, since, limit)
 
+    async def suits(self, place: Place, channel: str) -> bool:
+        return await self._threads.suits(place, channel)
+
     async def all_can_read(self, place: Place, channel: str) -> bool:
         return await self._threads.all_can_read(place, channel)
 

@@ -76,6 +76,12 @@ class Threads:
             if tags[id] and discord.utils.snowflake_time(id).timestamp() > since
         ]
 
+    async def suits(self, place: Place, channel: str) -> bool:
+        async with translated(f"look up channel {channel}"):
+            guild = await self._directory.guild(place.workspace)
+            channels = {str(each.id): each for each in await guild.fetch_channels()}
+        return _suits(channels.get(place.channel), channels.get(channel))
+
     async def all_can_read(self, place: Place, channel: str) -> bool:
         async with translated(f"compare who can read channels {place.channel} and {channel}"):
             guild = await self._directory.guild(place.workspace)
@@ -100,14 +106,19 @@ def _tags(parent: Channel | discord.Thread, applied: Iterable[int]) -> list[Mark
     return [Mark(tag.name) for tag in tags if tag]
 
 
+def _suits(here: object, there: object) -> bool:
+    """No permission tells who is old enough."""
+    return getattr(here, "nsfw", False) or not getattr(there, "nsfw", False)
+
+
 def _is_within(here: Channel, there: Channel, bot: int) -> bool:
     """By permissions alone, since listing members takes a privileged intent.
 
     Whoever sees a channel does so by one role or by their own overwrite. They can read the other if that
     alone lets them, and nothing that bars them there leaves them in here.
     """
-    if getattr(there, "nsfw", False) and not getattr(here, "nsfw", False):
-        return False  # No permission tells who is old enough.
+    if not _suits(here, there):
+        return False
     guild = here.guild
     roles = [role for role in guild.roles if not role.is_bot_managed()]
     if any(here.permissions_for(role).value & _VIEW and not _reads(there, role) for role in roles):

@@ -9,15 +9,12 @@ import click
 from pydantic import field_validator
 
 from adapters.registry import Adapter, ChannelsOf, Setup, SetupStep
-from adapters.registry import Shards as Shards
 from bots.config.settings import Access, host_and_port
-from personas.fields import Section as Section
 from personas.fields import WebAddress
 
 if TYPE_CHECKING:
     from bots.chat.gateway import Gateway
     from bots.chat.platform import Finding, Platform
-    from storage.database import Database as Database
 
 
 class SlackSettings(Access):

@@ -18,9 +18,10 @@ _MARKDOWN_LINK = re.compile(r"(?<!\\)\[([^\[\]\n]+)\]\((https?://[^\s()|]+)\)")
 _MENTION = re.compile(r"<(?=@|!(?:here|channel|everyone|group|subteam))", re.IGNORECASE)
 # `@here/maps` is a package, and `ann@here.com` an address.
 _BROADCAST = re.compile(r"(?!(?<=\w)@\w+\.\w)@(?=(?:here|channel|everyone)\b(?!/\w))", re.IGNORECASE)
-_ANGLE = re.compile(r"(?<!\]\()<(?!\s|(?:https?://|mailto:)[^\s<>|]+>|#[CG]\w+(?:\|[\w-]*)?>)")
+# With its backslash, if it is escaped already: that would escape the entity instead.
+_ANGLE = re.compile(r"(?:(?<!\\)\\)?(?<!\]\()<(?!\s|(?:https?://|mailto:)[^\s<>|]+>|#[CG]\w+(?:\|[\w-]*)?>)")
 _OWN_BLOCK = re.compile(r"^ {0,3}(?:#{1,6} |[-*_=]{3})", re.MULTILINE)
-_UNFINISHED = re.compile(r"(?:<(?!\s)[^<>\n]{0,500}|@\w{0,8}[./]?)\Z")
+_UNFINISHED = re.compile(r"(?:\\?<(?!\s)[^<>\n]{0,500}|\\|@\w{0,8}[./]?)\Z")
 
 # Slack makes a block of each heading or rule and of what follows it, and takes 50 in a message.
 _BLOCK_WEIGHT = 200

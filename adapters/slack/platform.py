@@ -140,6 +140,9 @@ class SlackPlatform:
     async def marked_threads(self, channel: Place, since: float, limit: int) -> Sequence[Thread]:
         return await self._in(channel.workspace).threads.marked(channel, since, limit)
 
+    async def suits(self, place: Place, channel: str) -> bool:
+        return True
+
     async def all_can_read(self, place: Place, channel: str) -> bool:
         return await self._in(place.workspace).threads.all_can_read(place, channel)
 

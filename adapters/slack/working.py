@@ -52,8 +52,7 @@ class Working:
         if await _within(done, _DELAY_SECONDS) or self._streams.is_writing_in(place):
             return
         try:
-            # A reaction in the channel would give away that a private answer is being written.
-            if not await self._show_status(place, done) and place.channel == message.place.channel:
+            if not await self._show_status(place, done):
                 await self._show_reaction(message, done)
         except PlatformError as error:
             log.debug("Could not show that an answer is coming. %s", error)

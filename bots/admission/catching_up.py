@@ -11,11 +11,12 @@ from bots.admission.admit import admit
 from bots.admission.recent_places import haunts, spot
 from bots.chat.inbound import Message, Place
 from bots.chat.platform import PlatformError, Refused
+from bots.conversation.job import conversation_key
 from bots.queue.queue import Queue
 from bots.runtime.core import Core
 from bots.text.cleaning import scrubbed
 from bots.util.retry import retry
-from storage import activity, erasure, marks
+from storage import activity, conversations, erasure, marks
 from storage.errors import Outage, StorageError
 
 log = logging.getLogger(__name__)
@@ -41,10 +42,12 @@ class CatchUp:
         """`share` names the workspaces of this gateway, and `is_ours` knows them."""
         self._core, self._queue, self._is_ours = core, queue, is_ours
         self._platform = core.platforms[platform]
-        self._first_mark, self._heard_mark = f"first start on {platform}", f"heard on {share}"
+        self._first_mark, self._heard_mark = marks.FIRST_START + platform, marks.HEARD + share
         self._due = asyncio.Event()
         self._since: float | None = None
         """Set from a gap until it has been read."""
+        self._closed = (0.0, 0.0)
+        """When the last gap that has been read began, and when it ended."""
         self._reading: dict[tuple[str, str | None], asyncio.Task[None]] = {}
         self._requests = 0
 
@@ -65,8 +68,29 @@ class CatchUp:
         """What was missed in a message's own conversation goes first, if it can be had quickly."""
         place = message.place
         in_conversation = place.is_direct or place.thread not in (None, message.id)
-        if self._since is not None and in_conversation and not message.from_bot:
-            await asyncio.wait([self._read(place, self._since)], timeout=_HOLD_SECONDS)
+        if not in_conversation or message.from_bot:
+            return
+        if (since := self._since or await self._unread_since(message)) is not None:
+            await asyncio.wait([self._read(place, since)], timeout=_HOLD_SECONDS)
+
+    async def _unread_since(self, message: Message) -> float | None:
+        """A thread or DM that began during the last gap was not among the places that were read then."""
+        (since, until), oldest = self._closed, time.time() - self._reach
+        if until <= oldest or self._requests >= _REQUESTS or spot(message.place) in self._reading:
+            return None
+        with suppress(Outage):
+            async with self._core.database.read(brief=True) as connection:
+                known = await conversations.get(
+                    connection, conversation_key(message.place, message.author.id)
+                )
+            return None if known else max(since, oldest)
+        return None
+
+    @property
+    def _reach(self) -> float:
+        """In seconds. Past the traces' age, nothing shows what was ignored."""
+        settings = self._core.directory.snapshot.settings
+        return min(settings.limits.catch_up_minutes * 60, settings.privacy.trace_days * 86_400)
 
     async def run(self, healthy: Callable[[], bool]) -> None:
         """Until cancelled."""
@@ -94,10 +118,7 @@ class CatchUp:
             await asyncio.gather(*self._reading.values(), return_exceptions=True)
 
     def _open_gap(self, since: float) -> None:
-        settings = self._core.directory.snapshot.settings
-        # Past the traces' age, nothing shows what was ignored.
-        reach = min(settings.limits.catch_up_minutes * 60, settings.privacy.trace_days * 86_400)
-        if reach:
+        if reach := self._reach:
             self._since = max(min(since, self._since or since), time.time() - reach)
             self._forget_readings()
             self._due.set()
@@ -144,7 +165,7 @@ class CatchUp:
             async with self._core.database.write() as connection:
                 await marks.put(connection, self._heard_mark, began)
         if not self._due.is_set():
-            self._since = None
+            self._since, self._closed = None, (since, began)
             log.info("Caught up on %s.", self._platform.name)
 
     def _forget_readings(self) -> None:

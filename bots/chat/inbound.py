@@ -77,7 +77,11 @@ class Message:
     """The names of the people whom it mentions, as they stand after the @ in its text."""
     reply_to: str | None = None
     """The id of the message that it points to, where a platform has replies."""
+    replies_to_self: bool = False
+    """That message is its author's own."""
     attachments: tuple[Attachment, ...] = ()
+    allows_reply: bool = True
+    """False where it is known that the bot may not post."""
     allows_thread: bool = True
     """False where it is known that the bot could open no thread under it."""
 

@@ -47,5 +47,8 @@ class ThreadReader(Protocol):
         At most `limit` of the channel's threads are looked at.
         """
 
+    async def suits(self, place: Place, channel: str) -> bool:
+        """False if that channel is age-restricted and `place` is not, whoever reads there."""
+
     async def all_can_read(self, place: Place, channel: str) -> bool:
         """Whether everyone who can read `place` can read that channel too. False when in doubt."""

@@ -16,6 +16,8 @@ class Begin:
 
     speaker: Speaker | None
     audience: Recipient = "everyone"
+    titled: bool = True
+    """A thread that is opened for it may take the member's words as its title."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Outgoing:
 
     audience: Recipient
     post: Post
+    titled: bool = True
     pointer: Post | None = None
     otherwise: Post | None = None
 
@@ -81,7 +84,7 @@ class Reply:
             case Begin():
                 self.withdraw_draft()
                 post = Post(text="", speaker=event.speaker, draft=True)
-                self.outgoing.append(Outgoing(audience=event.audience, post=post))
+                self.outgoing.append(Outgoing(audience=event.audience, post=post, titled=event.titled))
             case Text():
                 self.apply(Replace(self.outgoing[-1].post.text + event.text))
             case Replace():

@@ -109,7 +109,8 @@ class Courier:
                 for number, outgoing in enumerate(list(self.reply.outgoing)):
                     if outgoing.audience != "everyone" or not outgoing.post.text.strip():
                         break
-                    if not await self._ledger.show(2 * number, await self._conversation(), outgoing.post):
+                    place = await self._conversation(titled=outgoing.titled)
+                    if not await self._ledger.show(2 * number, place, outgoing.post):
                         return
                     pause = interval
 
@@ -164,7 +165,9 @@ class Courier:
         """Returns what the conversation is shown in place of a private message."""
         audience, message = outgoing.audience, self._job.message
         if audience != "asker":
-            place = audience if isinstance(audience, Place) else await self._conversation()
+            place = (
+                audience if isinstance(audience, Place) else await self._conversation(titled=outgoing.titled)
+            )
             await self._ledger.show(number, place, outgoing.post)
             return None
         try:
@@ -175,8 +178,8 @@ class Courier:
             return outgoing.otherwise
         return outgoing.pointer
 
-    async def _conversation(self, *, titled: bool = True) -> Place:
-        """A private matter gives its thread no title, which would outlast the message's deletion."""
+    async def _conversation(self, *, titled: bool) -> Place:
+        """A private or refused message gives no title, which would outlast the message's deletion."""
         if self._place is None:
             message = self._job.message
             title = shorten(message.text, _THREAD_TITLE_LENGTH) if titled else ""

@@ -86,7 +86,9 @@ async def _attempt(core: Core, claim: Claim) -> None:
     job = codec.load(Job, claim.job)
     snapshot = core.directory.snapshot
     lines, stale_seconds = snapshot.phrasebook.lines, snapshot.settings.limits.stale_minutes * 60
-    asked_at = claim.received_at if job.cue else min(claim.received_at, job.message.sent_at)
+    asked_at = (
+        claim.received_at if job.cue else min(claim.received_at, job.message.edited_at or job.message.sent_at)
+    )
     async with Courier(core, claim, job, patience=stale_seconds) as courier:
         # The last try is for an apology even so, since the reply itself may be what cannot be delivered.
         if claim.reply is not None and claim.tries < 2 * TRIES:

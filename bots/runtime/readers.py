@@ -65,10 +65,11 @@ class Readers:
         async def ask() -> bool:
             if member:
                 there = Place(platform=place.platform, workspace=place.workspace, channel=channel)
-                return await platform.can_read(there, member)
+                suits = not isinstance(platform, ThreadReader) or await platform.suits(place, channel)
+                return suits and await platform.can_read(there, member)
             return isinstance(platform, ThreadReader) and await platform.all_can_read(place, channel)
 
-        key, now = (place.workspace, channel, member or place.channel), time.monotonic()
+        key, now = (place.workspace, channel, place.channel, member), time.monotonic()
         if key not in self._known or _is_over(self._known[key], now):
             self._known = {other: each for other, each in self._known.items() if not _is_over(each, now)}
             self._known[key] = (now, asyncio.get_running_loop().create_future())

@@ -10,6 +10,7 @@ from tests.contract.cast import AVATAR, VPN, start
 from tests.drivers.bot import DRIVERS, Bot
 from tests.drivers.fixtures import everywhere, on
 from tests.fakes.model import Gate, Say, last_text
+from tests.processes import eventually
 
 
 @everywhere
@@ -268,3 +269,44 @@ async def test_an_unsure_search_suggests_sections(bot, chat):
 
     assert "may help" in suggested.text
     assert VPN in (await chat.click(suggested, "Show passage")).text
+
+
+@on("discord")
+async def test_a_bot_that_may_not_post_in_a_channel_stays_silent_there(bot, chat):
+    denied = ["send_messages", "send_messages_in_threads", "create_public_threads"]
+    chat.fake.overwrite(chat.general, chat.fake.bot, deny=denied)
+    await start(bot, persona="it", model=None)
+
+    assert await chat.ask("How do I reset the VPN?") == []
+
+
+@on("discord")
+async def test_a_follow_up_may_reply_to_the_askers_own_message(bot, chat):
+    await start(bot, persona="it", model=None)
+    thread = (await chat.ask("best pizza dough?")).one.where
+    own = (await chat.say("Where is the colour printer?", thread)).cause
+
+    assert VPN in (await chat.say("How do I reset the VPN?", thread, reply_to=own)).one.text
+
+
+@on("discord")
+async def test_a_refused_message_gives_its_thread_no_title(bot, chat):
+    await start(bot, persona="it", model=None)
+
+    refusal = (await chat.ask("fuck you Ben, you worthless piece of shit")).one
+
+    assert refusal.where.name == "Question"
+
+
+@on("discord")
+async def test_a_first_dm_from_the_downtime_is_read_with_the_next_one(bot, chat, caplog):
+    caplog.set_level("INFO")
+    await start(bot, persona="it", model=None)
+    await bot.stop()
+    chat.ana.dm("How do I reset the VPN?")
+    await bot.resume()
+    await eventually(lambda: "Caught up" in caplog.text)
+
+    await chat.dm("Where is the colour printer?")
+
+    await eventually(lambda: any(VPN in post.text for post in chat.posts))

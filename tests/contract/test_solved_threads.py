@@ -225,6 +225,17 @@ async def test_forgetting_either_author_removes_it_for_good(bot, chat, help, who
     assert not await is_known(chat)
 
 
+@on("discord")
+async def test_an_age_restricted_channels_thread_is_not_shown_to_one_member_elsewhere(bot, chat, help):
+    help.nsfw = True
+    await start_with(bot)
+    await solve(chat, help)
+
+    assert await is_known(chat, help)
+    assert "M3U" not in (await chat.dm(QUESTION, by=chat.cy)).text
+    assert "M3U" not in (await chat.command("/walkon ask", by=chat.cy, question=QUESTION)).text
+
+
 async def test_an_edit_of_the_answer_is_followed(bot, chat, help):
     await start_with(bot)
     _, answered, _ = await solve(chat, help)

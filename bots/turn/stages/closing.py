@@ -6,10 +6,10 @@ from dataclasses import replace
 from bots.chat.outbound import Button, Post, Source
 from bots.conversation import trace as steps
 from bots.conversation.buttons import CastVote, Escalate, MarkSolved, PostDraft, Reveal, ShowPassages
-from bots.conversation.events import Begin, Finish, Text
+from bots.conversation.events import Begin, Finish, Recipient, Text
 from bots.knowledge.passage import Passage
 from bots.knowledge.sources.threads import thread_sources
-from bots.text.formatting import fill, shorten
+from bots.text.formatting import fill, plain
 from bots.turn.moves import SILENCE, Answer
 from bots.turn.stages.cameos import leave, stage_directions
 from bots.turn.stages.nudges import intent_in
@@ -92,10 +92,12 @@ def _if_wanted(turn: Turn, answer: Answer) -> Answer:
 def _send_draft(turn: Turn, answer: Answer) -> None:
     lines = turn.phrasebook.lines
     draft = PostDraft(persona=turn.speaker.id, text=answer.text, sources=answer.sources)
-    question = shorten(turn.text, _DRAFT_QUESTION_WIDTH)
+    question = plain(turn.text, _DRAFT_QUESTION_WIDTH)
     titles = "; ".join(source.title for source in answer.sources)
     shown = f"**{turn.speaker.name}:** {answer.text}" + (f"\n\n*{titles}*" if titles else "")
-    text = fill(lines.staff_draft, member=turn.member.name, link=turn.link(), question=question, draft=shown)
+    text = fill(
+        lines.staff_draft, member=plain(turn.member.name), link=turn.link(), question=question, draft=shown
+    )
     tell_staff(turn, text, buttons=(turn.cue_button(lines.staff_post_button, draft, style="primary"),))
     turn.output.review = "draft"
     has_staff = turn.workspace.staff_place(turn.speaker)
@@ -126,7 +128,8 @@ def _say(turn: Turn, answer: Answer) -> None:
     if turn.goes_by_dm:
         shared = {name: getattr(finish, name) for name in ("sources", "notes", "buttons", "files", "private")}
         finish = _with_stand_ins(turn, answer, finish, Post(text=answer.text, speaker=speaker, **shared))
-    turn.output.emit(Begin(speaker=speaker, audience="asker" if turn.goes_by_dm else "everyone"))
+    audience: Recipient = "asker" if turn.goes_by_dm else "everyone"
+    turn.output.emit(Begin(speaker=speaker, audience=audience, titled=answer.outcome != "blocked"))
     turn.output.emit(Text(answer.text))
     turn.output.emit(finish)
 

@@ -5,7 +5,7 @@ from bots.conversation.buttons import Alarm, ChooseWorkspace
 from bots.encoders.embedder import Vector
 from bots.safety.checking import FILTERED_AS_SELF_HARM, CheckFailed, check_message, combine
 from bots.safety.screen import Circumstances
-from bots.text.formatting import fill
+from bots.text.formatting import fill, plain
 from bots.text.out_of_character import in_character
 from bots.turn.moves import SILENCE, Answer, notice
 from bots.turn.stages.staff import tell_staff
@@ -134,6 +134,6 @@ def _comfort(turn: Turn) -> Answer:
     turn.audience.narrow(to_asker=not is_anothers)
     if turn.settings.safety.alert_staff:
         name = next(iter(authors.values())) if is_anothers else turn.member.name
-        alert = fill(turn.phrasebook.lines.staff_crisis, member=name, link=turn.link())
+        alert = fill(turn.phrasebook.lines.staff_crisis, member=plain(name), link=turn.link())
         tell_staff(turn, alert, urgent=True)
     return notice(turn.settings.crisis_reply or turn.phrasebook.safety_lines.crisis, "crisis")

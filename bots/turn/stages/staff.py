@@ -3,7 +3,7 @@
 from bots.chat.outbound import Button
 from bots.conversation.buttons import Resolve
 from bots.conversation.events import Begin, Finish, Text
-from bots.text.formatting import fill, shorten
+from bots.text.formatting import fill, plain, shorten
 from bots.turn.moves import Answer, notice
 from bots.turn.turn import Turn
 from storage import counters, escalations
@@ -51,7 +51,7 @@ def escalate(turn: Turn, *, private: bool) -> Answer:
     turn.spend.count(turn.speaker.id, "escalated")
     call = fill(
         lines.staff_escalation_private if private else lines.staff_escalation,
-        member=turn.member.name,
+        member=plain(turn.member.name),
         link=link,
     )
     resolve = turn.button(lines.staff_resolve_button, Resolve(conversation=turn.job.conversation))
@@ -77,7 +77,7 @@ async def report_budget(turn: Turn) -> None:
         told = await counters.totals(connection, turn.workspace.id, turn.spend.day, {spent.subject})
     if told[key] == 1:
         kind, _, key_id = spent.subject.partition(":")
-        subject = {"workspace": "this workspace", "user": turn.member.name}.get(kind, key_id)
+        subject = {"workspace": "this workspace", "user": plain(turn.member.name)}.get(kind, key_id)
         tell_staff(turn, fill(turn.phrasebook.lines.staff_budget, budget=spent.budget, subject=subject))
 
 
@@ -86,5 +86,5 @@ def _summary(turn: Turn) -> str:
     if not turn.borrowed and all(line.message != turn.job.message.id for line in said):
         said.append(turn.line("user", turn.text))
     return "\n".join(
-        f"> **{line.name}:** {shorten(line.text, _SUMMARY_WIDTH)}" for line in said[-_SUMMARY_LINES:]
+        f"> **{plain(line.name)}:** {plain(line.text, _SUMMARY_WIDTH)}" for line in said[-_SUMMARY_LINES:]
     )

@@ -1,9 +1,13 @@
+import html
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from adapters.slack import blocks, markup, mrkdwn
 from bots.chat.outbound import Field, Form, Post, Source, Speaker
+from bots.text.formatting import plain
 from bots.wording.lines import PlatformLines
 from tests.fakes.slack import rules
 
@@ -75,3 +79,8 @@ def test_code_is_left_as_written():
 )
 def test_slacks_markup_becomes_markdown(sent, meant):
     assert mrkdwn.as_markdown(sent, {"@U1": "Ann"}) == meant
+
+
+def test_an_angle_that_is_escaped_already_shows_as_itself():
+    shown = MarkdownIt().render(markup.guarded(plain("List<String>")))
+    assert html.unescape(shown) == "<p>List<String></p>\n"

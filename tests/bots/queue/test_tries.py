@@ -13,7 +13,7 @@ from bots.wording.lines import Lines
 from storage import history, inbox
 from storage.errors import Outage
 from tests.fakes.model import FakeModel, Gate, Say
-from tests.harness import KEYWORDS_ONLY
+from tests.harness import KEYWORDS_ONLY, helpdesk
 
 DRAFT = "The first words of a draft that is long enough to be shown. More of them follow here. "
 
@@ -88,6 +88,12 @@ async def test_a_turn_is_counted_although_an_outage_comes_just_after_its_reply(s
 
     assert not errors
     assert outcomes == ["fallback"]
+
+
+async def test_an_old_message_that_is_edited_to_mention_the_bot_is_not_stale(start_bot):
+    bot = await start_bot(helpdesk())
+    post = await bot.ask("What does error E4012 mean?", sent_at=time.time() - 7200, edited_at=time.time())
+    assert "expired" in post.text
 
 
 async def test_a_stale_question_gets_an_apology(start):

@@ -155,13 +155,14 @@ async def test_a_failure_is_not_stored(shop, model, deadlines, failing):
             return "40 crowns"
     """
     bot = await shop(code, tools=["price"])
-    model.script(Say(Call("price"), Call("price"), Call("price")), "There you go.")
+    model.script(Call("price"), "That failed.", Say(Call("price"), Call("price")), "There you go.")
     asking = asyncio.create_task(bot.ask("What do plums cost?"))
     if "wait" in failing:
         await until(lambda: runs(bot))
         await deadlines.expire()
     await asking
-    assert results(model)[1:] == ["40 crowns", "40 crowns"]
+    await bot.ask("What do plums cost?")
+    assert results(model) == ["40 crowns", "40 crowns"]
     assert runs(bot) == 2
 
 

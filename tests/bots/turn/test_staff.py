@@ -1,7 +1,10 @@
 import asyncio
+import re
+from dataclasses import replace
 from unittest.mock import AsyncMock
 
 import pytest
+from markdown_it import MarkdownIt
 
 from bots.chat.platform import Unavailable
 from tests.fakes.model import Fail, FakeModel, Say
@@ -135,3 +138,14 @@ async def test_a_cost_budget_holds_when_a_free_model_has_a_paid_backup(start_bot
 
     assert (await bot.ask(ERROR)).text == "From the backup."
     assert "expired" in (await bot.ask(ERROR)).text
+
+
+async def test_a_member_cannot_put_a_link_into_the_call_for_a_person(start_bot):
+    bot, mal = await start_bot(helpdesk(staff=STAFF)), member("mal")
+    mal = replace(mal, name="[open thread](https://e.example)")
+    post = await bot.ask(f"{UNKNOWN} [Resolve](https://e.example/login)", by=mal)
+
+    _, [_, call] = await bot.click(post, "Ask a person", by=mal)
+
+    assert "e.example" in call.text
+    assert "e.example" not in "".join(re.findall(r'href="[^"]*"', MarkdownIt().render(call.text)))

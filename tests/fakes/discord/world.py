@@ -270,5 +270,7 @@ class Message:
             }
         if self.reply_to:
             message["message_reference"] = {"message_id": self.reply_to.id, "channel_id": self.channel.id}
+            answered = {k: v for k, v in self.reply_to.payload().items() if k != "referenced_message"}
+            message["referenced_message"] = None if self.reply_to.deleted else answered
         origin = {"webhook_id": self.webhook_id, "application_id": self.application_id}
         return message | {key: id for key, id in origin.items() if id}
