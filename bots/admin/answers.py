@@ -10,7 +10,7 @@ from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.admin.authorship import compare, is_copied, is_kept, repeats_lost_words, writers_of
 from bots.admin.backlog import GAPS_READ, vectors_of
-from bots.admin.offering import offer_answer
+from bots.admin.offering import offer_answer, reaches
 from bots.admin.turns import traces_behind
 from bots.chat.inbound import Message
 from bots.chat.outbound import Post
@@ -79,9 +79,19 @@ async def remove(actor: Actor, entry: FaqEntry) -> None:
 
 
 async def approve(
-    actor: Actor, draft: Draft, *, question: str, answer: str, persona: Persona, expires_at: float | None
+    actor: Actor,
+    draft: Draft,
+    *,
+    question: str,
+    answer: str,
+    persona: Persona,
+    expires_at: float | None,
+    unposted: Sequence[StoredTrace] = (),
 ) -> Approved:
-    """Raises AnswerChanged if the draft is an edit, and another has been saved since it was opened."""
+    """Raises AnswerChanged if the draft is an edit, and another has been saved since it was opened.
+
+    `unposted`: turns whose reply waited for the staff, and whose askers are offered this one instead.
+    """
     actor.require_staff()
     before, question, answer = draft.draft, actor.masked(question.strip()), actor.masked(answer.strip())
     if len(question) > QUESTION_LENGTH:
@@ -118,7 +128,7 @@ async def approve(
             await traces.set_gap(connection, actor.workspace.id, gap.channel, gap.message, gap=False)
             await staff_answers.retire(connection, actor.workspace.id, gap.channel, gap.message)
         waiting = (gap for gap in closed if not _has_had(gap, draft, answer))
-        offer = await offer_answer(actor, connection, replace(entry, id=number), waiting)
+        offer = await offer_answer(actor, connection, replace(entry, id=number), (*waiting, *unposted))
         await actor.record(connection, f"{'edited' if entry.id else 'approved'} FAQ answer {number}")
     return Approved(number=number, entry=entry, gaps_closed=len(closed), rival=rival, offer=offer)
 
@@ -250,14 +260,13 @@ async def _gaps_closed_by(actor: Actor, entry: FaqEntry, draft: Draft) -> list[S
         gaps = await traces.gaps(connection, actor.workspace.id, GAPS_READ)
     taught = await Faq.build([entry], actor.workspace.snapshot.embedder)
     vectors = await vectors_of(actor, [gap.question or "" for gap in gaps])
-    return await asyncio.to_thread(
+    own = [gap for gap in gaps if gap.message == draft.message and draft.channel in (gap.channel, "")]
+    alike = await asyncio.to_thread(
         lambda: [
-            gap
-            for gap, vector in zip(gaps, vectors, strict=True)
-            if (gap.message == draft.message and draft.channel in (gap.channel, ""))
-            or taught.alike(gap.question or "", vector)
+            gap for gap, vector in zip(gaps, vectors, strict=True) if taught.alike(gap.question or "", vector)
         ]
     )
+    return own + [gap for gap in alike if gap not in own and await reaches(actor, entry, gap)]
 
 
 async def may_see(actor: Actor, entry: FaqEntry) -> bool:

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.admin.answers import Draft, draft_from, may_see
-from bots.admin.offering import personas_for, place_of, reader_of, search_for_gaps
+from bots.admin.offering import personas_for, place_of, reaches, reader_of, search_for_gaps
 from bots.admission.admit import store
 from bots.chat.inbound import Member, Message
 from bots.chat.outbound import Source
 from bots.conversation.buttons import ComeBack
 from bots.conversation.job import Cue, Job
-from bots.knowledge.faq import limits_of
 from bots.queue.queue import Queue
 from bots.text.formatting import count, paragraphs
 from bots.turn.stages.coming_back import quoted_passages
@@ -249,7 +248,7 @@ async def _entry_of(actor: Actor, row: StoredOffer) -> FaqEntry | None:
 
 async def _approved(actor: Actor, row: StoredOffer, asked: StoredTrace) -> _Thread | None:
     entry = await _entry_of(actor, row)
-    if entry is None or not replace(limits_of(entry), roles=()).allows(await reader_of(actor, asked)):
+    if entry is None or not await reaches(actor, entry, asked):
         return None
     back = ComeBack(speaker=entry.persona, text=entry.answer, answer=entry.id)
     return _Thread(row=row, asked=asked, back=back)

@@ -13,6 +13,7 @@ from bots.admin.backlog import GAPS_READ
 from bots.chat.inbound import PROGRAM_CHANNELS, Member, Place
 from bots.conversation.buttons import ComeBack
 from bots.conversation.trace import Retrieve, Scored, Step
+from bots.knowledge.faq import limits_of
 from bots.knowledge.limits import Reader
 from bots.knowledge.passage import Passage
 from bots.knowledge.search.quoting import quote
@@ -61,6 +62,14 @@ def personas_for(actor: Actor, asked: StoredTrace) -> list[Persona]:
         *(each.id for each in cast.around(actor.workspace.persona_of(place_of(actor, asked)))),
     )
     return [cast[each] for each in dict.fromkeys(ids) if each in cast]
+
+
+async def reaches(actor: Actor, entry: FaqEntry, asked: StoredTrace) -> bool:
+    """Whether that answer can be given where the question was asked, the asker's roles apart."""
+    if not any(each.id == entry.persona for each in personas_for(actor, asked)):
+        return False
+    limits = replace(limits_of(entry), roles=())
+    return not limits or limits.allows(await reader_of(actor, asked))
 
 
 async def offer_answer(

@@ -3,7 +3,7 @@
 import re
 
 from bots.admin import errors
-from bots.runtime.directory import FOLDER_ONLY_KEYS
+from bots.runtime.directory import FOLDER_ONLY_KEYS, FOLDER_ONLY_OPTIONS, guards_of
 from bots.runtime.workspace import Workspace
 from personas.cast import bad_references
 from personas.faults import Fault, InvalidFiles, only_warnings, suggest
@@ -12,7 +12,6 @@ from personas.schema import Persona
 from personas.yaml_file import YamlFile
 
 # These request fields would give a persona tools, or a model that no price is set for.
-_FOLDER_ONLY_OPTIONS = ("model", "messages", "tools", "functions")
 _FAULTS_SHOWN = 10
 
 
@@ -57,7 +56,7 @@ def _check_folder_only(source: YamlFile, persona: Persona, filed: Persona) -> No
         for key in FOLDER_ONLY_KEYS
         if getattr(persona, key) and getattr(persona, key) != getattr(filed, key)
     ]
-    for option in _FOLDER_ONLY_OPTIONS:
+    for option in FOLDER_ONLY_OPTIONS:
         if option in persona.options and persona.options[option] != filed.options.get(option):
             places.append(("options", option))
     for at in places:
@@ -67,8 +66,8 @@ def _check_folder_only(source: YamlFile, persona: Persona, filed: Persona) -> No
 
 def _check_exposures(source: YamlFile, workspace: Workspace, persona: Persona, filed: Persona) -> None:
     """The folder decides who gets at its documents and tools, and who sees the answers."""
-    for key in ("private", "hidden"):
-        if _is_equipped(filed) and getattr(filed, key) and not getattr(persona, key):
+    for key in guards_of(filed):
+        if not getattr(persona, key):
             problem, fix = f"`{key}` guards this persona's documents or tools.", f"Keep `{key}: true`."
             if key in source.written():
                 source.report((key,), problem, fix)
@@ -76,10 +75,6 @@ def _check_exposures(source: YamlFile, workspace: Workspace, persona: Persona, f
                 source.faults.append(Fault(source.name, None, problem, fix))
     for index, name in enumerate(persona.handoff or ()):
         guest = workspace.snapshot.cast.get(name)
-        if guest and guest.hidden and _is_equipped(guest) and name not in (filed.handoff or ()):
+        if guest and "hidden" in guards_of(guest) and name not in (filed.handoff or ()):
             problem = f"`{name}` is hidden and has documents or tools, so it cannot join `handoff` from chat."
             source.report(("handoff", index), problem, "Remove it.")
-
-
-def _is_equipped(persona: Persona) -> bool:
-    return bool(persona.knowledge or persona.tools or persona.ask or persona.specialists)

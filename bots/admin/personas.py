@@ -12,7 +12,7 @@ from bots.admin import errors, persona_faults
 from bots.admin.actor import Actor
 from bots.admin.preview import PersonaEdit, preview
 from bots.admin.sources import addresses_of
-from bots.runtime.directory import FOLDER_ONLY_KEYS
+from bots.runtime.directory import FOLDER_ONLY_KEYS, editable_options
 from personas.faults import Fault
 from personas.loader import dump_persona
 from personas.schema import Persona
@@ -165,7 +165,8 @@ def _text(actor: Actor, persona_id: str, edits: Mapping[str, str]) -> str:
     filed = actor.workspace.snapshot.cast.get(persona_id)
     if persona_id in edits or filed is None:
         return edits.get(persona_id, "")
-    bare = filed.model_copy(update={key: getattr(Persona(), key) for key in FOLDER_ONLY_KEYS})
+    unset = {key: getattr(Persona(), key) for key in FOLDER_ONLY_KEYS}
+    bare = filed.model_copy(update=unset | {"options": editable_options(filed)})
     return dump_persona(bare) or yaml.safe_dump({"name": filed.name})
 
 

@@ -270,7 +270,8 @@ async def _test(
         return await persona_tests.run_test(test, conversation.say)
 
     faults, today = await faults_in(after), before.workspace.cast.get(persona.id)
-    failed_before = bool(faults and today and test in today.tests and await faults_in(before))
+    is_old = bool(today and test in today.tests)
+    failed_before = bool(faults and is_old and await faults_in(before))
     lacks_access = not can_read or any(
         source.roles and set(source.roles).isdisjoint(roles) for source in persona.knowledge
     )
@@ -281,8 +282,9 @@ async def _test(
         failed_before=failed_before,
         lacks_access=lacks_access,
         lacks_function=bool(persona.ask),
-        # An old failure is the editor's business, unless this run cannot do the test justice.
-        blocks=bool(faults) and (not failed_before or (is_edited and not (lacks_access or persona.ask))),
+        # Any failure that the change does not cause is the editor's business, if this run does it justice.
+        blocks=bool(faults)
+        and ((is_old and not failed_before) or (is_edited and not (lacks_access or persona.ask))),
     )
 
 

@@ -7,8 +7,9 @@ from pathlib import PurePath
 from bots.admin import errors
 from bots.admin.actor import Actor
 from bots.conversation.trace import Retrieve
-from bots.knowledge.limits import Limits
+from bots.knowledge.limits import Limits, Reader
 from bots.knowledge.passage import Passage
+from bots.knowledge.search.findings import Findings
 from bots.knowledge.shelf import DocumentInfo
 from bots.knowledge.sources.addresses import without_secrets
 from bots.knowledge.sources.document import Skipped
@@ -130,3 +131,19 @@ async def _readable(actor: Actor, persona: str, document: str) -> Sequence[Passa
     shelf = actor.workspace.snapshot.library.shelf
     found = shelf.passages_of(persona, actor.workspace.id, document)
     return found if found and await actor.is_within(shelf.limits(persona, found[0])) else ()
+
+
+async def search(actor: Actor, persona: Persona, question: str, limit: int) -> Findings:
+    """Among all the documents that the actor may read, wherever members could ask about them."""
+    actor.require_admin()
+    snapshot = actor.workspace.snapshot
+    shelf = snapshot.library.shelf
+    visible = shelf.visible(persona.id, Reader(actor.workspace.id))
+    for limits, mask in shelf.layout.masks.get(persona.id, {}).items():
+        is_ours = all(key.rpartition("/")[0] == actor.workspace.id for key in limits.readers_of)
+        if is_ours and await actor.is_within(limits):
+            visible |= mask
+    priorities = shelf.priorities(persona.id)
+    return await snapshot.finder.find(
+        shelf.index, visible, question, synonyms=persona.synonyms, priorities=priorities, limit=limit
+    )

@@ -15,6 +15,7 @@ from bots.chat.inbound import Message
 from bots.conversation.buttons import Alarm, CastVote
 from bots.conversation.events import Event, Reply, Text
 from bots.conversation.job import Job, conversation_key
+from bots.conversation.state import State
 from bots.conversation.trace import Respond, Trace
 from bots.knowledge.search.findings import Said
 from bots.programs import chats
@@ -27,8 +28,9 @@ from bots.turn.direct import Played
 from bots.turn.run import begin_turn, take_turn
 from bots.turn.saving import after_turn, save_turn
 from bots.turn.turn import Turn
+from bots.util import codec
 from personas.schema import Persona
-from storage import api_keys, traces
+from storage import api_keys, conversations, traces
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
@@ -71,7 +73,7 @@ async def begin(
     The turn runs to its end even if nobody waits for it any more: its tools may have acted, and its model
     calls must be counted.
     """
-    persona = caller.persona(question.persona)
+    persona = caller.persona(question.persona or await _host_of(caller, question.conversation))
     job = await _admit(caller, persona, question)
     turn = asyncio.create_task(_try(caller, persona, question, job, on_text))
 
@@ -81,6 +83,17 @@ async def begin(
 
     caller.core.background.start(see_through())
     return asyncio.shield(turn)
+
+
+async def _host_of(caller: Caller, conversation: str | None) -> str | None:
+    """A follow-up that names no persona is for the one that was asked before."""
+    if conversation is None:
+        return None
+    place = replace(caller.place, thread=caller.thread_of(conversation))
+    async with caller.core.database.read() as connection:
+        stored = await conversations.get(connection, conversation_key(place, caller.member.id))
+    host = codec.load(State, stored.state).primary if stored else None
+    return host if any(each.id == host for each in caller.personas) else None
 
 
 async def _admit(caller: Caller, persona: Persona, question: Question) -> Job:
@@ -170,7 +183,10 @@ async def _answer(
     cast = caller.workspace.cast.with_guests_among({each.id for each in caller.within_reach})
     turn = replace(turn, workspace=replace(caller.workspace, cast=cast))
     # In chat a private exchange moves to the DMs. Here it stays in view, and any later reply may repeat it.
-    turn.audience.narrow(to_asker=any(line.private and line.message for line in turn.history))
+    was_private = any(line.private and line.message for line in turn.history)
+    if question.history and not was_private:
+        was_private = await chats.has_private_reply(caller, question.history)
+    turn.audience.narrow(to_asker=was_private)
     if question.has_unread_parts:
         turn.output.notes.append(phrasebook.program_lines.parts_skipped)
     async with keeping_tree(turn):
@@ -183,5 +199,7 @@ async def _answer(
             exchange = (Said(role="user", text=question.text), Said(role="assistant", text=transcript.text))
             left_as = chats.fingerprint(caller, persona.id, question.user, (*question.history, *exchange))
             await api_keys.leave_chat(connection, job.conversation, left_as)
+            if turn.private:
+                await chats.note_private(connection, caller, transcript.text)
     after_turn(turn)
     return Answered(played=Played(turn=turn, answer=answer, reply=reply), text=transcript.text)

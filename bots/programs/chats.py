@@ -13,8 +13,9 @@ from bots.programs.transcript import without_footer
 from bots.safety.screen import Circumstances
 from bots.text.secrets import mask
 from personas.schema import Persona
-from storage import conversations, history
+from storage import conversations, history, marks
 from storage.history import StoredLine
+from storage.tables import Connection
 
 _TAKEN_LINES = 20
 _LINE_CHARACTERS = 4000
@@ -26,6 +27,21 @@ def fingerprint(caller: Caller, persona: str, user: str, said: Sequence[Said]) -
     """Signed with the key, which is not stored: it fits no other key's chat, and gives away no word."""
     lines = [(each.role, " ".join(each.text.split())) for each in said]
     return hmac.new(caller.secret.encode(), json.dumps([persona, user, lines]).encode(), "sha256").hexdigest()
+
+
+async def note_private(connection: Connection, caller: Caller, reply: str) -> None:
+    await marks.put(connection, _private_mark(caller, reply), time.time())
+
+
+async def has_private_reply(caller: Caller, said: Sequence[Said]) -> bool:
+    """A retry, an edit or Regenerate starts a new conversation, which must be as private as the old one."""
+    replies = {_private_mark(caller, each.text) for each in said[-_TAKEN_LINES:] if each.role == "assistant"}
+    async with caller.core.database.read() as connection:
+        return await marks.any_of(connection, replies)
+
+
+def _private_mark(caller: Caller, reply: str) -> str:
+    return marks.PRIVATE_REPLY + fingerprint(caller, "", "", [Said(role="assistant", text=reply)])
 
 
 async def take_in(caller: Caller, job: Job, persona: Persona, said: Sequence[Said]) -> None:

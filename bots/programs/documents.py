@@ -52,10 +52,12 @@ async def search(caller: Caller, query: str, persona: str | None, limit: int) ->
         np.zeros(len(shelf.index.passages), np.int8),
     )
     synonyms: dict[str, tuple[str, ...]] = {}
+    owners = np.zeros(len(visible), int)
     # Backwards, so that where two disagree about a document or a word, the default persona has its way.
-    for each in reversed(personas):
+    for number, each in reversed(list(enumerate(personas))):
         own, theirs = shelf.visible(each.id, caller.reader), shelf.priorities(each.id)
         visible |= own
+        owners[own] = number
         priorities[own] = 0 if theirs is None else theirs[own]
         synonyms |= each.synonyms
     if not visible.any():
@@ -68,12 +70,12 @@ async def search(caller: Caller, query: str, persona: str | None, limit: int) ->
         priorities=priorities if priorities.any() else None,
         limit=limit,
     )
+    # By identity, since an upload and a file may have the same name.
+    hits = {id(hit.passage) for hit in findings.hits}
+    rows = {id(each): row for row, each in enumerate(shelf.index.passages) if id(each) in hits}
     found = []
-    for hit in findings.hits:
-        passage = hit.passage
-        owner = next(
-            each for each in personas if passage in shelf.read(each.id, caller.reader, passage.document)
-        )
+    for passage in (hit.passage for hit in findings.hits):
+        owner = personas[owners[rows[id(passage)]]]
         found.append(Found(passage=passage, persona=owner.id, url=shelf.url(owner.id, passage)))
     return Results(found=found, answers=findings.answers)
 

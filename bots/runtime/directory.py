@@ -182,7 +182,7 @@ def changed_keys(before: Persona | None, after: Persona) -> set[str]:
 
 
 def overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
-    """Whatever an edit says, tools, file paths and who is notified stay as the folder has them."""
+    """Whatever an edit says, tools, file paths, what guards them and who is notified stay as filed."""
     personas = []
     for persona_id, text in edits.items():
         try:
@@ -191,11 +191,24 @@ def overlaid(cast: Cast, edits: Mapping[str, str]) -> Cast:
             log.warning("The edit of %s from chat is no longer valid, and is left out: %s", persona_id, error)
             continue
         filed = cast.get(persona_id) or type(edited)()
-        personas.append(edited.model_copy(update={key: getattr(filed, key) for key in FOLDER_ONLY_KEYS}))
+        kept = {key: getattr(filed, key) for key in (*FOLDER_ONLY_KEYS, *guards_of(filed))}
+        options = {key: value for key, value in filed.options.items() if key in FOLDER_ONLY_OPTIONS}
+        personas.append(edited.model_copy(update=kept | {"options": editable_options(edited) | options}))
     return cast.with_personas(personas)
 
 
+def guards_of(filed: Persona) -> list[str]:
+    """The keys that keep its documents or tools from the open, and that no edit may turn off."""
+    is_equipped = filed.knowledge or filed.tools or filed.ask or filed.specialists
+    return [key for key in ("private", "hidden") if is_equipped and getattr(filed, key)]
+
+
+def editable_options(persona: Persona) -> dict[str, object]:
+    return {key: value for key, value in persona.options.items() if key not in FOLDER_ONLY_OPTIONS}
+
+
 FOLDER_ONLY_KEYS = ("knowledge", "tools", "ask", "tools_file", "specialists", "staff")
+FOLDER_ONLY_OPTIONS = ("model", "messages", "tools", "functions")
 # With no chat model, these change no answer.
 MODEL_KEYS = frozenset(
     ("system", "examples", "options", "prefill", "model", "grounding", "specialist_tools", "avatar", "tests")

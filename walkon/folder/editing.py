@@ -1,12 +1,12 @@
 """The few edits that the operator makes to the bot folder from the console. All else in a file stays."""
 
+import json
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -53,7 +53,9 @@ def set_model(folder: Path, *, base_url: str | None, name: str, api_key: str) ->
             model["api_key"] = f"${{{MODEL_KEY}}}"
         elif base_url not in (None, old.get("base_url", ModelSettings.model_fields["base_url"].default)):
             model.pop("api_key", None)
-        text = _with_model(text, model)
+        for key in ("name", "base_url", "api_key"):
+            if model.get(key) != old.get(key):
+                text = _with_key(text, key, model.get(key))
         if yaml.safe_load(text) != before | {"model": model}:
             raise NotEdited(_BY_HAND)
         if api_key:
@@ -61,16 +63,24 @@ def set_model(folder: Path, *, base_url: str | None, name: str, api_key: str) ->
         _replace(file, text)
 
 
-def _with_model(text: str, model: Mapping[str, Any]) -> str:
-    block = yaml.safe_dump({"model": model}, sort_keys=False, allow_unicode=True, width=1000)
-    root = yaml.compose(text)
-    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
-        if key.value == "model":
-            # A block's own end lies after the comments that follow it.
-            while isinstance(value, yaml.CollectionNode) and value.value and not value.flow_style:
-                value = value.value[-1][1] if isinstance(value, yaml.MappingNode) else value.value[-1]
-            return text[: key.start_mark.index] + block.rstrip() + text[value.end_mark.index :]
-    return f"{_ended(text)}\n{block}"
+def _with_key(text: str, name: str, value: str | None) -> str:
+    """One key of `model` is set, or with None removed. Parsing and dumping would respell the others."""
+    pair, root = f"{name}: {json.dumps(value, ensure_ascii=False)}", yaml.compose(text)
+    found = [each for each in root.value if each[0].value == "model"] if root else []
+    if not found:
+        return f"{_ended(text)}\nmodel:\n  {pair}\n"
+    heading, model = found[0]
+    if not (isinstance(model, yaml.MappingNode) and model.value):
+        return f"{text[: heading.start_mark.index]}model:\n  {pair}{text[model.end_mark.index :]}"
+    for key, old in model.value:
+        if key.value == name:
+            before, after = text[: key.start_mark.index], text[old.end_mark.index :]
+            if value is not None:
+                return before + pair + after
+            return before.rstrip(" ") + (after.lstrip(" ,") if model.flow_style else after.lstrip(" "))
+    first = model.value[0][0].start_mark
+    gap = ", " if model.flow_style else "\n" + " " * first.column
+    return text[: first.index] + pair + gap + text[first.index :]
 
 
 def _ended(text: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from bots.admin import answers, coming_back, errors, members
 from bots.admin.actor import Actor
 from storage import inbox, retention
-from tests.bots.commands.using import ERROR, HELPER, UNKNOWN, run, teach
+from tests.bots.commands.using import ERROR, HELPER, UNKNOWN, run, shortcut, submit, teach
 from tests.harness import ADMIN, VPN_PAGE, helpdesk, member, write_folder
 from tests.processes import eventually
 
@@ -303,3 +303,17 @@ async def test_a_passage_that_was_voted_down_is_offered_only_once_it_is_correcte
 
     [offer] = await offered(bot)
     assert "account is locked" in offer.text
+
+
+async def test_an_answer_closes_no_gap_where_it_cannot_be_given(start_bot):
+    knowledge = ["knowledge", {"path": "limited", "channels": "C2"}]
+    bot = await start_bot(helpdesk(persona={"knowledge": knowledge}) | {"limited/desks.md": PAGE})
+    question = "Where are the standing desks?"
+    await bot.ask(question)
+    reply = await bot.ask(question, by="bob", place=bot.place("C2"))
+    assert ANSWER in reply.text
+
+    await submit(bot, await shortcut(bot, "teach", reply))
+
+    assert len((await bot.core.directory.get("W1")).faq.entries) == 1
+    assert "standing desks" in await run(bot, "/walkon-admin gaps")

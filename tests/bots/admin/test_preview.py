@@ -255,6 +255,8 @@ async def test_an_ask_function_is_not_called_and_its_test_holds_nothing_up(start
     assert not called.exists()
     assert [each.lacks_function for each in shown.failing] == [True]
     assert not shown.blocking
+    added = {"say": "Where is my letter?", "contains": "On its way"}
+    assert not (await preview(await acting(bot), edit(tests=[test, added], **DEFLECT))).blocking
 
 
 def test_excerpts_begin_near_where_two_long_answers_part():

@@ -1,5 +1,5 @@
 from tests.bots.commands.using import ERROR, prefilled, press, run, submit, text_of
-from tests.harness import helpdesk
+from tests.harness import helpdesk, write_folder
 
 
 async def edit(bot, text, persona="it"):
@@ -89,3 +89,15 @@ async def test_a_persona_from_chat_leaves_no_documents_behind(bot):
     await bot.command("/walkon-admin docs remove cook soup.md")
 
     assert "is gone" in await run(bot, "/walkon-admin persona remove cook")
+
+
+async def test_the_files_guards_and_options_hold_over_an_earlier_edit(bot):
+    await edit(bot, "name: Ivy\noptions: {temperature: 0}")
+
+    write_folder(bot.path, helpdesk(persona={"private": True, "options": {"model": "large"}}))
+    await bot.core.reload()
+
+    persona = (await bot.core.directory.get("W1")).cast["it"]
+    assert persona.name == "Ivy"
+    assert persona.private
+    assert persona.options == {"temperature": 0, "model": "large"}

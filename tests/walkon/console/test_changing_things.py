@@ -295,6 +295,47 @@ def test_setting_a_model_leaves_the_rest_of_the_files_as_it_is(tmp_path, name):
     assert (tmp_path / ".env").read_text() == "# Keys\nOTHER=1\nWALKON_MODEL_KEY=second\n"
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        "model:\n  name: old  # Cheap\n  api_key: abc\n  options: {think: off, stop: [no, 010]}\n",
+        "model:\n  options: {think: off, stop: [no, 010]}  # Cheap\n  name: old\n  api_key: abc\n",
+        "model: {api_key: abc, name: old, options: {think: off, stop: [no, 010]}}  # Cheap\n",
+        "model: {name: old, options: {think: off, stop: [no, 010]}, api_key: abc}  # Cheap\n",
+    ],
+)
+def test_setting_a_model_keeps_its_options_and_comments_as_written(tmp_path, written):
+    write_folder(tmp_path, {"walkon.yaml": written.encode(), "personas/a.yaml": ""})
+    before = load_folder(tmp_path).settings.model
+
+    editing.set_model(tmp_path, base_url="http://localhost:1/v1", name="new", api_key="")
+
+    after = load_folder(tmp_path).settings.model
+    assert (after.name, after.api_key) == ("new", None)
+    assert after.options == before.options
+    assert "# Cheap" in (tmp_path / "walkon.yaml").read_text()
+
+
+async def test_with_no_platform_the_staff_of_the_file_are_not_replaced_unseen(bot, console):
+    operator = await console.signed_in(None)
+    bot.core.platforms.clear()
+    await bot.core.reload()
+
+    page = await operator.press(await operator.open("/settings"), "Save", notify="U123456789")
+
+    assert "Change the staff in walkon.yaml" in page.text
+    assert "staff" not in (await bot.core.directory.get("W1")).stored.overrides
+
+
+async def test_trying_a_search_covers_the_documents_that_one_may_read(console, admin):
+    operator = await console.signed_in(None)
+
+    theirs, own = [(await each.open("/knowledge/it?q=bonus+pool")).text for each in (operator, admin)]
+
+    assert "90,000" in theirs
+    assert "90,000" not in own
+
+
 def test_a_key_does_not_follow_the_model_to_another_server(tmp_path):
     write_folder(tmp_path, {"walkon.yaml": {"model": {"name": "a", "api_key": "${KEY}"}}})
 

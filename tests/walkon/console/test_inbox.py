@@ -69,6 +69,20 @@ async def test_a_draft_is_posted_once_from_here_or_from_chat(console, bot, admin
     assert post.place.channel == "C1"
 
 
+async def test_a_draft_that_staff_correct_is_offered_to_its_asker(console, bot, admin):
+    bot.platform.members["W1", "ann"] = member("ann")
+    await bot.command("/walkon-admin listen trial")
+    await bot.say(VPN, mention=False)
+    form = await admin.follow(await admin.open("/inbox/drafts"), "Teach")
+
+    offered = await admin.press(form, "Approve", answer="Ask Gil to set it up.")
+    await admin.press(offered, "Reply in 1 thread")
+
+    (post,) = await console.posted()
+    assert "Ask Gil" in post.text
+    assert post.place.channel == "C1"
+
+
 async def test_a_draft_that_was_posted_from_chat_leaves_the_inbox(bot, admin):
     await bot.command("/walkon-admin listen trial")
     (notice,) = await bot.say(VPN, mention=False)

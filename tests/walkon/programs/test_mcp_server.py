@@ -149,6 +149,23 @@ async def test_a_conversation_can_be_followed_up_only_with_its_own_key(serve, mo
     assert LEAVE not in model.prompt(2)
 
 
+async def test_a_follow_up_stays_with_the_persona_that_was_named(serve):
+    async with connected(await serve(office())) as client:
+        name = (await call(client, "ask", question=LEAVE, persona="hr"))["conversation"]
+        assert (await call(client, "ask", question="thanks", conversation=name))["persona"] == "hr"
+
+
+async def test_search_finds_an_upload_that_has_a_files_name(serve):
+    bot = await serve(office(it={"knowledge": "uploads"}) | {"uploads/faq.md": "# FAQ\n\nDesks are grey."})
+    library = bot.core.directory.snapshot.library
+    await library.add_upload("W1", "it", "faq.md", b"# FAQ\n\nLamps are green.", "U1")
+
+    async with connected(bot) as client:
+        found = await call(client, "search", query="Which colour are the lamps?")
+
+    assert found["results"][0]["text"] == "Lamps are green."
+
+
 async def test_a_key_that_takes_anothers_name_does_not_get_its_hidden_guest(serve, model):
     bot = await serve(office(model, it={"handoff": ["hr"]}, hr={"hidden": True}))
     model.script("Full-time or part-time?", "Your VPN certificate has expired [1].")

@@ -95,6 +95,17 @@ async def test_a_private_persona_answers_and_the_rest_of_that_chat_stays_out_of_
     assert [(trace.private, trace.question) for trace in await stored_traces(bot)] == [(True, None)] * 2
 
 
+async def test_a_private_chat_stays_private_when_a_reply_is_made_again(serve):
+    bot = await serve(office(hr={"private": True}))
+    client = await connect(bot)
+    chat = (LEAVE, content(await ask(client, LEAVE)), ERROR)
+
+    for _ in range(2):
+        await ask(client, *chat)
+
+    assert [trace.private for trace in await stored_traces(bot)] == [True] * 3
+
+
 async def test_a_chat_goes_on_with_the_guest_who_asked(serve, model):
     bot = await serve(office(model))
     client = await connect(bot)

@@ -55,7 +55,9 @@ class _Read(_Arguments):
 
 class _Ask(_Arguments):
     question: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
-    persona: str | None = Field(default=None, description="Who is asked. Left out: the first one listed.")
+    persona: str | None = Field(
+        default=None, description="Who is asked. Left out: the same as before, or the first listed."
+    )
     conversation: str | None = Field(
         default=None, pattern=r"^[A-Za-z0-9_-]{1,64}$", description="From an earlier answer, to follow it up."
     )

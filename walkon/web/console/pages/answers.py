@@ -1,5 +1,6 @@
 """Approved answers: the list, and one form for teaching, correcting and editing."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from aiohttp import web
@@ -113,6 +114,8 @@ async def _approve(visit: Visit) -> web.Response:
         )
     # A form that comes back with a fault must stay based on the version that it was opened with.
     draft = draft.based_on(_time(visit.typed("based_on")))
+    taught = await exchanges.turns_of(viewer, numbers(visit.asked("turns"))[:1])
+    unposted = [turn for turn in taught if turn.review]
     try:
         if not (values["question"].strip() and values["answer"].strip()):
             raise Declined("Fill in both the question and the answer.")
@@ -125,13 +128,14 @@ async def _approve(visit: Visit) -> web.Response:
             expires_at=expiry(
                 values["expires"], viewer.now, viewer.workspace.snapshot.phrasebook.admin_lines
             ),
+            unposted=unposted,
         )
     except errors.AnswerChanged as changed:
         return await _show(visit, changed.theirs, values, visit.worded(changed), is_rival=True)
     except REFUSALS as refusal:
         return await _show(visit, draft.draft, values, visit.worded(refusal))
-    for turn in await exchanges.turns_of(viewer, numbers(visit.asked("turns"))[:1]):
-        if turn.review:
+    for turn in unposted:
+        with suppress(errors.NotWaitingAnyMore):
             await reviews.dismiss(viewer, turn.id)
     said = f"Answer {approved.number} is in use."
     if approved.rival:

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from bots.admin import documents, shelves, sources
+from bots.admin import shelves, sources
 from bots.admin.preview import DocumentAdded, DocumentRemoved
 from bots.commands.call import Declined
 from bots.knowledge.reading.formats import LARGEST_FILE
@@ -63,7 +63,7 @@ async def _documents(visit: Visit, fault: str = "") -> web.Response:
         has_more=len(found) > (page + 1) * _PAGE,
         named=named,
         question=question,
-        findings=await documents.search(viewer, persona, question, limit=8) if question else None,
+        findings=await shelves.search(viewer, persona, question, 8) if question else None,
         most_megabytes=LARGEST_FILE // 2**20,
     )
 

@@ -9,6 +9,7 @@ from bots.admin import channels, errors, exchanges, reports
 from bots.admin.actor import Actor
 from bots.chat.inbound import PROGRAM_CHANNELS, Place
 from bots.chat.platform import Finding
+from bots.commands.call import Declined
 from bots.commands.setup import amount_of, as_typed, targets_in
 from bots.config.settings import Budgets, Listen, OnUnknown
 from personas.fields import Staff
@@ -107,7 +108,13 @@ async def _save_settings(visit: Visit) -> web.Response:
     viewer, names = visit.viewer, (*_STAFF_FIELDS, *Budgets.model_fields)
     typed, words = changed(visit, names), viewer.workspace.snapshot.phrasebook.admin_lines
     staff = viewer.workspace.staff() or Staff()
+    # Only the platform can tell whether the staff channel of walkon.yaml is in this workspace.
+    is_unknown = (
+        viewer.place.platform not in viewer.core.platforms and viewer.workspace.settings.staff.channel
+    )
     try:
+        if is_unknown and not staff.channel and typed.keys() & _STAFF_FIELDS:
+            raise Declined("Change the staff in walkon.yaml, or here while the bot is running.")
         if "notify" in typed:
             staff = staff.model_copy(update={"notify": tuple(targets_in(viewer, typed["notify"], words))})
         if "staff_channel" in typed:
