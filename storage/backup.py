@@ -48,7 +48,7 @@ async def back_up(database: Database, file: Path) -> int:
                 await sequences.advance(target, await sequences.read(source))
                 if await marks.get(target, marks.LISTENING):
                     # The bot goes on answering after this snapshot, so a copy must not catch up from it.
-                    await target.execute(delete(marks.marks))
+                    await marks.forget_listening(target)
             await asyncio.to_thread(_seal, draft, file)
     except OSError as error:
         raise StorageError(f"Cannot write {file}: {error.strerror}.") from None

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from storage import api_keys, snapshots, tool_data, tool_results
+from storage import api_keys, consultations, snapshots, tool_data, tool_results
 from storage.buttons import buttons
 from storage.conversations import PLAYGROUND, conversations
 from storage.counters import counters
@@ -14,7 +14,7 @@ from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.journal import journal
-from storage.marks import ALLOWANCE, DROPPED, SUPPORT_SECONDS, SUPPORTED, marks
+from storage.marks import ALLOWANCE, DROPPED, PRIVATE_REPLY, SUPPORT_SECONDS, SUPPORTED, marks
 from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
@@ -42,6 +42,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(marks).where(marks.c.name.startswith(SUPPORTED), marks.c.at < time.time() - SUPPORT_SECONDS),
         delete(marks).where(marks.c.name.startswith(ALLOWANCE), marks.c.at < time.time()),
         delete(marks).where(marks.c.name.startswith(DROPPED), marks.c.at < traces_before),
+        delete(marks).where(marks.c.name.startswith(PRIVATE_REPLY), marks.c.at < traces_before),
         delete(sign_ins).where(sign_ins.c.expires_at < time.time()),
         delete(faq).where(faq.c.expires_at < traces_before),
         update(escalations).where(escalations.c.at < traces_before).values(question=""),
@@ -59,8 +60,14 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
     await api_keys.prune_chats(connection)
 
 
+async def remove_conversation(connection: Connection, key: str) -> None:
+    """One that was only for a moment, such as a test's."""
+    await _remove_conversations(connection, conversations.c.key == key)
+    await consultations.erase(connection, key)
+
+
 async def _remove_conversations(connection: Connection, which: ColumnElement[bool]) -> None:
-    await connection.execute(
-        delete(lines).where(lines.c.conversation.in_(select(conversations.c.key).where(which)))
-    )
+    keys = select(conversations.c.key).where(which)
+    for table in (lines, consultations.specialist_lines):
+        await connection.execute(delete(table).where(table.c.conversation.in_(keys)))
     await connection.execute(delete(conversations).where(which))

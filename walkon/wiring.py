@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bots.chat.platform import Platform
+from bots.config.settings import Settings
 from bots.queue.local import LocalQueue
 from bots.runtime.core import Core
 from bots.runtime.directory import Directory
@@ -33,7 +34,11 @@ class Parts:
 
 
 def database_location(folder: BotFolder, state: Path | None = None) -> Path | str:
-    return folder.settings.database or (state or folder.path / STATE_FOLDER) / "walkon.db"
+    return database_in(folder.path, folder.settings, state)
+
+
+def database_in(path: Path, settings: Settings, state: Path | None = None) -> Path | str:
+    return settings.database or (state or path / STATE_FOLDER) / "walkon.db"
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ import pytest
 
 from storage.errors import StorageError
 from tests.deployment import answer, question
+from tests.harness import helpdesk, write_folder
 from walkon.cli.logs import PlainFormatter, ServiceFormatter
 
 
@@ -63,3 +64,20 @@ async def test_a_run_logs_json_lines_without_text_and_stops_cleanly(site):
     assert {line["level"] for line in lines} == {"info", "debug"}
     for private in ("parcel", site.discord.token, site.slack.bot_token, site.slack.app_token):
         assert private.lower() not in bot.output.lower()
+
+
+async def test_the_log_follows_the_folder(start_bot):
+    bot = await start_bot(helpdesk())
+    handler = logging.NullHandler()
+    handler.setFormatter(ServiceFormatter([], as_json=False, with_text=True))
+    logging.getLogger().addHandler(handler)
+    try:
+        write_folder(bot.path, {".env": "SHOP_KEY=added-later-123\n"})
+        await bot.core.reload()
+    finally:
+        logging.getLogger().removeHandler(handler)
+
+    failed = (None, KeyError("my diagnosis"), None)
+    line = handler.format(logging.makeLogRecord({"msg": "with added-later-123", "exc_info": failed}))
+    assert "with [secret]" in line
+    assert "my diagnosis" not in line

@@ -109,8 +109,11 @@ async def test_an_unfit_backup_changes_nothing(filled, file, harm):
 async def test_the_copy_of_a_running_bot_does_not_catch_up_on_what_that_bot_went_on_to_answer(
     filled, tmp_path
 ):
+    of_gateways = (marks.LISTENING, "first start on slack", "heard on slack")
     async with filled.write() as connection:
-        await marks.put(connection, marks.LISTENING, 1)
+        for name in (*of_gateways, "response:W1:resp_1"):
+            await marks.put(connection, name, 1)
     await back_up(filled, tmp_path / "backup")
-    async with Database.opened(tmp_path / "backup") as made:
-        assert (await contents(made))["marks"] == []
+    async with Database.opened(tmp_path / "backup") as made, made.read() as connection:
+        assert not await marks.any_of(connection, of_gateways)
+        assert await marks.get(connection, "response:W1:resp_1") == 1

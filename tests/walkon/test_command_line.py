@@ -248,3 +248,30 @@ def test_chat_outside_a_bot_folder_shows_a_cameo_of_the_demo_cast(tmp_path):
     assert (run.returncode, run.stderr) == (0, "")
     assert all(words in run.stdout for words in ("● Ida", "knowledge/it/vpn.md", "Front Desk is back."))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_line_can_take_away_the_roles_of_the_options(tmp_path):
+    limited = helpdesk(persona={"knowledge": [{"path": "knowledge", "roles": "R1"}]})
+    lines = [{"text": ERROR}, {"text": ERROR, "roles": None}, {"text": ERROR, "roles": []}]
+
+    said = walkon(write_folder(tmp_path, limited), "search", "--jsonl", "--role", "R1", lines=lines).stdout
+
+    assert [bool(json.loads(each)["results"]) for each in said.splitlines()] == [True, True, False]
+
+
+def test_a_broken_persona_stops_no_backup_and_no_revoking(folder):
+    walkon(folder, "keys", "add", "app")
+    write_folder(folder, {"personas/it.yaml": "knowledge: ["})
+
+    assert walkon(folder, "keys", "remove", "app").stdout == "Removed app.\n"
+    assert walkon(folder, "backup", str(folder / "copy")).stdout.startswith("Wrote")
+
+
+def test_a_check_leaves_nothing_in_the_way_of_a_restore(tmp_path):
+    files = helpdesk(persona={"tests": [{"say": ERROR, "contains": "expired"}]})
+    old, new = (write_folder(tmp_path / name, files) for name in ("old", "new"))
+    walkon(old, "ask", ERROR)
+    walkon(old, "backup", str(tmp_path / "copy"))
+
+    assert walkon(new, "check").exit_code == 0
+    assert walkon(new, "restore", str(tmp_path / "copy")).stdout.startswith("Restored")

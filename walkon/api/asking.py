@@ -5,8 +5,7 @@ import uuid
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
-from pydantic_core import PydanticUseDefault
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bots.admission.admit import is_story, new_job
 from bots.chat.inbound import Member, Message, Place
@@ -51,14 +50,10 @@ class Question(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _storable(cls, given: object) -> object:
+        """A null counts as left out."""
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if value is not None or key == "text"}
         return storable_within(given)
-
-    @field_validator("history", "user", "workspace", "channel", "roles", mode="before")
-    @classmethod
-    def _null_is_left_out(cls, value: object) -> object:
-        if value is None:
-            raise PydanticUseDefault
-        return value
 
     def after(self, last: "Question | None") -> "Question":
         """As the next line of that one's conversation."""

@@ -18,7 +18,7 @@ from personas.cast import Cast
 from personas.decoding import NotText, decode
 from personas.faults import Fault, InvalidFiles, suggest
 from personas.loader import parse_persona
-from storage import consultations, erasure
+from storage import retention
 from walkon.api.chat import Chat, find_persona
 from walkon.api.retry import Retry, RetryingModel
 from walkon.folder.loading import BotFolder, load_folder, settings_schema
@@ -61,8 +61,7 @@ class Bot:
         await self._core.background.settled()
         async with self._core.database.write() as connection:
             for key in self._unnamed:
-                await erasure.erase_conversation(connection, key, 0)
-                await consultations.erase(connection, key)
+                await retention.remove_conversation(connection, key)
 
 
 @asynccontextmanager

@@ -104,7 +104,7 @@ async def _serve(
 
             await answer_lines(
                 lambda line: answer(
-                    parts.core, Question.model_validate(options | line.model_dump(exclude_defaults=True))
+                    parts.core, Question.model_validate(options | line.model_dump(exclude_unset=True))
                 )
             )
             return None

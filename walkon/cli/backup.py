@@ -32,9 +32,7 @@ def restore(invocation: Invocation, file: Path, replace: bool) -> None:
 
 
 def _location(invocation: Invocation, file: Path) -> Path | str:
-    from walkon.wiring import database_location
-
-    location = database_location(invocation.folder())
+    location = invocation.database()
     if isinstance(location, Path) and file.resolve() in (
         Path(f"{location.resolve()}{end}") for end in ("", "-wal", "-shm")
     ):

@@ -15,7 +15,7 @@ from bots.runtime.core import Core
 from bots.runtime.workspace import Workspace
 from bots.tools.functions import problems
 from personas.schema import Persona, PersonaTest
-from storage import erasure
+from storage import retention
 from walkon.api.asking import Question, ask
 from walkon.folder.loading import BotFolder
 
@@ -110,5 +110,5 @@ async def _run(core: Core, workspace: str, persona: Persona, test: PersonaTest) 
         )
     finally:
         async with core.database.write() as connection:
-            await erasure.erase_conversation(connection, conversation_key(question.place, question.user), 0)
+            await retention.remove_conversation(connection, conversation_key(question.place, question.user))
     return Check("FAILED" if faults else "ok", f"{persona.id}: {persona_tests.title_of(test)}", faults)

@@ -31,9 +31,8 @@ async def _export(invocation: Invocation, wanted: str | None, target: Path) -> N
     from storage import consultations, history, overview
     from storage.database import Database
     from walkon.cli.exporting import render, when, write
-    from walkon.wiring import database_location
 
-    database = await Database.open(database_location(invocation.folder()))
+    database = await Database.open(invocation.database())
     try:
         async with database.read() as connection:
             stored = await overview.of_conversations(connection)

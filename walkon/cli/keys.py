@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -11,7 +12,6 @@ from walkon.cli.running import Invocation, complete
 if TYPE_CHECKING:
     from storage.api_keys import StoredKey
     from storage.tables import Connection
-    from walkon.folder.loading import BotFolder
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -76,7 +76,7 @@ def add(
     folder = invocation.folder()
 
     async def make() -> tuple[str, str]:
-        async with transaction(folder) as connection:
+        async with transaction(invocation.database()) as connection:
             reach = await stored.settle(
                 connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
             )
@@ -105,7 +105,7 @@ def list_keys(invocation: Invocation) -> None:
     from storage import api_keys
 
     async def read() -> "list[StoredKey]":
-        async with transaction(invocation.folder()) as connection:
+        async with transaction(invocation.database()) as connection:
             return await api_keys.in_force(connection)
 
     rows = [_row(key) for key in complete(read())]
@@ -126,7 +126,7 @@ def remove(invocation: Invocation, name: str) -> None:
     from bots.programs import keys as stored
 
     async def revoke() -> None:
-        async with transaction(invocation.folder()) as connection:
+        async with transaction(invocation.database()) as connection:
             await stored.remove(connection, name)
 
     with plain_refusals():
@@ -135,11 +135,10 @@ def remove(invocation: Invocation, name: str) -> None:
 
 
 @asynccontextmanager
-async def transaction(folder: "BotFolder") -> AsyncIterator["Connection"]:
+async def transaction(location: Path | str) -> AsyncIterator["Connection"]:
     from storage.database import Database
-    from walkon.wiring import database_location
 
-    async with Database.opened(database_location(folder)) as database, database.write() as connection:
+    async with Database.opened(location) as database, database.write() as connection:
         yield connection
 
 

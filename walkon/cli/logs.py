@@ -46,6 +46,13 @@ def log_for_service(folder: "BotFolder", *, as_json: bool) -> None:
         logging.getLogger("bots.turns").setLevel(logging.DEBUG)
 
 
+def follow_folder(folder: "BotFolder") -> None:
+    """After a reload, if this process writes a service's log."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, ServiceFormatter):
+            handler.formatter.follow(_secrets(folder), with_text=folder.settings.privacy.log_text)
+
+
 class PlainFormatter(logging.Formatter):
     """Writes a command's log lines."""
 
@@ -59,9 +66,15 @@ class ServiceFormatter(logging.Formatter):
 
     def __init__(self, secrets: Iterable[str], *, as_json: bool, with_text: bool) -> None:
         super().__init__()
-        known = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._as_json, self._known = as_json, set[str]()
+        self.follow(secrets, with_text=with_text)
+
+    def follow(self, secrets: Iterable[str], *, with_text: bool) -> None:
+        """A secret that was replaced may still be valid, so it stays hidden."""
+        self._known |= {each for each in secrets if len(each) >= _SHORTEST_SECRET}
+        known = sorted(self._known, key=len, reverse=True)
         self._secret = re.compile("|".join([*map(re.escape, known), *_SECRET_SHAPES]))
-        self._as_json, self._with_text = as_json, with_text
+        self._with_text = with_text
 
     def format(self, record: logging.LogRecord) -> str:
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")

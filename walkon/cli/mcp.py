@@ -60,8 +60,9 @@ async def _serve(
     from bots.programs.caller import Caller, from_shell, personas_for
     from bots.wording.phrasebook import Phrasebook
     from walkon.web.api.mcp_server import Offer, over_stdio
+    from walkon.wiring import database_location
 
-    async with transaction(folder) as connection:
+    async with transaction(database_location(folder)) as connection:
         reach = await keys.settle(
             connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
         )
@@ -90,10 +91,9 @@ async def _load(folder: "BotFolder", stack: AsyncExitStack) -> "Core":
     """The bot runs, and keeps itself current, until `stack` is closed."""
     import asyncio
 
-    from bots.util.tasks import Background, keep_running
+    from bots.util.tasks import Background
     from walkon.folder.progress import LoggedProgress
-    from walkon.folder.watching import watch
-    from walkon.service import refreshing, upkeep
+    from walkon.service import upkeep
     from walkon.wiring import assemble
 
     parts = await stack.enter_async_context(assemble(folder, fetches=False))
@@ -104,10 +104,8 @@ async def _load(folder: "BotFolder", stack: AsyncExitStack) -> "Core":
     core.background.start(_fetch_new(parts))
     with suppress(TimeoutError):
         await asyncio.wait_for(core.background.settled(), _EMBEDDING_WAIT_SECONDS)
-    chores.start(keep_running(lambda: watch(parts)))
-    chores.start(keep_running(lambda: upkeep.follow_other_processes(core)))
-    chores.start(keep_running(lambda: upkeep.apply_retention(core)))
-    chores.start(keep_running(lambda: refreshing.take_in_fetched(core)))
+    for chore in upkeep.staying_current(parts):
+        chores.start(chore)
     return core
 
 

@@ -32,6 +32,14 @@ class Invocation:
         with plain_errors():
             return load_folder(self.directory)
 
+    def database(self) -> Path | str:
+        """Where it is. A broken persona must not keep anyone from revoking a key or making a backup."""
+        from walkon.folder.loading import load_settings
+        from walkon.wiring import database_in
+
+        with plain_errors():
+            return database_in(*load_settings(self.directory))
+
     def complete(self, work: Coroutine[Any, Any, T]) -> T:
         """For the commands of adapters, which do not import the shell."""
         return complete(work)

@@ -47,12 +47,22 @@ def is_bot_folder(path: Path) -> bool:
 
 def load_folder(path: Path) -> BotFolder:
     """Raises InvalidFiles with every fault of every file."""
+    return _Reader(_root(path)).load()
+
+
+def load_settings(path: Path) -> tuple[Path, Settings]:
+    """With the folder's real path, for what must work while a persona's file is broken."""
+    reader = _Reader(root := _root(path))
+    return root, reader.settings_alone()
+
+
+def _root(path: Path) -> Path:
     path = path.expanduser().resolve()
     if not is_bot_folder(path):
         problem = f"This is not a bot folder: it has no {SETTINGS_FILE} and no personas."
         fix = "Make one with `walkon init DIR`, or name one with `walkon -C DIR`."
         raise InvalidFiles([Fault(str(path), None, problem, fix)])
-    return _Reader(path).load()
+    return path
 
 
 class _Reader:
@@ -62,9 +72,7 @@ class _Reader:
 
     def load(self) -> BotFolder:
         env = self._env()
-        found = self.yaml_named(self._root, "walkon")
-        text = self._text(found) if found else ""
-        settings_file = YamlFile(text, found.name if found else SETTINGS_FILE, env)
+        text, settings_file = self._settings_file(env)
         settings = _with_secrets(settings_file.read(settings_schema()), settings_file, env)
         personas = self._personas()
         cast = {persona.id: persona for persona, _ in personas}
@@ -81,6 +89,17 @@ class _Reader:
             env=MappingProxyType(env),
             warnings=warnings,
         )
+
+    def settings_alone(self) -> Settings:
+        _, file = self._settings_file(self._env())
+        settings = file.read(settings_schema())
+        only_warnings([*self._faults, *file.faults])
+        return settings
+
+    def _settings_file(self, env: Mapping[str, str]) -> tuple[str, YamlFile]:
+        found = self.yaml_named(self._root, "walkon")
+        text = self._text(found) if found else ""
+        return text, YamlFile(text, found.name if found else SETTINGS_FILE, env)
 
     def _env(self) -> dict[str, str]:
         file = self._root / ENV_FILE

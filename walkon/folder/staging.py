@@ -24,6 +24,7 @@ from bots.wording.phrasebook import Phrasebook
 from bots.wording.prompts import ModelPrompts
 from personas.faults import InvalidFiles
 from storage.database import Database
+from walkon.cli.logs import follow_folder
 from walkon.folder.fetch_progress import fetch_progress
 from walkon.folder.loading import BotFolder, load_folder
 
@@ -92,6 +93,7 @@ class Staging:
             for key in (*_NEED_RESTART, *of_adapters):
                 if attrgetter(key)(folder.settings) != attrgetter(key)(self.folder.settings):
                     log.warning("The change to `%s` applies at the next start.", key)
+            follow_folder(folder)
             snapshot = await self._stage(folder)
             return faults + [f"{each.document}: {each.cause}" for each in snapshot.library.shelf.skipped]
 

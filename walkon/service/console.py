@@ -15,7 +15,6 @@ from storage.database import Database
 from walkon.folder.loading import BotFolder, load_folder
 from walkon.folder.progress import LoggedProgress
 from walkon.folder.scaffold import cast_path
-from walkon.folder.watching import watch
 from walkon.service import refreshing, upkeep
 from walkon.service.signals import stop_on_signal
 from walkon.web.server import address_of, web_server
@@ -55,11 +54,7 @@ async def _serve(own: BotFolder | None, given: str | None, show_link: Say, say: 
         )
         show_link(await signing_in.operators_link(core.database, public or address))
         await until_one_ends(
-            keep_running(lambda: watch(parts)),
-            keep_running(lambda: upkeep.follow_other_processes(core)),
-            keep_running(lambda: upkeep.apply_retention(core)),
-            keep_running(lambda: refreshing.fetch_when_due(core)),
-            keep_running(lambda: refreshing.take_in_fetched(core)),
+            *upkeep.staying_current(parts), keep_running(lambda: refreshing.fetch_when_due(core))
         )
 
 

@@ -11,7 +11,6 @@ from bots.util.tasks import keep_running, until_one_ends
 from storage.locks import sole_runner
 from walkon.folder.loading import BotFolder
 from walkon.folder.progress import LoggedProgress
-from walkon.folder.watching import watch
 from walkon.service import refreshing, upkeep
 from walkon.service.connections import Connection, adapters_with_tokens
 from walkon.service.dispatching import open_dispatcher
@@ -50,13 +49,9 @@ async def _serve(folder: BotFolder, duty: Duty, adapters: Iterable[Adapter]) -> 
         core.background.start(parts.staging.embed(LoggedProgress()), name="embedding")
         await until_one_ends(
             *(connection.run(platforms) for connection in connections),
-            keep_running(lambda: watch(parts)),
-            keep_running(lambda: upkeep.follow_other_processes(core)),
-            keep_running(lambda: upkeep.apply_retention(core)),
+            *upkeep.staying_current(parts),
             keep_running(lambda: upkeep.look_for_damage(core)),
             keep_running(upkeep.return_memory),
             keep_running(lambda: refreshing.fetch_when_due(core)),
-            keep_running(lambda: refreshing.take_in_fetched(core)),
             keep_running(lambda: refreshing.read_threads_when_due(core)),
-            keep_running(lambda: refreshing.follow_threads(core)),
         )

@@ -3,13 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Coroutine
+from typing import Any
 
 from bots.runtime.core import Core
 from bots.runtime.stored_responses import sweep_responses
+from bots.util.tasks import keep_running
 from storage import activity, inbox, marks, retention
 from storage.errors import StorageError
 from walkon.cli import process
+from walkon.folder.watching import watch
+from walkon.service import refreshing
+from walkon.wiring import Parts
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +23,18 @@ _RETENTION_SECONDS = 3600
 _MEMORY_SECONDS = 30
 _KEPT_WAITING_DAYS = 7
 _DAY = 86_400
+
+
+def staying_current(parts: Parts) -> list[Coroutine[Any, Any, None]]:
+    """For every process that serves a bot: it follows the folder, and what others store or erase."""
+    core = parts.core
+    return [
+        keep_running(lambda: watch(parts)),
+        keep_running(lambda: follow_other_processes(core)),
+        keep_running(lambda: apply_retention(core)),
+        keep_running(lambda: refreshing.take_in_fetched(core)),
+        keep_running(lambda: refreshing.follow_threads(core)),
+    ]
 
 
 async def warn_of_stranded(core: Core, platforms: Collection[str]) -> None:

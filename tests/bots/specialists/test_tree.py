@@ -1,7 +1,7 @@
 import pytest
 
 from bots.turn import run
-from storage import consultations, erasure, overview, snapshots, tool_data
+from storage import consultations, erasure, overview, retention, snapshots, tool_data
 from storage.errors import StorageError
 from tests.fakes.model import Call
 from tests.harness import member
@@ -150,6 +150,13 @@ async def test_a_deleted_reply_does_not_live_on_in_a_specialists_chat(talked):
     bot, place = talked
     await bot.receiver.deleted(place, bot.platform.posts[0].id)
     assert ("inherited", "Gladly.") not in await tree(bot)
+
+
+async def test_a_conversation_that_is_removed_takes_its_tree_along(talked):
+    bot, place = talked
+    async with bot.core.database.write() as connection:
+        await retention.remove_conversation(connection, f"memory:W1:C1:{place.thread}")
+    assert await tree(bot) == []
 
 
 async def test_old_trees_and_snapshots_expire(talked):
