@@ -117,9 +117,9 @@ def with_parts(data, owner, parts):
     return file.getvalue()
 
 
-def docx(*body, numbering=""):
+def docx(*body, numbering="", styles=""):
     space = _SPACES
-    styles = "".join(
+    styles += "".join(
         f'<w:style w:type="paragraph" w:styleId="{name.replace(" ", "")}"><w:name w:val="{name}"/></w:style>'
         for name in ("Title", "heading 1", "heading 2", "toc 1")
     )

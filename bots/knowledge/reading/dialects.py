@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 
 import yaml
@@ -22,8 +22,21 @@ _MODULE = re.compile(r"""import\s+(["'{*]|\w+(,|\s+from\s))|export\s+(const|defa
 _IMPORTED_PAGE = re.compile(r"""\sfrom ["']([^"']+\.mdx?)["']""")
 # None may run on past the next of its kind, or a line of unclosed ones would be read again for each.
 _NOISE = re.compile(
-    r"\{%(?:(?!\{%).)*?%\}|\{\{[<%#](?:(?!\{\{).)*?\}\}|\{/\*(?:(?!\{/\*).)*?\*/\}"
+    r"\{%-?\s*+comment\s*+-?%\}(?:(?!\{%).)*?\{%-?\s*+endcomment\s*+-?%\}|\{#\s(?:(?!\{#).)*?#\}"
+    # Obsidian's comments. One word between the marks is more often a placeholder.
+    r"|(?<![\w%])%%[^%\s]*+\s[^%]*+%%(?!\w)"
+    r"|\{%(?:(?!\{%).)*?%\}|\{\{[<%#](?:(?!\{\{).)*?\}\}|\{/\*(?:(?!\{/\*).)*?\*/\}"
     r"|(?<=\))\{:?\s*+[.\w][^{}]*+\}|^\{:[^{}]*+\}$|^\[\[?_?TOC_?\]\]?$|<!-- -+8<-+ \[[\w:-]+\] -->"
+)
+# How a comment of several lines starts and ends: in Jekyll, Jinja, Docusaurus and Obsidian.
+_COMMENTS = tuple(
+    (re.compile(rf" {{0,3}}{start}"), re.compile(end))
+    for start, end in (
+        (r"\{%-?\s*+comment\s*+-?%\}", r"\{%-?\s*+endcomment\s*+-?%\}"),
+        (r"\{#(?!\S)", r"#\}"),
+        (r"\{/\*", r"\*/\}"),
+        (r"%%(?!\S)", "%%"),
+    )
 )
 _WIKI_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*+\|)?(\w[^\[\]|]*+)\]\]")
 _DEFINITION = re.compile(r" {0,3}(\[[^\[\]^][^\[\]]*+\]):[ \t]*+(\S.*)")
@@ -59,15 +72,15 @@ class _Converter:
         self._labels: Counter[str] = Counter()
         self._bodies: list[int] = []
         """The indents of the open admonitions, whose bodies would pass for code."""
-        self._until: str | None = None
-        """What ends the import or comment that is being left out."""
+        self._in_import = False
 
     def lines(self, text: str) -> Iterator[str]:
         fence = ""
         self._labels.update(_LABEL.findall(text.lower()))
-        source = iter(one_snippet_a_line(text))
-        for written in source:
-            line = self._dedented(written)
+        source = deque(one_snippet_a_line(text))
+        unclosed: set[re.Pattern[str]] = set()
+        while source:
+            line = self._dedented(source.popleft())
             marks = _FENCE.match(line)
             if fence:
                 if marks and marks[1].startswith(fence) and not line[marks.end() :].strip():
@@ -78,6 +91,8 @@ class _Converter:
             elif marks:
                 fence = marks[1]
                 yield line
+            elif _skips_comment(line, source, unclosed):
+                continue
             elif self._mdx and self._is_script(line):
                 self.lost += _IMPORTED_PAGE.findall(line)
             else:
@@ -93,16 +108,12 @@ class _Converter:
         return line[4 * len(self._bodies) :]
 
     def _is_script(self, line: str) -> bool:
-        start = line.strip()
-        if self._until is None:
-            if _MODULE.match(line):
-                self._until = None if re.match(r"""import .*["'];?$""", start) else ""
-            elif start.startswith("{/*") and "*/}" not in start:
-                self._until = "*/}"
-            else:
-                return False
-        elif start.endswith(self._until) if self._until else not start:
-            self._until = None
+        if self._in_import:
+            self._in_import = bool(line.strip())
+        elif _MODULE.match(line):
+            self._in_import = not re.match(r"""import .*["'];?$""", line.strip())
+        else:
+            return False
         return True
 
     def _convert(self, line: str) -> str:
@@ -155,11 +166,28 @@ class _Converter:
         return found[0] if found["name"] else "[…]"
 
 
-def _whole_tag(line: str, rest: Iterator[str]) -> str:
+def _skips_comment(line: str, rest: deque[str], unclosed: set[re.Pattern[str]]) -> bool:
+    """Takes the other lines of a comment that this one starts. `unclosed`: ends that never come."""
+    for start, end in _COMMENTS:
+        if end in unclosed or not (opened := start.match(line)) or end.search(line, opened.end()):
+            continue
+        for count, following in enumerate(rest):
+            if closed := end.search(following):
+                for _ in range(count + 1):
+                    rest.popleft()
+                if after := following[closed.end() :].strip():
+                    rest.appendleft(after)
+                return True
+        unclosed.add(end)
+    return False
+
+
+def _whole_tag(line: str, rest: deque[str]) -> str:
     """A component whose attributes take several lines, as one line or as its caption."""
     if not re.match(r"\s*<[A-Z][a-z][^>]*$", line):
         return line
-    for following in rest:
+    while rest:
+        following = rest.popleft()
         line += " " + following.strip()
         if line.endswith(">"):
             break

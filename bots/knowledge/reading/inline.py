@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from markdown_it.token import Token
 
@@ -29,7 +30,7 @@ def is_markup(text: str) -> bool:
 def markdown(tokens: Sequence[Token]) -> str:
     paragraphs: list[list[str]] = [[""]]
     link: tuple[str, str] | None = None
-    for token in tokens:
+    for token, following in zip_longest(tokens, tokens[1:]):
         lines = paragraphs[-1]
         tag = token.content if token.type == "html_inline" else ""
         if token.type == "link_open" or (href := _HREF.match(tag)):
@@ -44,6 +45,8 @@ def markdown(tokens: Sequence[Token]) -> str:
                 lines.append("")
             else:
                 paragraphs.append([""])
+        elif tag.lower() == "<sup>" and following and re.match(r"[-−]?\d", following.content):
+            lines[-1] += "^"
         else:
             lines[-1] += _written(token)
     if link:
@@ -76,6 +79,8 @@ def _written(token: Token) -> str:
             return f"{token.markup}{space}{token.content}{space}{token.markup}"
         case "html_inline" if _BOX.match(token.content):
             return box(bool(re.search(r"\schecked\b", token.content, re.I)))
+        case "html_inline" if re.fullmatch(r"(?i)</?(del|s)>", token.content):
+            return "~~"
         case "html_inline":
             return "" if is_markup(token.content) else token.content
         case "image":

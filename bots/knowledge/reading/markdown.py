@@ -25,6 +25,7 @@ _DEEPEST = 100
 _TOO_DEEP = re.compile(r"^( {40}|\t{20}|(?:> ?){20})[ \t>]++", re.M)
 _BULLET = re.compile(r"^([ \t]*)[•▪◦‣●·][ \t]+", re.M)
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.S)
+_IN_BACKTICKS = re.compile(r"`++[^`]++`++")
 _PLACEHOLDER = re.compile(r"<([\w-]+)>(?!.*</)", re.S)
 
 
@@ -137,5 +138,7 @@ def _html(source: str) -> Iterator[Element]:
     if _PLACEHOLDER.match(source) and not inline.is_markup(source):
         yield paragraph(source)
     elif source:
+        if "<pre" not in source:  # Code in backticks may hold placeholders, such as <host>.
+            source = _IN_BACKTICKS.sub(lambda code: code[0].replace("<", "&lt;"), source)
         text = to_markdown(parse(source), escape=False)
         yield from _parse(_parser(html=False), text)

@@ -15,7 +15,8 @@ _SETTINGS = {
     "file_insertion_enabled": False,
     "raw_enabled": False,
     "_disable_config": True,
-    "report_level": 5,
+    "report_level": 3,
+    "warning_stream": False,
     "halt_level": 5,
     "doctitle_xform": False,
     "docinfo_xform": False,
@@ -34,14 +35,17 @@ _NO_CONTENT = re.compile(
 _LAYOUT = ("only", "ifconfig", "container", "rst-class", "cssclass", "grid")
 _DIRECTIVE = re.compile(r"^( *)\.\. +([\w:-]+):: *(.*)((?:\n\1 +:[\w-]+:(?: .*)?$)*)", re.M)
 _ROLE = re.compile(r"(?<![\w`]):([\w:-]{1,60}):`[~!]?([^`]++)`")
+# Words with single spaces between, and whether a gap or a border follows them.
+_CELL = re.compile(r"[^\s|]++(?: [^\s|]++)*+(?=(  | ?\|)?)")
 _TARGET = re.compile(r"(?<=.)<[^<>]++>$", re.S)
 _INCLUDE = re.compile(r"^ *+(\.\. ++(?:literal)?include::.*)", re.M)
 
 
 def read_restructured(text: str) -> Outline:
-    source = _ROLE.sub(_role, _DIRECTIVE.sub(_directive, text.expandtabs()))
+    source = _ROLE.sub(_role, _CELL.sub(_cell, _DIRECTIVE.sub(_directive, text.expandtabs())))
     page = parse(publish_parts(source, writer="html5", settings_overrides=_SETTINGS)["body"])
-    remove(page, ".system-message, .backrefs")
+    malformed = len(page.select(".system-message:has(pre)"))
+    remove(page, ".system-messages, .system-message, .backrefs")
     for literal in page.select("span.literal"):
         literal.name = "code"
     for label in page.select(".field-list > dt"):
@@ -49,13 +53,21 @@ def read_restructured(text: str) -> Outline:
     for title in page.select(".admonition-title"):
         title.string = title.get_text().rstrip(":!") + ":"
     elements = with_implied_headings(markdown_elements(to_markdown(page), html=False))
-    return Outline(elements=elements, gap=unfilled(_INCLUDE.findall(text)))
+    left_out = f"{malformed} of its tables or directives could not be read" if malformed else ""
+    return Outline(
+        elements=elements, gap="; ".join(filter(None, (unfilled(_INCLUDE.findall(text)), left_out)))
+    )
+
+
+def _cell(match: re.Match[str]) -> str:
+    """It keeps its width, or the columns of its table would no longer line up."""
+    return _ROLE.sub(_role, match[0]).ljust(len(match[0])) if match[1] else match[0]
 
 
 def _directive(match: re.Match[str]) -> str:
     indent, name, argument = match[1], match[2].lower(), match[3]
     if _KNOWN.fullmatch(name):
-        return match[0]
+        return re.sub(r"\n +:collapsible:.*", "", match[0])
     if _NO_CONTENT.fullmatch(name):
         return f"{indent}.. left out"
     if name in ("code", "code-block", "sourcecode", "doctest", "math"):

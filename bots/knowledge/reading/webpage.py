@@ -70,8 +70,11 @@ def _keep_question(button: Tag) -> None:
 
 def _is_chrome(tag: Tag) -> bool:
     if tag.name in ("header", "footer", "aside"):
-        is_note = re.search("admonition|note|warning|callout|tip", str(tag.get("class", "")))
-        return not is_note and not tag.find_parent(("article", "section"))
+        is_note = re.search(
+            "admonition|note|warning|callout|tip|caution|danger|important", str(tag.get("class", ""))
+        )
+        heads_a_part = tag.name == "header" and tag.find_parent("main") and tag.find(re.compile(r"^h\d$"))
+        return not (is_note or heads_a_part) and not tag.find_parent(("article", "section"))
     if tag.has_attr("hidden") or _HIDDEN.search(str(tag.get("style", ""))):
         # A folded answer is hidden too, until its question is clicked.
         before = tag.find_previous_sibling(True)

@@ -1,5 +1,6 @@
 """Rewrites a Word part's ticks, fields and equations as the plain text that Word shows for them."""
 
+from collections.abc import Collection
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -21,8 +22,25 @@ def text_run(text: str) -> Any:
     return run
 
 
-def spell_out(root: Any) -> None:
-    for run in find(root, f"//w:r[w:rPr/w:vanish{ON}][not(w:fldChar)]"):
+def hiding_styles(styles: Any) -> set[str]:
+    """The ids of those that hide their text, themselves or through the style that they are based on."""
+    found = list(find(styles, f"w:style[w:rPr/w:vanish{ON}]/@w:styleId"))
+    heirs: dict[str, list[str]] = {}
+    for style in find(styles, "w:style[w:basedOn][not(w:rPr/w:vanish)]"):
+        heirs.setdefault(string(style, "w:basedOn/@w:val"), []).append(string(style, "@w:styleId"))
+    for name in found:
+        found.extend(heirs.pop(name, ()))
+    return set(found)
+
+
+def spell_out(root: Any, hiding: Collection[str]) -> None:
+    hidden = find(root, f"//w:r[w:rPr/w:vanish{ON}][not(w:fldChar)]")
+    for run in find(root, "//w:r[not(w:rPr/w:vanish or w:fldChar)]") if hiding else ():
+        if any(
+            each in hiding for each in find(run, "(w:rPr/w:rStyle | ancestor::w:p[1]/w:pPr/w:pStyle)/@w:val")
+        ):
+            hidden.append(run)
+    for run in hidden:
         run.clear()
     _symbols(root)
     _content_controls(root)

@@ -11,7 +11,7 @@ from lxml import etree  # type: ignore[import-untyped]
 from bots.knowledge.reading.archives import Package, find, string
 from bots.knowledge.reading.drawings import drawing_html
 from bots.knowledge.reading.ticks import as_drawn, is_mark
-from bots.knowledge.reading.word_fields import ON, W, mark_page_numbers, spell_out, text_run
+from bots.knowledge.reading.word_fields import ON, W, hiding_styles, mark_page_numbers, spell_out, text_run
 
 # Carries a step's number through mammoth, which starts every run of steps from 1.
 STEP = re.compile("\U000f0000(\\d+)\U000f0000")
@@ -30,13 +30,15 @@ class WordFile:
         self._embedded = embedded
         self._main = next(iter(package.targets("", "officeDocument")), "word/document.xml")
         self._parts = {name: package.xml(name) for name in (self._main, *_NOTES) if name in package.names}
+        self._styles = package.xml("word/styles.xml")
+        self._hiding = hiding_styles(self._styles)
 
     def mended(self) -> io.BytesIO:
-        styles, numbering = self._package.xml("word/styles.xml"), self._package.xml("word/numbering.xml")
+        numbering = self._package.xml("word/numbering.xml")
         for name, root in self._parts.items():
             self._mend(name, root)
             _fill_skipped_cells(root)
-            _mark_items(root, styles, numbering)
+            _mark_items(root, self._styles, numbering)
         result = io.BytesIO()
         with zipfile.ZipFile(result, "w") as copy:
             for name in self._package.names:
@@ -73,7 +75,7 @@ class WordFile:
                 for child in list(branch):
                     choice.addprevious(child)
             choice.getparent().remove(choice)
-        spell_out(root)
+        spell_out(root, self._hiding)
         for box in reversed(find(root, "//w:txbxContent")):
             for around in find(box, "ancestor::w:p[1]"):
                 for child in reversed(list(box)):

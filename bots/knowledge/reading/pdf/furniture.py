@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bots.knowledge.reading.pdf.words import Line
 
@@ -28,15 +28,27 @@ def without_furniture(
         # Other small print at that height, such as a chapter's name, is part of the same header.
         return round(line.y) in heights_taken or _is_page_number(line, page)
 
+    written = {_letters(line.text) for page in pages for line in page if not _LEADER.search(line.text)}
     kept = [
         [
             line
-            for line in page
-            if not (_LEADER.search(line.text) or (line in margin and is_furniture(line, page)))
+            for line in _without_contents(page, written)
+            if not (line in margin and is_furniture(line, page))
         ]
         for page, margin in zip(pages, margins, strict=True)
     ]
     return kept if any(kept) else list(pages)
+
+
+def _without_contents(page: list[Line], written: Collection[str]) -> list[Line]:
+    """A price list has dots and numbers too, but its lines do not come again as headings."""
+    entries = [_letters(_LEADER.sub("", line.text)) for line in page if _LEADER.search(line.text)]
+    is_contents = 3 * sum(entry in written for entry in entries if entry) >= len(entries)
+    return [line for line in page if not (is_contents and _LEADER.search(line.text))]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.casefold()))
 
 
 def _in_margins(lines: Sequence[Line], height: float, body_size: float) -> list[Line]:

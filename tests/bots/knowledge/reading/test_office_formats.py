@@ -148,3 +148,30 @@ def test_a_pdf_link_keeps_its_address_unless_its_words_also_stand_unlinked():
 )
 def test_a_file_under_the_wrong_extension_is_read_as_what_it_is(name, data):
     assert [text for _, text in read(name, data)] == ["It is so."]
+
+
+def test_a_price_list_with_dots_stays_and_a_table_of_contents_goes():
+    contents = [line("Contents are these.", 100), line("Prices .......... 2", 130)]
+    prices = [
+        line("Prices", 100, size=16),
+        line("Coffee .......... 3", 130),
+        line("Day pass .......... 25", 150),
+    ]
+
+    text = " ".join(text for _, text in read("a.pdf", pdf(contents, prices)))
+
+    assert "Coffee" in text
+    assert "25" in text
+    assert "Prices" not in text
+
+
+def test_word_text_that_a_style_hides_is_not_read():
+    hiding = (
+        '<w:style w:type="paragraph" w:styleId="Note"><w:rPr><w:vanish/></w:rPr></w:style>'
+        '<w:style w:type="character" w:styleId="Aside"><w:basedOn w:val="Note"/></w:style>'
+    )
+    runs = (
+        '<w:r><w:t>Shown.</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Aside"/></w:rPr><w:t>Ask Gil.</w:t></w:r>'
+    )
+    data = docx(para("Fill this in.", "Note"), f"<w:p>{runs}</w:p>", styles=hiding)
+    assert read("a.docx", data) == [("A", "Shown.")]

@@ -170,3 +170,67 @@ def test_restructured_text_keeps_sphinx_content_and_includes_no_file(tmp_path):
 def test_link_definitions_are_no_text(definitions, text):
     [passage] = read_document("a.md", f"# Help\n\n[FAQ] and [list]\n{definitions}\n".encode())
     assert passage.text == text
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "%%ask Gil first%%",
+        "%%\nask Gil\n\n```\n%%",
+        "{% comment %}ask Gil{% endcomment %}",
+        "{%- comment -%}\nask Gil\n{%- endcomment -%}",
+        "{# ask Gil #}",
+        "{#\nask Gil\n#}",
+        "{/*\nask Gil\n*/}",
+    ],
+)
+def test_a_site_generators_comments_are_dropped(comment):
+    assert read(f"Open at 9.\n\n{comment}\n\nShut at 5.") == [("Guide", "Open at 9.\n\nShut at 5.")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Write %%NAME%% in the mail.", "Run for %%i in a do echo %%i now.", "%%\n\nThat was never closed."],
+)
+def test_what_only_looks_like_a_comment_stays(text):
+    assert read(text) == [("Guide", text)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "+--------------+-------+\n| Plan         | Price |\n+==============+=======+\n"
+        "| :ref:`basic` | 22    |\n+--------------+-------+",
+        "============  =====\nPlan          Price\n============  =====\n"
+        ":ref:`basic`  22\n============  =====",
+    ],
+)
+def test_a_role_leaves_a_tables_columns_where_they_are(table):
+    [(_, text)] = read(table, "a.rst")
+    assert "| basic | 22 |" in text
+
+
+def test_a_malformed_table_is_reported():
+    gaps = []
+    ragged = b"Prices.\n\n.. list-table::\n\n   * - a\n     - b\n   * - c\n"
+    assert [each.text for each in read_document("a.rst", ragged, gaps.append)] == ["Prices."]
+    assert gaps == ["1 of its tables or directives could not be read"]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("<details>\n<summary>Login</summary>\nRun `ssh <user>@<host>`.\n</details>", "`ssh <user>@<host>`"),
+        ("It costs <del>$10</del> $20.", "~~$10~~ $20"),
+        ("Up to 10<sup>3</sup> files, from the 1<sup>st</sup>.", "10^3 files, from the 1st"),
+    ],
+)
+def test_html_in_markdown_changes_no_command_and_no_number(written, shown):
+    assert shown in read(written)[-1][1]
+
+
+def test_a_header_and_a_warning_in_the_main_part_are_no_navigation():
+    main = (
+        '<h1>Leave</h1><header><h2>Contractors</h2></header><p>None.</p><aside class="x--danger">Ask.</aside>'
+    )
+    assert read(f"<main>{main}</main>", "a.html") == [("Leave > Contractors", "None.\n\nAsk.")]
