@@ -36,6 +36,7 @@ class ServerEncoder:
         self._model = settings.name
         self._transport = Transport(settings)
         self._batch = _LARGEST_BATCH
+        self._shortened = 0
 
     def knows(self, word: str) -> bool:
         """A server does not tell, so it is trusted with every language."""
@@ -65,15 +66,17 @@ class ServerEncoder:
             if not too_much or (len(texts) == 1 and len(texts[0]) <= _MIN_CHARACTERS):
                 raise
             if len(texts) == 1:
+                self._shortened += 1
                 return await self._embed([texts[0][: len(texts[0]) // 2]])
         else:
             if rows := _aligned(reply, len(texts)):
                 return rows
             if len(texts) == 1:
                 raise EncoderError("The embeddings server's reply holds no vector. Check search.embedder.")
-        half = (len(texts) + 1) // 2
+        half, shortened = (len(texts) + 1) // 2, self._shortened
         rows = await self._embed(texts[:half]) + await self._embed(texts[half:])
-        self._batch = min(self._batch, half)
+        if self._shortened == shortened:  # Else one long text was the cause.
+            self._batch = min(self._batch, half)
         return rows
 
 

@@ -17,16 +17,16 @@ class BackedUpModel:
 
     def __init__(self, models: Sequence[ChatModel]) -> None:
         self._models = models
-        self._first = self._serving = models[0]
+        self.first = self._serving = models[0]
 
     @property
     def name(self) -> str:
-        return self._first.name
+        return self.first.name
 
     @property
     def context_tokens(self) -> int:
         """A smaller backup limits prompts only while it is the one that answers."""
-        return min(self._first.context_tokens, self._serving.context_tokens)
+        return min(self.first.context_tokens, self._serving.context_tokens)
 
     @property
     def takes_tools(self) -> bool:

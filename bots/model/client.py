@@ -1,5 +1,6 @@
 """One model on one OpenAI-compatible server."""
 
+import asyncio
 import hashlib
 import logging
 from collections.abc import AsyncGenerator
@@ -12,7 +13,7 @@ from bots.config.model import ModelSettings, Price
 from bots.model import encoding, responses
 from bots.model.context import ContextSize
 from bots.model.decoding import ReplyReader
-from bots.model.errors import ContextOverflow, EmptyReply, ModelError, OutOfTokens, Rejected
+from bots.model.errors import BrokeOff, ContextOverflow, EmptyReply, ModelError, OutOfTokens, Rejected
 from bots.model.quirks import (
     BARE_REASONING,
     ECHO,
@@ -25,7 +26,7 @@ from bots.model.quirks import (
     Quirks,
 )
 from bots.model.tokens import estimate_request
-from bots.model.transport import Transport
+from bots.model.transport import ATTEMPTS, Transport
 from bots.model.types import LIMIT_FIELDS, ChatReply, ChatRequest, Echo, StoredResponse, Usage, reply_limit
 from bots.wording.prompts import ModelPrompts
 
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 # With our longest reply this makes 8,192, which is the most that many servers let a model write.
 THINKING_TOKENS = 6144
 _TIMEOUTS_AN_IMAGE = 3
+_PAUSE_SECONDS = 0.15
 
 
 @dataclass(kw_only=True)
@@ -133,6 +135,10 @@ class ModelClient:
                 if has_room or not limit:
                     raise
                 self._learn(frozenset({THINKS}))
+            except Rejected:
+                # A server that refuses the larger limit would refuse every request.
+                self.quirks.forget(THINKS)
+                raise
 
     def _sized(self, request: ChatRequest, *, thinks: bool) -> ChatRequest:
         """With the model's own options, and the limit that it is to be sent with."""
@@ -156,6 +162,7 @@ class ModelClient:
         """Sends the request, changing what the server refuses, until it answers."""
         known = self.quirks.known().union(() if self.settings.vision else (PICTURES,))
         negotiation = Negotiation(known, _parts(request))
+        breaks = 0
         while True:
             target = encoding.Target(
                 model=self.name,
@@ -178,6 +185,13 @@ class ModelClient:
             except ModelError as error:
                 attempt.failure = error
             if attempt.failure and not has_shown and negotiation.concede(attempt.failure, body):
+                continue
+            if (
+                isinstance(attempt.failure, BrokeOff)
+                and reader.is_empty
+                and (breaks := breaks + 1) < ATTEMPTS
+            ):
+                await asyncio.sleep(breaks * _PAUSE_SECONDS)
                 continue
             if attempt.was_answered or attempt.failure:
                 break
@@ -244,7 +258,7 @@ class ModelClient:
         if failure:
             log.warning("The reply of %s was cut short: %s", self.name, failure)
         # Thinking has cut this answer short, or is still what the room is for.
-        if reader.has_thought and (first.finish_reason == "length" or THINKS in self.quirks.known()):
+        if (first.finish_reason == "length" or THINKS in self.quirks.known()) and reader.has_thought:
             self.quirks.learn({THINKS})
         if first.message.tool_calls:
             fields = {"output": attempt.events.output} if self._api is responses else reader.reasoning()

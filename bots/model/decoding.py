@@ -150,6 +150,11 @@ class _OpenChoice:
         self.room -= len(arguments)
 
 
+_UNSEEN_TOKENS = 100
+# By a filter, a full context (Mistral), a lack of capacity (DeepSeek) or a shutdown (vLLM).
+_STOPPED = ("error", "content_filter", "model_length", "insufficient_system_resource", "abort")
+
+
 class ReplyReader:
     """Puts a reply together from a server's chunks."""
 
@@ -164,7 +169,7 @@ class ReplyReader:
     @property
     def cut(self) -> bool:
         reason = self._first.finish_reason
-        return reason == "error" or not (reason or self._ended)
+        return reason in _STOPPED or not (reason or self._ended)
 
     @property
     def saw_bare_reasoning(self) -> bool:
@@ -177,7 +182,18 @@ class ReplyReader:
 
     @property
     def has_thought(self) -> bool:
-        return self._first.has_thought
+        """In a field of its own, between tags, or where only the count of tokens shows it."""
+        if self._first.has_thought or self._first.visible.saw_reasoning:
+            return True
+        return self.usage().completion_tokens > _UNSEEN_TOKENS + 3 * self._written_tokens
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(any(choice.written) for choice in self._choices.values())
+
+    @property
+    def _written_tokens(self) -> int:
+        return sum(estimate_tokens("".join(choice.written)) for choice in self._choices.values())
 
     def reasoning(self) -> dict[str, Any]:
         """The fields that DeepSeek and OpenRouter want back with a tool's result."""
@@ -229,10 +245,9 @@ class ReplyReader:
             completion = max(completion or 0, self._usage.total_tokens - prompt)
         if prompt and completion:
             return Usage(prompt_tokens=prompt, completion_tokens=completion)
-        written = sum(estimate_tokens("".join(choice.written)) for choice in self._choices.values())
         return Usage(
             prompt_tokens=prompt or estimate_request(self._request),
-            completion_tokens=completion or written,
+            completion_tokens=completion or self._written_tokens,
             estimated=True,
         )
 

@@ -34,6 +34,10 @@ class ModelUnavailable(ModelError):
         self.retry_after = retry_after
 
 
+class BrokeOff(ModelUnavailable):
+    """A stream had begun, and then failed or said that the server is busy."""
+
+
 class ModelTimeout(ModelUnavailable):
     """The server went silent."""
 

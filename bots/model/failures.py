@@ -13,7 +13,7 @@ from bots.model.errors import ContextOverflow, Filtered, ModelError, ModelUnavai
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|input token count"
     r"|exceeds? (?:the )?(?:available |maximum )?context|context (?:size|length) (?:has been )?exceeded"
-    r"|context length of only|maximum model length",
+    r"|context length of only|maximum model length|input is too large to process",
     re.IGNORECASE,
 )
 _LIMIT = re.compile(
@@ -23,6 +23,8 @@ _LIMIT = re.compile(
 # llama.cpp without --jinja, and llama-cpp-python, report a request they cannot take as their own failure.
 _REFUSAL_AS_500 = re.compile(r"\btools\b|tool_choice|response_format|json_schema|prefill|System role|\bimage")
 _LONGEST_COMPLAINT = 300
+# A shorter one, such as "x", only fills the setting, and is part of ordinary words.
+_SHORTEST_KEY = 6
 # Errors whose words mean another status than the one that they come with.
 _MEANT_STATUS = (
     (re.compile(r"rate[_ ]limit|tokens per min", re.IGNORECASE), 429),  # Groq's 413; a failed response
@@ -40,7 +42,7 @@ def read_failure(status: int, body: Any, *, headers: Mapping[str, str], key: str
         status = code if isinstance(code, int) and 400 <= code < 600 else 500
     parts = (error.get(field) for field in ("param", "code", "type", "message"))
     words = ": ".join(part for part in parts if part and isinstance(part, str))
-    words = " ".join((words.replace(key, "[key]") if key else words).split())
+    words = " ".join((words.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else words).split())
     if _FILTERED.search(words):
         return Filtered(status, tuple(dict.fromkeys(_filtered_for(error))))
     if _OUT_OF_TOKENS.search(words):

@@ -135,6 +135,9 @@ class Quirks:
     def learn(self, quirks: Iterable[str]) -> None:
         self._seen.update(dict.fromkeys(quirks, self._clock()))
 
+    def forget(self, quirk: str) -> None:
+        self._seen.pop(quirk, None)
+
 
 class Negotiation:
     """One request's search for a form that the server takes."""

@@ -52,6 +52,9 @@ _CALL_FORMS = tuple(
     )
 )
 _MENTIONED_TAG = regex.compile(rf"<{_CALL_TAG}> [a-z]{{1,20}}[ .,]")
+_TAG_AS_A_WORD = regex.compile(
+    rf"(?<= )(?:</?{_THOUGHT}>|\[INST\]) (?:tags?|tokens?|blocks?|markers?|and|or)[ .,]"
+)
 # gpt-oss heads each message with its channel and, for a call, its recipient.
 _HEADER = regex.compile(
     r"<\|(?:start|channel)\|>(?:[\w .=-]|<\|(?:channel|constrain)\|>){0,160}<\|message\|>"
@@ -117,6 +120,7 @@ class TemplateReader:
             *((_compiled(rf"(?P<next>\[{regex.escape(name)}\()"), self._open_data) for name in tools),
         ]
         self._first_rules = [*self._opening_rules(tools), *self._rules]
+        self._rules.insert(0, (_TAG_AS_A_WORD, self._keep))
         self._any_rule = _compiled("|".join(pattern.pattern for pattern, _ in self._rules))
 
     def feed(self, piece: str, *, last: bool = False) -> str:

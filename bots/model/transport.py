@@ -19,7 +19,7 @@ from httpx_aiohttp import AiohttpTransport
 
 from bots.config.model import ServerSettings
 from bots.model.breaker import Breaker
-from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavailable, Rejected
+from bots.model.errors import BrokeOff, EmptyReply, ModelError, ModelTimeout, ModelUnavailable, Rejected
 from bots.model.failures import read_failure
 from bots.util.retry import retry
 
@@ -101,6 +101,8 @@ class Transport:
             except ModelTimeout as error:
                 self._breaker.failed(error, started)
                 raise
+            except ModelUnavailable as error:
+                raise BrokeOff(str(error), status=error.status) from None
             finally:
                 await response.aclose()
 

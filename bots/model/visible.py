@@ -27,6 +27,10 @@ class VisibleText:
         return "".join(self._shown).strip()
 
     @property
+    def saw_reasoning(self) -> bool:
+        return self._template.saw_reasoning
+
+    @property
     def saw_bare_reasoning(self) -> bool:
         """A closing tag came with no opening one: the template had opened it."""
         return self._template.saw_bare_reasoning

@@ -1,10 +1,14 @@
 """Folding a conversation's oldest lines into its summary, off the reply's path."""
 
+from bots.knowledge.limits import Limits
 from bots.memory.summary import due, fold
+from bots.model.backup import BackedUpModel
 from bots.runtime.spend import Spend
 from bots.turn.agent.prompting import as_line
 from bots.turn.turn import Turn
+from bots.util import codec
 from storage import conversations, history
+from storage.history import StoredLine
 
 # With no model, the summary and the history are kept as for one of this size.
 _CONTEXT_TOKENS = 4096
@@ -18,7 +22,17 @@ def summarise_if_due(turn: Turn) -> None:
 
 def _context_tokens(turn: Turn) -> int:
     model = turn.snapshot.models.get(turn.speaker.model)
+    # A summary that was cut down to a backup's size would not grow back.
+    model = model.first if isinstance(model, BackedUpModel) else model
     return model.context_tokens if model else _CONTEXT_TOKENS
+
+
+def _may_be_summarised(turn: Turn, line: StoredLine) -> bool:
+    """A summary has no limits, and is read by all in the conversation, whatever they may see by then."""
+    limits = codec.load(Limits, line.limits or {})
+    if limits.roles or limits.readers_of or not limits.allows(turn.reader):
+        return False
+    return turn.job.confidential or not line.private
 
 
 async def _summarise(turn: Turn) -> None:
@@ -29,12 +43,7 @@ async def _summarise(turn: Turn) -> None:
     old = due([as_line(line) for line in stored], _context_tokens(turn))
     if not (conversation and old):
         return
-    # A summary is read by all in the conversation, whatever their roles may be by then.
-    hidden = {
-        line.id
-        for line in stored
-        if (line.limits or {}).get("roles") or (line.private and not turn.job.confidential)
-    }
+    hidden = {line.id for line in stored if not _may_be_summarised(turn, line)}
     spend, model = (
         Spend(database, turn.workspace, turn.member.id),
         turn.snapshot.models.get(turn.speaker.model),

@@ -25,6 +25,7 @@ class FakeEmbeddings:
         self.width = 64
         self.max_inputs = 2048
         self.max_characters = 30_000
+        self.too_long = (400, "This model's maximum context length is 128 tokens.")
         self.rewrite = list
         """Turns the right `data` list into the one that is sent."""
         self.fails_after = None
@@ -64,7 +65,7 @@ class FakeEmbeddings:
         if not all(texts):
             return _refusal(400, "input cannot be an empty string")
         if max(map(len, texts)) > self.max_characters:
-            return _refusal(400, "This model's maximum context length is 128 tokens.")
+            return _refusal(*self.too_long)
         # Not every server scales its vectors to unit length.
         data = [
             {"index": index, "embedding": (3 * vector_of(text, self.width)).tolist()}

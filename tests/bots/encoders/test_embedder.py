@@ -104,6 +104,18 @@ async def test_a_reply_without_vectors_is_an_error(server, connect, data):
         await (await connect()).embed(["one", "two"])
 
 
+async def test_a_text_too_long_for_llama_cpp_is_halved_and_later_batches_stay_whole(server, connect):
+    server.max_characters = 500
+    server.too_long = (500, "input is too large to process. increase the physical batch size")
+    embedder = await connect()
+    assert_aligned(await embedder.embed(["long " * 200, "short"]), ["long", "short"])
+
+    asked = len(server.requests)
+    await embedder.embed(["one", "two"])
+
+    assert len(server.requests) == asked + 1
+
+
 async def test_overlong_empty_and_malformed_texts_still_get_vectors(server, connect):
     server.max_characters = 500
     matrix = await (await connect()).embed(["long " * 5000, "", "half \ud83d", "short"])

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bots.model.decoding import ReplyReader
-from bots.model.errors import EmptyReply, ModelError, ModelTimeout, ModelUnavailable
-from tests.bots.model.asking import ask, streamed
-from tests.fakes.model import SSE, Call, Gate, Raw, Say, delta, events
+from bots.model.errors import ContextOverflow, EmptyReply, ModelError, ModelTimeout, ModelUnavailable
+from tests.bots.model.asking import WEATHER, ask, streamed
+from tests.fakes.model import SSE, Call, Fail, Gate, Raw, Say, delta, events, limit_of
 
 CAPTURES = Path(__file__).parents[4] / "shared" / "captures"
 
@@ -51,8 +51,16 @@ async def test_a_closing_tag_alone_cleans_the_reply_and_holds_later_streams(fake
         await anext(model.stream(ask()))
 
 
-async def test_an_answer_may_speak_of_the_tag(fake):
-    text = "Models write `<think>` and `</think>` when 1 <t"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Models write `<think>` and `</think>` when 1 <t",
+        "Qwen opens its reasoning with a <think> tag. Turn it off.",
+        "Strip everything up to the </think> tag yourself.",
+        "Prompts start with [INST] and then your text follows.",
+    ],
+)
+async def test_an_answer_may_speak_of_the_tag(fake, text):
     fake.script(Say(*text))
     assert (await streamed(fake.client()))[0] == text
 
@@ -249,3 +257,63 @@ def test_no_chunking_lets_reasoning_through(turns, data):
     raw = "".join(f"<think>{thought}</think>{answer}" for thought, answer in turns)
     shown, _, _ = read(cut_up(raw, data), "", False)
     assert shown.strip() == "".join(answer for _, answer in turns).strip()
+
+
+@pytest.mark.parametrize("why", ["content_filter", "model_length", "insufficient_system_resource", "abort"])
+async def test_a_reply_that_the_provider_stopped_is_cut(fake, why):
+    fake.script(Say("First delete the", finish_reason=why))
+    assert (await streamed(fake.client()))[1].cut
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Say(cut=True),
+        events(delta(role="assistant"), {"error": {"type": "overloaded_error", "message": "Overloaded"}}),
+        Raw({"error": {"code": 503, "message": "busy"}}),
+    ],
+)
+async def test_a_stream_that_fails_before_any_text_is_tried_three_times(fake, failure):
+    fake.script(failure, failure, "Hello.", failure, failure, failure)
+    model = fake.client()
+    assert (await streamed(model))[0] == "Hello."
+    with pytest.raises(ModelUnavailable):
+        await streamed(model)
+
+
+async def test_more_room_that_the_server_refuses_is_not_asked_for_again(fake):
+    error = {"message": "max_tokens is too large: 6844.", "param": "max_tokens", "code": "invalid_value"}
+    fake.script(Say(Call("weather", '{"city": "Os'), finish_reason="length"))
+    fake.answer = lambda body: Raw({"error": error}, status=400) if limit_of(body) > 4096 else "Hello."
+    model, request = fake.client(), ask(max_tokens=700, tools=[WEATHER])
+    with pytest.raises(ModelError):
+        await streamed(model, request)
+
+    await streamed(model, request)
+
+    assert limit_of(fake.requests[-1]) == 700
+
+
+@pytest.mark.parametrize(
+    "cut_short",
+    [
+        Say("<think>hm</think>You get 25 days, but", finish_reason="length"),
+        events(
+            delta(content="You get 25 days, but"),
+            delta("length"),
+            {"choices": [], "usage": {"prompt_tokens": 50, "completion_tokens": 6, "total_tokens": 750}},
+        ),
+    ],
+)
+async def test_thinking_in_tags_or_out_of_sight_earns_more_room(fake, cut_short):
+    fake.script(cut_short, "Whole.")
+    model = fake.client()
+    for _ in range(2):
+        await streamed(model, ask(max_tokens=700))
+    assert limit_of(fake.requests[-1]) > 700
+
+
+async def test_a_key_that_only_fills_the_setting_garbles_no_error(fake):
+    fake.script(Fail(400, "This model's maximum context length is 2048 tokens."))
+    with pytest.raises(ContextOverflow):
+        await fake.client(api_key="x").complete(ask())
