@@ -1,6 +1,7 @@
 """Erasing a message, a conversation or a member from every table that holds their words."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlalchemy import (
     Column,
@@ -19,16 +20,18 @@ from sqlalchemy import (
     update,
 )
 
+from storage import marks as marks_queries
 from storage import outbox as outbox_queries
 from storage import solved_threads, tool_data
 from storage.audit import audit
 from storage.buttons import buttons
+from storage.consultations import specialist_lines
 from storage.conversations import SCENE, conversations
 from storage.escalations import escalations
 from storage.faq import faq
-from storage.history import lines
+from storage.history import StoredLine, lines
 from storage.inbox import inbox
-from storage.marks import allowance, dropped, marks, supported
+from storage.marks import allowance, deleted, dropped, marks, supported
 from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
@@ -64,6 +67,19 @@ async def anyone_forgotten_since(connection: Connection, workspace: str, since: 
     return bool(await connection.scalar(select(later)))
 
 
+async def not_erased(
+    connection: Connection, read: Sequence[StoredLine], key_of: Callable[[str], MessageKey], since: float
+) -> list[StoredLine]:
+    """Of the lines that a turn has read from a thread since that time, and is about to store."""
+    until = await forgotten_until(connection, read[0].workspace, (line.member for line in read))
+    return [
+        line
+        for line in read
+        if until.get(line.member, 0) < since
+        and not await marks_queries.get(connection, deleted(key_of(line.message)))
+    ]
+
+
 async def erase_message(connection: Connection, key: MessageKey) -> None:
     """A member's message goes with the replies to it; one of ours goes alone."""
     await solved_threads.erase_message(connection, key)
@@ -77,7 +93,9 @@ async def erase_message(connection: Connection, key: MessageKey) -> None:
         ours = (outbox.c.inbox_id == origin.inbox_id, outbox_queries.is_message(key))
         await connection.execute(update(outbox).where(*ours).values(shown=None))
         return
+    await marks_queries.put(connection, deleted(key), time.time())
     await _withdraw_briefings(connection, key)
+    await _erase_repetitions(connection, key)
     await _erase_staff_answers(connection, stems_from(staff_answers, key))
     await connection.execute(delete(offers).where(stems_from(offers, key)))
     await _erase_shared_replies(connection, stems_from(lines, key))
@@ -105,15 +123,22 @@ async def erase_thread(connection: Connection, platform: str, thread: ThreadKey,
     await solved_threads.remove(connection, thread)
     here = (traces.c.workspace == thread.workspace, traces.c.channel == thread.channel)
     written = (staff_answers.c.workspace == thread.workspace, staff_answers.c.channel == thread.channel)
+    keys = [conversation + kind + place for kind in ("", SCENE) for place in ("", SET_ASIDE)]
+    received = (inbox.c.workspace == thread.workspace, inbox.c.conversation.in_(keys))
     messages = union(
         select(traces.c.message).where(
             *here, traces.c.thread == thread.thread, traces.c.outcome != "ignored"
         ),
-        select(lines.c.message).where(lines.c.conversation == conversation),
+        select(lines.c.message).where(lines.c.conversation.in_(keys)),
+        select(inbox.c.message).where(*received),
         select(staff_answers.c.message).where(*written, staff_answers.c.thread == thread.thread),
     )
     for message in set(await connection.scalars(messages)) - {thread.thread}:
         await erase_message(connection, MessageKey(platform, thread.channel, message))
+    # Our replies to the opening post were in the thread.
+    await _erase_lines(connection, lines.c.conversation.in_(keys), lines.c.role == "assistant")
+    await tool_data.erase_reply(connection, MessageKey(platform, thread.channel, thread.thread))
+    await _erase_shown(connection, *received)
 
 
 async def erase_channel(connection: Connection, workspace: str, channel: str) -> None:
@@ -141,13 +166,17 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     # A DM may have no workspace until its author has chosen one.
     here = (workspace, "")
     await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
+    own = (conversations.c.workspace.in_(here), conversations.c.key.endswith(f":@{member}", autoescape=True))
+    # Others may have joined one, and nothing would remove their lines once its row is gone.
+    for table in (lines, specialist_lines):
+        await connection.execute(
+            delete(table).where(table.c.conversation.in_(select(conversations.c.key).where(*own)))
+        )
     for statement in (
         delete(buttons).where(
             buttons.c.workspace.in_(here), or_(buttons.c.member == member, buttons.c.kind.startswith(FORM))
         ),
-        delete(conversations).where(
-            conversations.c.workspace.in_(here), conversations.c.key.endswith(f":@{member}", autoescape=True)
-        ),
+        delete(conversations).where(*own),
         delete(traces).where(traces.c.workspace.in_(here), traces.c.author == member),
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
         delete(offers).where(offers.c.workspace == workspace, offers.c.asker == member),
@@ -194,37 +223,50 @@ async def _erase_staff_answers(connection: Connection, *which: ColumnElement[boo
 
 async def _erase_quotations(connection: Connection, workspace: str, member: str) -> None:
     """What other people's turns hold of them, in the conversations that they shared."""
-    theirs = lines.alias()
-    own = (theirs.c.workspace == workspace, theirs.c.member == member)
-    keys = select(theirs.c.conversation).where(*own)
-    shared = union(keys, select(func.replace(theirs.c.conversation, SET_ASIDE, "")).where(*own))
-    deliveries = select(inbox.c.id).where(inbox.c.conversation.in_(shared), inbox.c.state != "waiting")
+    own = (lines.c.workspace == workspace, lines.c.member == member)
+    shared = select(func.replace(lines.c.conversation, SET_ASIDE, "")).where(*own)
     # A call for a person goes to the staff with the last lines of all who spoke.
-    await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(deliveries)).values(shown=None))
-    # A bare mention or a nudge takes earlier messages for its question, and the reply may repeat them.
-    before = lines.alias()
-    spoke_before = exists().where(
-        before.c.conversation == lines.c.conversation,
-        before.c.role == "user",
-        before.c.member == member,
-        before.c.id < lines.c.id,
+    await _erase_shown(connection, inbox.c.conversation.in_(shared))
+    await _erase_borrowing_replies(connection, *own)
+
+
+async def _erase_repetitions(connection: Connection, key: MessageKey) -> None:
+    """What later turns of its conversation hold of one message."""
+    holding = select(func.replace(lines.c.conversation, SET_ASIDE, "")).where(stems_from(lines, key))
+    if not (keys := set(await connection.scalars(holding))):
+        return
+    # A call for a person goes to the staff's channel with the last lines.
+    elsewhere = outbox.c.place["channel"].as_string() != inbox.c.channel
+    notices = exists().where(inbox.c.id == outbox.c.inbox_id, inbox.c.state != "waiting", elsewhere)
+    later = outbox.c.inbox_id.in_(select(inbox.c.id).where(inbox.c.conversation.in_(keys)))
+    await connection.execute(update(outbox).where(later, notices).values(shown=None))
+    await _erase_borrowing_replies(connection, stems_from(lines, key))
+
+
+async def _erase_borrowing_replies(connection: Connection, *which: ColumnElement[bool]) -> None:
+    """A bare mention or a nudge takes an earlier line for its question, and the reply may repeat that."""
+    firsts = select(lines.c.conversation, func.min(lines.c.id)).where(*which, lines.c.role == "user")
+    asked = lines.alias()
+    has_own_question = exists().where(
+        asked.c.conversation == lines.c.conversation,
+        asked.c.message == lines.c.message,
+        asked.c.role == "user",
     )
-    replies = select(lines.c.message, lines.c.channel, lines.c.conversation).where(
-        lines.c.conversation.in_(keys),
-        lines.c.role == "assistant",
-        lines.c.member != member,
-        spoke_before,
-        ~exists().where(
-            before.c.conversation == lines.c.conversation,
-            before.c.message == lines.c.message,
-            before.c.role == "user",
-        ),
-    )
-    for message, channel, key in (await connection.execute(replies)).all():
-        await _erase_lines(
-            connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
-        )
-        await tool_data.erase_message(connection, _key(key, channel, message))
+    for key, first in (await connection.execute(firsts.group_by(lines.c.conversation))).all():
+        ours = (lines.c.conversation == key, lines.c.role == "assistant")
+        replies = select(lines.c.message, lines.c.channel).where(*ours, lines.c.id > first, ~has_own_question)
+        for message, channel in (await connection.execute(replies)).all():
+            await _erase_lines(connection, *ours, lines.c.message == message)
+            await tool_data.erase_message(connection, _key(key, channel, message))
+            await _erase_shown(
+                connection, inbox.c.conversation == key.removesuffix(SET_ASIDE), inbox.c.message == message
+            )
+
+
+async def _erase_shown(connection: Connection, *which: ColumnElement[bool]) -> None:
+    """The stored copies of what was posted for those inbox rows, unless it is still being delivered."""
+    delivered = select(inbox.c.id).where(*which, inbox.c.state != "waiting")
+    await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(delivered)).values(shown=None))
 
 
 async def _erase_shared_replies(connection: Connection, *which: ColumnElement[bool]) -> None:
@@ -250,12 +292,9 @@ async def _erase_shared_replies(connection: Connection, *which: ColumnElement[bo
             connection, lines.c.conversation == key, lines.c.message == message, lines.c.role == "assistant"
         )
         await tool_data.erase_reply(connection, _key(key, channel, message))
-        delivered = select(inbox.c.id).where(
-            inbox.c.conversation == key.removesuffix(SET_ASIDE),
-            inbox.c.message == message,
-            inbox.c.state != "waiting",
+        await _erase_shown(
+            connection, inbox.c.conversation == key.removesuffix(SET_ASIDE), inbox.c.message == message
         )
-        await connection.execute(update(outbox).where(outbox.c.inbox_id.in_(delivered)).values(shown=None))
 
 
 async def _leave_conversations(connection: Connection, workspace: str, member: str) -> None:
@@ -278,12 +317,10 @@ async def _leave_conversations(connection: Connection, workspace: str, member: s
 
 
 async def _withdraw_briefings(connection: Connection, key: MessageKey) -> None:
+    """Any of its conversation may quote it."""
     holding = conversations.c.key.in_(select(lines.c.conversation).where(stems_from(lines, key)))
     for row in (await connection.execute(select(conversations).where(holding))).all():
-        parts = {
-            member: _unbriefed(part) if part.get("cameo", {}).get("message") == key.id else part
-            for member, part in row.state.get("members", {}).items()
-        }
+        parts = {member: _unbriefed(part) for member, part in row.state.get("members", {}).items()}
         await connection.execute(
             update(conversations)
             .where(conversations.c.key == row.key)

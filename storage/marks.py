@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Column, Float, String, Table, delete, exists, or_, select
 
-from storage.tables import Connection, metadata, replacing, upsert
+from storage.tables import Connection, MessageKey, metadata, replacing, upsert
 
 marks = Table(
     "marks",
@@ -22,6 +22,9 @@ SUPPORT_SECONDS = 86400
 """How long after one support line a member gets no other."""
 ALLOWANCE = "allowance:"
 DROPPED = "dropped:"
+DELETED = "deleted:"
+DELETED_SECONDS = 3600
+"""Longer than a turn may take."""
 PRIVATE_REPLY = "private reply:"
 """Followed by a digest, by which a reply is known again in a client's history."""
 FIRST_START, HEARD = "first start on ", "heard on "
@@ -40,6 +43,11 @@ def allowance(workspace: str, member: str, kind: str = "") -> str:
 def dropped(workspace: str, member: str) -> str:
     """The name for when a member sent the last message of which nothing was kept."""
     return f"{DROPPED}{workspace}:{member}"
+
+
+def deleted(message: MessageKey) -> str:
+    """The name for when a message was deleted, which a running turn may have read."""
+    return f"{DELETED}{message.platform}:{message.channel}:{message.id}"
 
 
 async def get(connection: Connection, name: str) -> float | None:

@@ -14,7 +14,16 @@ from storage.faq import faq
 from storage.history import lines
 from storage.inbox import inbox
 from storage.journal import journal
-from storage.marks import ALLOWANCE, DROPPED, PRIVATE_REPLY, SUPPORT_SECONDS, SUPPORTED, marks
+from storage.marks import (
+    ALLOWANCE,
+    DELETED,
+    DELETED_SECONDS,
+    DROPPED,
+    PRIVATE_REPLY,
+    SUPPORT_SECONDS,
+    SUPPORTED,
+    marks,
+)
 from storage.offers import offers
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
@@ -43,6 +52,7 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
         delete(marks).where(marks.c.name.startswith(ALLOWANCE), marks.c.at < time.time()),
         delete(marks).where(marks.c.name.startswith(DROPPED), marks.c.at < traces_before),
         delete(marks).where(marks.c.name.startswith(PRIVATE_REPLY), marks.c.at < traces_before),
+        delete(marks).where(marks.c.name.startswith(DELETED), marks.c.at < time.time() - DELETED_SECONDS),
         delete(sign_ins).where(sign_ins.c.expires_at < time.time()),
         delete(faq).where(faq.c.expires_at < traces_before),
         update(escalations).where(escalations.c.at < traces_before).values(question=""),

@@ -10,12 +10,15 @@ _STATED = re.compile(
     r"[\"'*`]{0,3}(?: (?:for|to|on|of|at|i (?:used?|set|chose|tried|typed))(?: [\w@.'-]{1,40}){0,4}?"
     r"(?= is | was |:))?"
     r"(?P<link> (?:is|was|ist|est?|é|(?:will|should|used to) be)(?: now| still| just| currently| set to)?"
-    r":?[ \n]|['’]s | to | ?[-=]> ?| [-–] |, | \(|>| ?[:=](?:\*\*)?[ \t]{0,8}\n?| )"
+    r":?[ \n]|['’]s | to | ?[-=]> ?| [-–] |, | \(|>"
+    r"| ?[:=](?:\*\*)?[ \t]{0,8}(?:\r?\n(?:```\w{0,9}\r?\n)?)?| )"
     r"(?=(?:\*\*)?(?:[\"'`“‘](?P<quoted>[^\n\"'`”’]{1,80})[\"'`”’](?!\w)|(?P<bare>[^\s　-鿿，]{1,200})))",
     re.IGNORECASE,
 )
 # Where the password comes first, or has only a user name before it, it must look like one.
 _STRONG = r"[\"'`]?(?=\S{0,40}[A-Za-z])(?=\S{0,40}\d)(?P<value>[^\s\"'`]{6,64}?)[\"'`]?"
+_SAME_COMMAND = r"(?:[^\n]|(?<=\\)\n|(?<=\\\r)\n){0,160}?"
+_STANDS_FOR_ONE = rf"(?:(?:my|api)?[_-]?(?:{_PASSWORD}|pass|pwd|token|secret|key)|(?-i:[A-Z_]+))(?![^\s\"'`])"
 _IMPLIED = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -23,9 +26,9 @@ _IMPLIED = tuple(
         rf" (?:new |old |current |wifi )?{_PASSWORD}(?=[.,;!?\n]|\Z| (?:for|and|but|to|on|now)\b)",
         rf"\b(?:log ?in|creds|credentials)(?: is| are|:) [\w@.-]{{1,60}}(?<!http)(?<!https)(?: / |:(?!/))"
         rf"{_STRONG}(?=[.,]?(?:\s|\Z))",
-        r"(?:\bmysql\w{0,5} [^\n]{0,80}?(?<= )(?-i:-p)|\bsshpass -p ?"
-        r"|\bcurl [^\n]{0,80}?(?:-u|--user) [\"']?[\w@.-]{1,60}:)"
-        r"[\"']?(?=\S{0,40}[\d!@#%&*])(?P<value>[^\s\"'$<]{3,64})",
+        rf"(?:\bmysql\w{{0,5}} {_SAME_COMMAND}(?<= )(?-i:-p)|\bsshpass -p ?"
+        rf"|\bcurl {_SAME_COMMAND}(?:-u ?|--user )[\"']?[\w@.-]{{1,60}}:)"
+        rf"[\"']?(?!{_STANDS_FOR_ONE})(?P<value>[^\s\"'`$<][^\s\"'`<]{{2,63}})",
     )
 )
 UNSETTLED = r"(?<!\S)(?=\S{0,40}[A-Za-z])(?=\S{0,40}\d)\S{6,66}(?: (?:[iwa]\w{0,2}(?: [\w ]{0,32})?)?)?\Z"

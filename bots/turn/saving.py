@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 from bots.conversation.job import direct_key
 from bots.conversation.state import Part, State
@@ -39,7 +40,11 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
         await conversations.put(
             connection, turn.job.conversation, turn.workspace.id, turn.now, state=state, **changes
         )
-    await history.add(connection, [*turn.output.new_lines, *exchange])
+    if read := turn.output.new_lines:
+        from storage.erasure import not_erased
+
+        read = await not_erased(connection, read, partial(turn.core.key_of, turn.place), turn.now)
+    await history.add(connection, [*read, *exchange])
     await buttons.add(connection, turn.output.buttons)
     for write in turn.output.writes:
         await write(connection)
@@ -79,6 +84,9 @@ async def _continue_in_dms(connection: Connection, turn: Turn, key: str, part: P
     await workspaces.set_home(connection, turn.place.platform, turn.member.id, turn.workspace.id)
     direct = await conversations.get(connection, key)
     state = codec.load(State, direct.state if direct else {})
+    if part.cameo and part.cameo.briefing:
+        # It quotes the channel, and what is erased there would live on here.
+        part = replace(part, cameo=replace(part.cameo, briefing=replace(part.cameo.briefing, context="")))
     state.members[turn.member.id] = replace(part, guest_buttons=[])
     if turn.speaker.id == turn.host.id:
         state.primary = turn.speaker.id

@@ -29,7 +29,9 @@ async def withhold(turn: Turn, withheld: Withheld) -> Answer:
     recorded = None if turn.is_confidential else mask(withheld.text).text[:_RECORDED_CHARACTERS]
     turn.trace.note(steps.ScreenOut(passed=False, because=withheld.why, withheld=recorded))
     turn.output.review = "withheld"
-    tell_staff(turn, fill(lines.staff_withheld, name=turn.speaker.name, why=withheld.why, link=turn.link()))
+    # The link would tell the staff who has asked a private persona.
+    link = "" if turn.private else turn.link()
+    tell_staff(turn, fill(lines.staff_withheld, name=turn.speaker.name, why=withheld.why, link=link))
     if withheld.check_failed:
         return notice(turn.phrasebook.safety_lines.check_failed, "blocked")
     text = await reply_by_rule(turn.speaker.fallback.replies, turn) or own_default(turn)

@@ -149,3 +149,14 @@ async def test_a_member_cannot_put_a_link_into_the_call_for_a_person(start_bot):
 
     assert "e.example" in call.text
     assert "e.example" not in "".join(re.findall(r'href="[^"]*"', MarkdownIt().render(call.text)))
+
+
+async def test_the_notice_of_a_private_personas_withheld_reply_leads_to_no_member(start_bot, model):
+    files = helpdesk(model, persona={"private": True}, staff=STAFF, safety={"banned": ["globex"]})
+    bot = await start_bot(files)
+    model.script("Ask Globex about the certificate [1].")
+
+    [notice] = [post for post in await bot.say(ERROR) if post.place.channel == "STAFF"]
+
+    assert "withheld" in notice.text
+    assert "chat.example.com" not in notice.text
