@@ -67,6 +67,8 @@ def dump_persona(persona: Persona) -> str:
     if persona.name == name_from(persona.id):
         data.pop("name", None)
     if "knowledge" in data:
-        data["knowledge"] = [source["path"] if len(source) == 1 else source for source in data["knowledge"]]
+        data["knowledge"] = [
+            source["path"] if source.keys() == {"path"} else source for source in data["knowledge"]
+        ]
     ordered = {key: data[key] for key in ("name", "description") if key in data} | data
     return yaml.dump(ordered, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000) if data else ""

@@ -11,7 +11,6 @@ from personas.loader import read_persona
 from personas.schema import Persona
 from personas.yaml_file import YamlFile
 
-# These request fields would give a persona tools, or a model that no price is set for.
 _FAULTS_SHOWN = 10
 
 

@@ -89,6 +89,8 @@ class FormAction:
     kind: str
     rights: Rights
     run: Callable[[Call, StoredButton, Values], Outcome]
+    masks: bool = True
+    """Secrets in what was typed are masked. A persona's text is saved as it is."""
 
 
 Action = CommandAction | ShortcutAction | ButtonAction | FormAction

@@ -115,9 +115,8 @@ async def _submit(
                 raise Declined(fill(call.words.form_field_required, label=field.label))
         return await action.run(call, row, values)
     except (Declined, errors.AdminError) as refusal:
-        typed = (
-            replace(field, value=call.masked(values[field.name])[:FIELD_LENGTH]) for field in form.fields
-        )
+        kept = call.masked if action.masks else str
+        typed = (replace(field, value=kept(values[field.name])[:FIELD_LENGTH]) for field in form.fields)
         again = call.form(
             action.kind, form.title, *typed, data=row.data, message=row.message, channel=row.channel
         )

@@ -15,6 +15,7 @@ from bots.commands.call import FIELD_LENGTH, Call, Declined, opener, persona_ids
 from bots.commands.previews import second_click, short_preview, summary
 from bots.conversation.buttons import SavePersona
 from bots.text.formatting import bullets, code, count, fenced, fill, paragraphs, plain
+from bots.text.secrets import MASK
 from personas.decoding import NotText, decode
 from personas.loader import dump_persona, name_from
 from personas.schema import Persona
@@ -103,12 +104,21 @@ async def _list(call: Call, _: Values) -> str:
 async def _show(call: Call, values: Values) -> Post:
     persona = call.persona(values["persona"])
     text, title = (
-        dump_persona(persona),
+        dump_persona(_without_keys(persona)),
         f"**{plain(persona.name)}** (`{persona.id}`), {_origin(call, persona)}.",
     )
     if len(text) > FIELD_LENGTH:
         return Post(text=title, files=_as_file(persona.id, text))
     return Post(text=paragraphs(title, fenced(text, "yaml") if text else call.words.persona_only_defaults))
+
+
+def _without_keys(persona: Persona) -> Persona:
+    """A site's header may be written out, and is the operator's alone."""
+    sources = (
+        source.model_copy(update={"headers": dict.fromkeys(source.headers, MASK)})
+        for source in persona.knowledge
+    )
+    return persona.model_copy(update={"knowledge": tuple(sources)})
 
 
 async def _create(call: Call, values: Values) -> Form | Post:
@@ -244,6 +254,6 @@ ACTIONS = (
         "persona remove", "Remove all that was written of it in chat.", Rights.ADMIN, _remove, *_PERSONA
     ),
     CommandAction("reload", "Read the bot folder again.", Rights.ADMIN, _reload),
-    FormAction("persona", Rights.ADMIN, _submit),
+    FormAction("persona", Rights.ADMIN, _submit, masks=False),
     ButtonAction(SavePersona.kind, Rights.ADMIN, _save_anyway),
 )

@@ -105,7 +105,10 @@ async def _overview(call: Call, title: str) -> Post:
             call.words.setup_hint,
         ),
         buttons=(
-            opener(call.form("setup", call.words.setup_form_title, *fields), call.words.setup_change_label),
+            opener(
+                call.form("setup", call.words.setup_form_title, *fields, data={"was": current}),
+                call.words.setup_change_label,
+            ),
         ),
     )
 
@@ -113,15 +116,19 @@ async def _overview(call: Call, title: str) -> Post:
 async def _apply(call: Call, typed: Values) -> Post:
     defaults = {name for name, text in typed.items() if text.lower() == "default"}
     given = {name: text for name, text in typed.items() if name not in defaults}
-    staff = call.workspace.staff() or Staff()
+    staff, filed = call.workspace.staff() or Staff(), call.workspace.filed_staff or Staff()
+    staff = Staff(
+        channel=filed.channel if "staff_channel" in defaults else staff.channel,
+        notify=filed.notify if "notify" in defaults else staff.notify,
+    )
     if "notify" in given:
         staff = staff.model_copy(update={"notify": tuple(targets_in(call, given["notify"], call.words))})
     if "staff_channel" in given:
         staff = staff.model_copy(update={"channel": await _channel(call, given["staff_channel"])})
     setup = channels.Setup(
-        staff=staff if given.keys() - Budgets.model_fields.keys() else None,
+        staff=staff if typed.keys() - Budgets.model_fields.keys() else None,
         names=_mentioned(call, given.get("notify", "")),
-        default_staff=bool(defaults - Budgets.model_fields.keys()),
+        default_staff=bool(defaults - Budgets.model_fields.keys()) and staff == filed,
         budgets={
             name: amount_of(name, text, call.words)
             for name, text in given.items()
@@ -192,8 +199,9 @@ async def _setup(call: Call, values: Values) -> Post:
     return await _overview(call, call.words.setup_title)
 
 
-async def _submit(call: Call, _: StoredButton, values: Values) -> Post:
-    current = as_typed(call.workspace)
+async def _submit(call: Call, row: StoredButton, values: Values) -> Post:
+    # What was left as the form had it may have been changed by someone else since.
+    current = row.data.get("was") or as_typed(call.workspace)
     changed = {name: text.strip() for name, text in values.items() if text.strip() != current[name]}
     return await _apply(call, changed) if changed else await _overview(call, call.words.setup_unchanged)
 

@@ -9,7 +9,8 @@ class Reader:
 
     workspace: str
     channel: str = ""
-    channel_name: str = ""
+    channel_names: tuple[str, ...] = ()
+    """A channel that was renamed may be known by several."""
     roles: tuple[str, ...] = ()
     reads: frozenset[str] | None = None
     """The channels, by `channel_key`, that all who will see the reply can read. None: just its own."""
@@ -55,5 +56,4 @@ class Limits:
 def _is_in(reader: Reader, channel: str) -> bool:
     if not channel.startswith("#"):
         return channel == reader.channel
-    name = reader.channel_name.removeprefix("#")
-    return bool(name) and channel[1:].casefold() == name.casefold()
+    return any(channel[1:].casefold() == name.removeprefix("#").casefold() for name in reader.channel_names)

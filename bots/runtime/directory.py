@@ -208,6 +208,7 @@ def editable_options(persona: Persona) -> dict[str, object]:
 
 
 FOLDER_ONLY_KEYS = ("knowledge", "tools", "ask", "tools_file", "specialists", "staff")
+# These request fields would give a persona tools, or a model that no price is set for.
 FOLDER_ONLY_OPTIONS = ("model", "messages", "tools", "functions")
 # With no chat model, these change no answer.
 MODEL_KEYS = frozenset(

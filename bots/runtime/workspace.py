@@ -99,10 +99,10 @@ class Workspace:
             # In no channel, or a limit to `api`, meant as #api, would open the documents to every key.
             return Reader(workspace=self.id, roles=member.roles)
         # By the pinned name, so that renaming a channel, or making a namesake, opens nothing.
-        name = next((name for name, channel in self.pins.items() if channel == place.channel), "")
+        names = tuple(name for name, channel in self.pins.items() if channel == place.channel)
         if place.channel.startswith("#"):  # Only a script can name a channel that way.
-            name = place.channel
-        return Reader(workspace=self.id, channel=place.channel, channel_name=name, roles=member.roles)
+            names = (place.channel,)
+        return Reader(workspace=self.id, channel=place.channel, channel_names=names, roles=member.roles)
 
     def is_admin(self, member: Member) -> bool:
         return (member.is_admin and not member.is_outsider) or _among(member, self.settings.admins)
@@ -114,13 +114,18 @@ class Workspace:
     def staff(self, persona: Persona | None = None) -> Staff | None:
         """Never those of another workspace, though the folder that names them is shared."""
         from_chat = self.stored.overrides.get("staff")
-        general = Staff.model_validate(from_chat) if from_chat else self._if_here(self.settings.staff)
+        general = Staff.model_validate(from_chat) if from_chat else self.filed_staff
         if general == Staff():  # Cleared from chat.
             general = None
         own = self._if_here(persona.staff) if persona and persona.staff else None
         if own and general:
             return Staff(channel=own.channel or general.channel, notify=own.notify or general.notify)
         return own or general
+
+    @property
+    def filed_staff(self) -> Staff | None:
+        """Those of walkon.yaml."""
+        return self._if_here(self.settings.staff)
 
     def staff_place(self, persona: Persona | None = None) -> Place | None:
         staff = self.staff(persona)

@@ -6,7 +6,7 @@ import pytest
 from bots.chat.platform import Finding
 from tests.bots.commands.using import ERROR, UNKNOWN, prefilled, press, run, submit, teach, text_of
 from tests.fakes.documents import zipped
-from tests.harness import LEAVE_PAGE, helpdesk, member
+from tests.harness import LEAVE_PAGE, helpdesk, member, write_folder
 
 LEAVE = "How many days of annual leave does everyone get?"
 
@@ -173,3 +173,38 @@ async def test_reload_reports_faults_and_keeps_the_last_good_version(bot):
 async def test_what_an_upload_lacks_is_said(bot):
     said = await add_document(bot, "all.zip", zipped({"leave.md": LEAVE_PAGE, "old.pages": "?"}))
     assert "old.pages: .pages files are not read" in said
+
+
+async def test_the_setup_form_undoes_nothing_that_was_set_since(bot):
+    await run(bot, "/walkon-admin setup notify <@U11111111>")
+    overview = await bot.command("/walkon-admin setup")
+    await run(bot, "/walkon-admin setup notify <@U22222222>")
+
+    await submit(bot, await press(bot, overview, "Change"), tokens_per_user_per_day="50k")
+
+    workspace = await bot.core.directory.get("W1")
+    assert workspace.staff().notify == ("U22222222",)
+    assert workspace.budgets.tokens_per_user_per_day == 50_000
+
+
+async def test_default_resets_only_the_setting_that_is_named(start_bot):
+    bot = await start_bot(helpdesk(staff={"notify": "HELPERS"}))
+    for line in ("staff_channel #staff", "notify <@U11111111>", "notify default"):
+        await run(bot, f"/walkon-admin setup {line}")
+
+    staff = (await bot.core.directory.get("W1")).staff()
+    assert (staff.channel, staff.notify) == ("STAFF", ("HELPERS",))
+
+
+async def test_a_limit_follows_a_channel_that_was_renamed_in_the_folder_too(start_bot):
+    def limited_to(name):
+        return helpdesk(persona={"knowledge": [{"path": "knowledge", "channels": name}]})
+
+    bot = await start_bot(limited_to("#it-help"))
+    assert "expired" in (await bot.ask(ERROR, place=bot.place("C2"))).text
+
+    bot.platform.channel_names["C2"] = "tech-help"
+    write_folder(bot.path, limited_to("#tech-help"))
+    await bot.core.reload()
+
+    assert "expired" in (await bot.ask(ERROR, place=bot.place("C2"), by="bob")).text

@@ -82,6 +82,9 @@ def test_a_mistake_names_its_fix(line, admin, fix):
         ("2h", "03-05T12:00"),
         ("in 1 hour and 30 minutes", "03-05T11:30"),
         ("1h30m", "03-05T11:30"),
+        ("2 hrs", "03-05T12:00"),
+        ("midnight", "03-06T00:00"),
+        ("15.30 CET", "03-05T14:30"),
         ("a week", "03-12T10:00"),
         ("tomorrow", "03-06T23:59"),
         ("tomorrow at 8:15", "03-06T08:15"),
@@ -104,11 +107,28 @@ def test_an_expiry_as_people_write_it(typed, at):
 
 @pytest.mark.parametrize(
     "typed",
-    ["soon", "3", "13 pm", "25:00", "04/05/2031", "2031-02-30", "3pm Mars/Base", "2020-01-01", "0h", "at"],
+    [
+        *("soon", "3", "13 pm", "25:00", "2031-02-30", "3pm Mars/Base", "2020-01-01", "0h", "at"),
+        *("04/05/2031", "04/05/2031 15:00", "11-08-2031"),
+    ],
 )
 def test_an_unclear_or_past_expiry_is_not_guessed(typed):
     with pytest.raises(Declined):
         expiry(typed, NOW, LINES)
+
+
+@pytest.mark.parametrize(
+    ("now", "typed", "at"),
+    [
+        ("07-07T11:30", "3pm Europe/Paris", "07-07T13:00"),
+        ("03-05T16:00", "9am America/New_York", "03-06T14:00"),
+        ("01-31T20:00", "3 pm", "02-01T15:00"),
+        ("01-31T20:00", "15:00 CET", "02-01T14:00"),
+    ],
+)
+def test_a_time_with_no_day_is_the_next_such_time(now, typed, at):
+    now, at = (datetime.fromisoformat(f"2031-{each}Z").timestamp() for each in (now, at))
+    assert expiry(typed, now, LINES) == at
 
 
 @pytest.mark.parametrize("command", ["setup notify", "forget"])

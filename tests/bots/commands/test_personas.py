@@ -101,3 +101,23 @@ async def test_the_files_guards_and_options_hold_over_an_earlier_edit(bot):
     assert persona.name == "Ivy"
     assert persona.private
     assert persona.options == {"temperature": 0, "model": "large"}
+
+
+async def test_show_lists_every_kind_of_source_and_no_key(start_bot):
+    site = {"site": "http://127.0.0.1:1/", "headers": {"Authorization": "Bearer s3cr3t"}}
+    bot = await start_bot(helpdesk(persona={"knowledge": ["knowledge", {"threads": "#it-help"}]}))
+    assert "threads: '#it-help'" in await run(bot, "/walkon-admin persona show it")
+
+    write_folder(bot.path, helpdesk(persona={"knowledge": [site]}))
+    await bot.core.reload()
+
+    shown = await run(bot, "/walkon-admin persona show it")
+    assert "Authorization" in shown
+    assert "s3cr3t" not in shown
+
+
+async def test_going_back_to_the_form_keeps_the_text_as_it_was_typed(bot):
+    typed = "system: The guest wifi password is Sunny2024!\nprivate: maybe"
+    refused = await submit(bot, await bot.command("/walkon-admin persona edit it"), yaml0=typed)
+
+    assert prefilled(await press(bot, refused, "Back to the form"))["yaml0"] == typed

@@ -233,8 +233,8 @@ async def test_a_limited_source_inside_an_open_folder_stays_limited(write, start
     await library.refresh(cast(it=["docs", *limited]))
 
     assert texts(library) == texts(library, Reader("w", "C9")) == ["Open."]
-    assert texts(library, Reader("w", "C1", "talk", ("R2",))) == ["Open.", "Staff."]
-    assert texts(library, Reader("w", "C1", "Pay", ("R1",))) == ["Open.", "Staff.", "Pay."]
+    assert texts(library, Reader("w", "C1", ("talk",), ("R2",))) == ["Open.", "Staff."]
+    assert texts(library, Reader("w", "C1", ("old", "Pay"), ("R1",))) == ["Open.", "Staff.", "Pay."]
     shelf = library.shelf
     assert shelf.limits("it", shelf.index.passages[2]) == Limits(
         roles=(("R1", "R2"),), channels=(("#pay", "C9"),)
