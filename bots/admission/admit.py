@@ -176,6 +176,8 @@ async def _consider(
     excluded = workspace.excludes(place, author)
     if excluded and place.is_direct:
         return replace(new_job(message, workspace.settings, excluded), refusal="not_served")
+    if not excluded and _is_silenced(workspace, message):
+        excluded = "the bot may not post in this channel"
 
     if channel.listen == "scene" and not (place.is_direct or excluded or workspace.is_paused(place)):
         job = await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
@@ -236,6 +238,15 @@ async def _scene_job(connection: Connection, workspace: Workspace, message: Mess
         alone=alone,
         revision=workspace.stored.revision,
     )
+
+
+def _is_silenced(workspace: Workspace, message: Message) -> bool:
+    """A trial's draft, the reply to a cry for help and a new thread do not go into the channel itself."""
+    channel = workspace.channel(message.place)
+    if message.allows_reply or channel.listen == "trial" or _cannot_wait(workspace, message):
+        return False
+    opens_thread = channel.reply == "thread" and message.allows_thread and not message.place.thread
+    return channel.listen == "scene" or not opens_thread
 
 
 def _cannot_wait(workspace: Workspace, message: Message) -> bool:

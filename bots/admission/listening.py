@@ -48,8 +48,6 @@ def attend(
         return Ignored("listening is off in this channel")
     if message.place.is_direct:
         return Addressed("it is a direct message")
-    if not message.allows_reply:
-        return Ignored("the bot may not post in this channel")
     if message.mentions_bot:
         return Addressed("it mentions the bot")
     if replies_to_us:

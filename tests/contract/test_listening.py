@@ -272,12 +272,25 @@ async def test_an_unsure_search_suggests_sections(bot, chat):
 
 
 @on("discord")
-async def test_a_bot_that_may_not_post_in_a_channel_stays_silent_there(bot, chat):
-    denied = ["send_messages", "send_messages_in_threads", "create_public_threads"]
+@pytest.mark.parametrize("listen", ["mention", "scene", "trial"])
+async def test_a_bot_that_may_not_post_in_a_channel_stays_silent_there(bot, chat, listen):
+    denied, staff = ["send_messages", "send_messages_in_threads"], chat.add_channel("staff")
     chat.fake.overwrite(chat.general, chat.fake.bot, deny=denied)
+    channels = {"#general": {"listen": listen}}
+    await start(bot, persona="it", model=None, channels=channels, staff={"channel": staff.id})
+
+    posts = await chat.ask("How do I reset the VPN?")
+
+    assert [post.where for post in posts] == [staff] * (listen == "trial")
+    assert (await chat.ask("I want to kill myself")).at(chat.ana.direct)
+
+
+@on("discord")
+async def test_a_bot_that_may_post_only_in_threads_answers_in_one(bot, chat):
+    chat.fake.overwrite(chat.general, chat.fake.bot, deny=["send_messages"])
     await start(bot, persona="it", model=None)
 
-    assert await chat.ask("How do I reset the VPN?") == []
+    assert VPN in (await chat.ask("How do I reset the VPN?")).one.text
 
 
 @on("discord")

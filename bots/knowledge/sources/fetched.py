@@ -128,7 +128,9 @@ class FetchedDocuments:
             name, site = mention.name(path), mention.site(path, entry.address)
             # A page that the bot folder gives the persona, or limits, keeps the operator's terms.
             is_limited = filed and filed.terms(mention, path).limits
-            if not is_limited and name not in arranged.terms.get(added.persona, ()):
+            if not (is_limited or mention.excludes(path)) and name not in arranged.terms.get(
+                added.persona, ()
+            ):
                 names.add(name)
                 arranged.from_chat[UploadKey(added.workspace, added.persona, name)] = tuple(
                     replace(each, link=address(each, site) or "") for each in passages

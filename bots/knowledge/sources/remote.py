@@ -14,7 +14,7 @@ from yarl import URL
 
 from bots.knowledge.sources import origin
 from bots.knowledge.sources.addresses import is_below, page_name, pages_copied_by, source_keys
-from bots.knowledge.sources.excluding import Exclusions
+from bots.knowledge.sources.excluding import Exclusions, is_settings
 from bots.knowledge.sources.links import Site
 from bots.knowledge.sources.origin import Bounds, Origin, SourceFailed
 from bots.knowledge.sources.source import Terms
@@ -60,6 +60,8 @@ class Mention:
         return self._prefix + path
 
     def excludes(self, path: str) -> bool:
+        if self.source.git and is_settings(path):
+            return True
         if not self.source.exclude:
             return False
         inside = self._inside(path)

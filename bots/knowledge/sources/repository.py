@@ -17,7 +17,6 @@ from yarl import URL
 
 from bots.knowledge.reading import formats
 from bots.knowledge.sources.addresses import NOT_PUBLIC, is_public, without_secrets
-from bots.knowledge.sources.excluding import is_settings
 from bots.knowledge.sources.origin import (
     USER_AGENT,
     Before,
@@ -105,7 +104,7 @@ class Repository:
         wanted = [
             (path, mode, blob)
             for path, mode, blob in files
-            if not (self.excludes(path) or is_settings(path))
+            if not self.excludes(path)
             and (formats.format_of(path) or formats.is_convertible(path) or mode == _SUBMODULE)
         ]
         if len(wanted) > self.bounds.documents:

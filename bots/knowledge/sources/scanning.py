@@ -82,11 +82,13 @@ def source_path(folder: Path, source: KnowledgeSource) -> Path:
     return Path(os.path.realpath(folder / os.path.expanduser(_written(source))))  # noqa: PTH111
 
 
-def scan(folder: Path, cast: Mapping[str, Persona], known: Collection[str] = ()) -> Scan:
-    """`known`: the documents that have been read before."""
+def scan(
+    folder: Path, cast: Mapping[str, Persona], known: Collection[str] = (), last: Scan | None = None
+) -> Scan:
+    """`known`: the documents that have been read before. `last`: who had them, and on what terms."""
     scanner = _Scanner(Path(os.path.realpath(folder)), known)
     for persona_id, persona in cast.items():
-        scanner.add(persona_id, persona)
+        scanner.add(persona_id, persona, last.terms.get(persona_id, {}) if last else {})
     return scanner.found
 
 
@@ -123,7 +125,7 @@ class _Scanner:
         self._names: dict[str, str] = {}
         self._listed: dict[Path, list[_Entry]] = {}
 
-    def add(self, persona_id: str, persona: Persona) -> None:
+    def add(self, persona_id: str, persona: Persona, had: Mapping[str, Terms]) -> None:
         # From the widest to the narrowest, whose address and priority then win.
         sources = sorted(
             ((str(source_path(self._folder, source)), source) for source in persona.knowledge if source.path),
@@ -153,7 +155,11 @@ class _Scanner:
                         self.found.zipped[entry.path] = entry.file
                 elif entry.is_kept:
                     self.found.kept.add(entry.name)
-                    terms[entry.name] = its_terms
+                    # By its name alone, it may be from a zip or a link that only another source leads into.
+                    if before := had.get(entry.name):
+                        terms.setdefault(
+                            entry.name, replace(its_terms, limits=its_terms.limits | before.limits)
+                        )
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
                 elif not (is_zip(entry.name) and any(covers(entry.path, each) for each, _ in sources)):
@@ -220,7 +226,7 @@ class _Scanner:
         return [
             _Entry(str(PurePath(path, PurePath(each).relative_to(name))), each, is_kept=True)
             for each in self._known
-            if each == name or each.startswith(f"{name}/")
+            if PurePath(each).is_relative_to(name)
         ]
 
     def _is_configuration(self, path: str) -> bool:

@@ -236,7 +236,7 @@ def _open_quotation(text: str) -> str:
     line = text.rpartition("\n")[2]
     if line.lstrip().startswith(">"):
         return ">"
-    return '"' if re.search('["“]', _QUOTED.sub("", line)) else ""
+    return '"' if re.search(r'(?<!\w)["“]', _QUOTED.sub("", line)) else ""
 
 
 def _in_words(citation: re.Match[str]) -> str:

@@ -37,6 +37,16 @@ log = logging.getLogger(__name__)
 
 
 async def respond(turn: Turn) -> Move:
+    move = await _respond(turn)
+    stands_in = isinstance(move, Answer) and (move.by == "quotation" or move.outcome != "answered")
+    if stands_in and turn.tool_state.ran and turn.verdict.concern != "crisis":
+        # It reads as if nothing had happened, and the member would ask for it again.
+        ran = ", ".join(map(code, dict.fromkeys(turn.tool_state.ran)))
+        turn.output.notes.append(fill(turn.phrasebook.tool_prompts.ran_before_failing, tools=ran))
+    return move
+
+
+async def _respond(turn: Turn) -> Move:
     if answer := await puzzled(turn):
         return answer
     model = None if turn.spend.spent else turn.model(turn.speaker)
@@ -58,7 +68,6 @@ async def respond(turn: Turn) -> Move:
             turn.trace.note(steps.Respond(model=model.name, error=str(error)))
             if isinstance(error, Filtered) and error.is_self_harm:
                 return heed_filter(turn)
-            _tell_what_ran(turn)
             if not turn.spend.spent:
                 log.warning("%s answers without its model. %s", turn.speaker.name, error)
         else:
@@ -95,7 +104,6 @@ async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
         return await withhold(turn, withheld)
     except (Failed, ModelError) as error:
         turn.trace.note(steps.Respond(error=str(error)))
-        _tell_what_ran(turn)
         cause = error.error if isinstance(error, Failed) else error
         return heed_filter(turn) if isinstance(cause, Filtered) and cause.is_self_harm else None
     turn.trace.note(steps.ScreenOut(passed=True))
@@ -109,12 +117,6 @@ async def _ask_function(turn: Turn, findings: Findings) -> Answer | None:
         asks=asks_back(reply.text),
         screened=True,
     )
-
-
-def _tell_what_ran(turn: Turn) -> None:
-    """Else the reply reads as if nothing had happened, and the member asks for it again."""
-    if ran := ", ".join(map(code, dict.fromkeys(turn.tool_state.ran))):
-        turn.output.notes.append(fill(turn.phrasebook.tool_prompts.ran_before_failing, tools=ran))
 
 
 def _is_idle_talk(turn: Turn, findings: Findings) -> bool:

@@ -1,5 +1,7 @@
 import asyncio
+import errno
 import io
+import os
 import struct
 import tracemalloc
 import zipfile
@@ -112,6 +114,21 @@ async def test_a_narrower_source_brings_back_a_folder_of_a_zip(start, pattern):
     files = {"all.zip": zipped({"a.md": "One.", "hr/pay.md": "Pay."})}
     library = await start(files, {"path": "all.zip", "exclude": pattern}, "all.zip/hr")
     assert texts(library) == {"all.zip/a.md": "One.", "all.zip/hr/pay.md": "Pay."}
+
+
+async def test_a_folder_that_fails_gives_nobody_the_zip_that_lies_in_it(start, monkeypatch):
+    library = await start({"docs/a.md": b"One.", "docs/hr.zip": zipped({"pay.md": "Pay."})}, "docs")
+    cast = {"it": Persona(id="it", knowledge=["docs"]), "hr": Persona(id="hr", knowledge=["docs/hr.zip"])}
+    await library.refresh(cast)
+
+    def stale(path):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "listdir", stale)
+        await library.refresh(cast)
+
+    assert texts(library) == {"docs/a.md": "One."}
 
 
 async def test_a_named_zip_has_the_limits_of_the_folder_that_it_lies_in(start):

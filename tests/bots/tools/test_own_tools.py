@@ -171,9 +171,10 @@ async def test_a_function_that_ran_out_of_time_is_not_called_again(shop, model):
     assert "was not run" in second
 
 
-async def test_the_member_is_told_what_had_run_when_the_model_failed(shop, model):
-    bot = await shop(REFUND.format(confirm=False), "refund")
-    model.script(Call("refund", order=7), Fail(401))
+@pytest.mark.parametrize("then", [Fail(401), "NO_ANSWER", "Globex has refunded it."])
+async def test_the_member_is_told_what_had_run_when_no_answer_follows(shop, model, then):
+    bot = await shop(REFUND.format(confirm=False), "refund", settings={"safety": {"banned": ["globex"]}})
+    model.script(Call("refund", order=7), then)
     post = await bot.ask("Please refund order 7")
     assert list(post.notes) == ["I had already run `refund`, which may have taken effect."]
 

@@ -128,6 +128,10 @@ def test_an_offer_for_later_is_no_promise(text):
     assert (read(text).text, read(text).promise) == (text, "")
 
 
+def test_an_inch_mark_opens_no_quotation():
+    assert read('A 27" monitor is hardware. Let me pass you to HR.').promise == "Let me pass you to HR."
+
+
 def test_taking_out_a_promise_keeps_the_lines_around_it():
     assert read("Sure. Let me pass you to HR.\n- One").text.splitlines()[1] == "- One"
 
