@@ -232,29 +232,47 @@ async def _erase_quotations(connection: Connection, workspace: str, member: str)
 
 async def _erase_repetitions(connection: Connection, key: MessageKey) -> None:
     """What later turns of its conversation hold of one message."""
-    holding = select(func.replace(lines.c.conversation, SET_ASIDE, "")).where(stems_from(lines, key))
-    if not (keys := set(await connection.scalars(holding))):
-        return
     # A call for a person goes to the staff's channel with the last lines.
-    elsewhere = outbox.c.place["channel"].as_string() != inbox.c.channel
-    notices = exists().where(inbox.c.id == outbox.c.inbox_id, inbox.c.state != "waiting", elsewhere)
-    later = outbox.c.inbox_id.in_(select(inbox.c.id).where(inbox.c.conversation.in_(keys)))
-    await connection.execute(update(outbox).where(later, notices).values(shown=None))
-    await _erase_borrowing_replies(connection, stems_from(lines, key))
-
-
-async def _erase_borrowing_replies(connection: Connection, *which: ColumnElement[bool]) -> None:
-    """A bare mention or a nudge takes an earlier line for its question, and the reply may repeat that."""
-    firsts = select(lines.c.conversation, func.min(lines.c.id)).where(*which, lines.c.role == "user")
-    asked = lines.alias()
-    has_own_question = exists().where(
-        asked.c.conversation == lines.c.conversation,
-        asked.c.message == lines.c.message,
-        asked.c.role == "user",
+    is_a_notice = exists().where(
+        inbox.c.id == outbox.c.inbox_id,
+        inbox.c.state != "waiting",
+        outbox.c.place["channel"].as_string() != inbox.c.channel,
     )
+    said = select(lines).where(stems_from(lines, key), lines.c.role == "user")
+    for line in (await connection.execute(said)).all():
+        conversation = line.conversation.removesuffix(SET_ASIDE)
+        later = select(traces.c.message).where(
+            traces.c.workspace == line.workspace,
+            traces.c.channel == line.channel,
+            traces.c.at >= line.at,
+            traces.c.conversation == conversation,
+        )
+        turns = select(inbox.c.id).where(inbox.c.message.in_(later), inbox.c.conversation == conversation)
+        await connection.execute(
+            update(outbox).where(outbox.c.inbox_id.in_(turns), is_a_notice).values(shown=None)
+        )
+    await _erase_borrowing_replies(connection, stems_from(lines, key), only_next=True)
+
+
+async def _erase_borrowing_replies(
+    connection: Connection, *which: ColumnElement[bool], only_next: bool = False
+) -> None:
+    """A bare mention or a nudge takes an earlier line for its question, and the reply may repeat that.
+
+    `only_next`: not those that come after both another reply and another question.
+    """
+    firsts = select(lines.c.conversation, func.min(lines.c.id)).where(*which, lines.c.role == "user")
+    other = lines.alias()
+    beside = exists().where(other.c.conversation == lines.c.conversation)
+    has_own_question = beside.where(other.c.message == lines.c.message, other.c.role == "user")
     for key, first in (await connection.execute(firsts.group_by(lines.c.conversation))).all():
         ours = (lines.c.conversation == key, lines.c.role == "assistant")
         replies = select(lines.c.message, lines.c.channel).where(*ours, lines.c.id > first, ~has_own_question)
+        if only_next:
+            between = beside.where(other.c.id > first, other.c.id < lines.c.id)
+            replies = replies.where(
+                or_(*(~between.where(other.c.role == role) for role in ("user", "assistant")))
+            )
         for message, channel in (await connection.execute(replies)).all():
             await _erase_lines(connection, *ours, lines.c.message == message)
             await tool_data.erase_message(connection, _key(key, channel, message))

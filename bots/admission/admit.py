@@ -43,6 +43,7 @@ _MEMBER_SHARE = 0.25
 _RATE_SECONDS = 60
 _SCANNED_CHARACTERS = 4000
 _LIMITS = ("rate_limited", "busy")
+_SILENCED = Ignored("the bot may not post in this channel")
 _TURNED_AWAY = Ignored("its author was over a limit or not served, and is told so at most once a minute")
 
 
@@ -176,8 +177,10 @@ async def _consider(
     excluded = workspace.excludes(place, author)
     if excluded and place.is_direct:
         return replace(new_job(message, workspace.settings, excluded), refusal="not_served")
-    if not excluded and _is_silenced(workspace, message):
-        excluded = "the bot may not post in this channel"
+    # A trial's draft and the reply to a cry for help do not go into the channel.
+    is_silenced = not (message.allows_reply or channel.listen == "trial" or _cannot_wait(workspace, message))
+    if is_silenced and channel.listen == "scene":
+        excluded = excluded or _SILENCED.reason
 
     if channel.listen == "scene" and not (place.is_direct or excluded or workspace.is_paused(place)):
         job = await _scene_job(connection, workspace, message, alone=not capabilities.has_audience)
@@ -208,6 +211,9 @@ async def _consider(
     refusal = None if spared else await over_limit(connection, workspace, author.id)
     can_open = capabilities.has_threads and message.allows_thread and not (place.thread or place.is_direct)
     opens_thread = can_open and channel.reply == "thread" and not (continued or awaited or refusal)
+    if is_silenced and not opens_thread:
+        await traces.add(connection, _trace_of_ignored(message, _SILENCED))
+        return None
     if opens_thread:
         key, conversation = conversation_key(replace(place, thread=message.id), author.id), None
     # A notice starts no conversation.
@@ -238,15 +244,6 @@ async def _scene_job(connection: Connection, workspace: Workspace, message: Mess
         alone=alone,
         revision=workspace.stored.revision,
     )
-
-
-def _is_silenced(workspace: Workspace, message: Message) -> bool:
-    """A trial's draft, the reply to a cry for help and a new thread do not go into the channel itself."""
-    channel = workspace.channel(message.place)
-    if message.allows_reply or channel.listen == "trial" or _cannot_wait(workspace, message):
-        return False
-    opens_thread = channel.reply == "thread" and message.allows_thread and not message.place.thread
-    return channel.listen == "scene" or not opens_thread
 
 
 def _cannot_wait(workspace: Workspace, message: Message) -> bool:

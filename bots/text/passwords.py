@@ -11,14 +11,18 @@ _STATED = re.compile(
     r"(?= is | was |:))?"
     r"(?P<link> (?:is|was|ist|est?|é|(?:will|should|used to) be)(?: now| still| just| currently| set to)?"
     r":?[ \n]|['’]s | to | ?[-=]> ?| [-–] |, | \(|>"
-    r"| ?[:=](?:\*\*)?[ \t]{0,8}(?:\r?\n(?:```\w{0,9}\r?\n)?)?| )"
+    r"| ?[:=](?:\*\*)?[ \t]{0,8}(?:\r?\n(?:```\w{0,9}\r?\n(?=\S{1,200}\s{0,9}```))?)?| )"
     r"(?=(?:\*\*)?(?:[\"'`“‘](?P<quoted>[^\n\"'`”’]{1,80})[\"'`”’](?!\w)|(?P<bare>[^\s　-鿿，]{1,200})))",
     re.IGNORECASE,
 )
 # Where the password comes first, or has only a user name before it, it must look like one.
 _STRONG = r"[\"'`]?(?=\S{0,40}[A-Za-z])(?=\S{0,40}\d)(?P<value>[^\s\"'`]{6,64}?)[\"'`]?"
 _SAME_COMMAND = r"(?:[^\n]|(?<=\\)\n|(?<=\\\r)\n){0,160}?"
-_STANDS_FOR_ONE = rf"(?:(?:my|api)?[_-]?(?:{_PASSWORD}|pass|pwd|token|secret|key)|(?-i:[A-Z_]+))(?![^\s\"'`])"
+# A placeholder, or the rest of a mistyped option or of a sentence about one.
+_STANDS_FOR_ONE = (
+    rf"(?:(?:my|api)?[_-]?(?:{_PASSWORD}|pass|pwd|token|secret|key)|(?-i:[A-Z_]+)|ort|assword|option|flag)"
+    r"[.,;:?)]?(?![^\s\"'`])"
+)
 _IMPLIED = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -27,7 +31,7 @@ _IMPLIED = tuple(
         rf"\b(?:log ?in|creds|credentials)(?: is| are|:) [\w@.-]{{1,60}}(?<!http)(?<!https)(?: / |:(?!/))"
         rf"{_STRONG}(?=[.,]?(?:\s|\Z))",
         rf"(?:\bmysql\w{{0,5}} {_SAME_COMMAND}(?<= )(?-i:-p)|\bsshpass -p ?"
-        rf"|\bcurl {_SAME_COMMAND}(?:-u ?|--user )[\"']?[\w@.-]{{1,60}}:)"
+        rf"|\bcurl {_SAME_COMMAND}(?<=\s)(?:(?-i:-u) ?|--user )[\"']?[\w@.-]{{1,60}}:)"
         rf"[\"']?(?!{_STANDS_FOR_ONE})(?P<value>[^\s\"'`$<][^\s\"'`<]{{2,63}})",
     )
 )

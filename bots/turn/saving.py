@@ -36,7 +36,10 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
         item = part.cameo.host_item if part.cameo else part.active_item
         part = Part(active_item=item, guest_buttons=part.guest_buttons, at=turn.now)
     if turn.trace.outcome != "ignored":
-        state = codec.dump(replace(turn.state, members={**turn.state.members, turn.member.id: part}))
+        members = await _without_stale_briefings(
+            connection, turn, turn.state.members | {turn.member.id: part}
+        )
+        state = codec.dump(replace(turn.state, members=members))
         await conversations.put(
             connection, turn.job.conversation, turn.workspace.id, turn.now, state=state, **changes
         )
@@ -48,6 +51,21 @@ async def save_conversation(connection: Connection, turn: Turn) -> None:
     await buttons.add(connection, turn.output.buttons)
     for write in turn.output.writes:
         await write(connection)
+
+
+async def _without_stale_briefings(
+    connection: Connection, turn: Turn, parts: dict[str, Part]
+) -> dict[str, Part]:
+    """They may quote a message that was erased while the turn ran."""
+    if not any(part.cameo and part.cameo.briefing for part in parts.values()):
+        return parts
+    stored = await conversations.get(connection, turn.job.conversation)
+    if stored is None or stored.erasures == turn.conversation.erasures:
+        return parts
+    return {
+        key: replace(part, cameo=part.cameo and replace(part.cameo, briefing=None))
+        for key, part in parts.items()
+    }
 
 
 def trace_of(turn: Turn) -> StoredTrace:

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
-from storage import erasure, offers, traces
+from storage import erasure, history, offers, traces
+from storage.history import StoredLine
 from storage.tables import MessageKey
 
 
@@ -21,6 +22,9 @@ async def test_a_messages_rows_are_found_by_its_id(database, location):
     def note(_connection, _cursor, statement, values, *_):
         statements.append((statement, values))
 
+    said = {"conversation": "slack:W1:C1:m1", "workspace": "W1", "member": "ann", "name": "Ann", "text": "Hi"}
+    async with database.write() as connection:
+        await history.add(connection, [StoredLine(**said, role="user", message="m1", channel="C1", at=1)])
     event.listen(Engine, "after_cursor_execute", note)
     try:
         async with database.write() as connection:
@@ -39,4 +43,5 @@ async def test_a_messages_rows_are_found_by_its_id(database, location):
         ]
     on_large_tables = [step for step in steps if step.split()[1:2] in (["traces"], ["inbox"], ["lines"])]
     assert on_large_tables
-    assert [step for step in on_large_tables if "message=" not in step and "rowid=" not in step] == []
+    narrow = ("message=", "rowid=", "conversation=", "at>")
+    assert [step for step in on_large_tables if not any(each in step for each in narrow)] == []

@@ -23,8 +23,8 @@ _IMPORTED_PAGE = re.compile(r"""\sfrom ["']([^"']+\.mdx?)["']""")
 # None may run on past the next of its kind, or a line of unclosed ones would be read again for each.
 _NOISE = re.compile(
     r"\{%-?\s*+comment\s*+-?%\}(?:(?!\{%).)*?\{%-?\s*+endcomment\s*+-?%\}|\{#\s(?:(?!\{#).)*?#\}"
-    # Obsidian's comments. One word between the marks is more often a placeholder.
-    r"|(?<![\w%])%%[^%\s]*+\s[^%]*+%%(?!\w)"
+    # Obsidian's comments. One word between the marks is more often a placeholder, and `a %% b` a remainder.
+    r"|(?<![\w%])%%(?:[^%\s]++\s[^%]*+%%(?!\w)|\s[^%]*+%%\s*+$)"
     r"|\{%(?:(?!\{%).)*?%\}|\{\{[<%#](?:(?!\{\{).)*?\}\}|\{/\*(?:(?!\{/\*).)*?\*/\}"
     r"|(?<=\))\{:?\s*+[.\w][^{}]*+\}|^\{:[^{}]*+\}$|^\[\[?_?TOC_?\]\]?$|<!-- -+8<-+ \[[\w:-]+\] -->"
 )
@@ -35,7 +35,7 @@ _COMMENTS = tuple(
         (r"\{%-?\s*+comment\s*+-?%\}", r"\{%-?\s*+endcomment\s*+-?%\}"),
         (r"\{#(?!\S)", r"#\}"),
         (r"\{/\*", r"\*/\}"),
-        (r"%%(?!\S)", "%%"),
+        (r"%%\s*+$", r"%%\s*+$"),
     )
 )
 _WIKI_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*+\|)?(\w[^\[\]|]*+)\]\]")
@@ -79,6 +79,7 @@ class _Converter:
         self._labels.update(_LABEL.findall(text.lower()))
         source = deque(one_snippet_a_line(text))
         unclosed: set[re.Pattern[str]] = set()
+        percents = 0
         while source:
             line = self._dedented(source.popleft())
             marks = _FENCE.match(line)
@@ -91,11 +92,13 @@ class _Converter:
             elif marks:
                 fence = marks[1]
                 yield line
-            elif _skips_comment(line, source, unclosed):
+            # After an odd number, the mark ends a comment that began in mid-line.
+            elif not (percents % 2 and "%%" in line) and _skips_comment(line, source, unclosed):
                 continue
             elif self._mdx and self._is_script(line):
                 self.lost += _IMPORTED_PAGE.findall(line)
             else:
+                percents += line.count("%%")
                 yield self._convert(_whole_tag(line, source) if self._mdx else line)
 
     def _dedented(self, line: str) -> str:

@@ -25,7 +25,7 @@ _DEEPEST = 100
 _TOO_DEEP = re.compile(r"^( {40}|\t{20}|(?:> ?){20})[ \t>]++", re.M)
 _BULLET = re.compile(r"^([ \t]*)[•▪◦‣●·][ \t]+", re.M)
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.S)
-_IN_BACKTICKS = re.compile(r"`++[^`]++`++")
+_IN_BACKTICKS = re.compile(r"(?<!`)(?:`{3,}+[^`]++|`++[^`\n]++)`++")
 _PLACEHOLDER = re.compile(r"<([\w-]+)>(?!.*</)", re.S)
 
 
@@ -139,6 +139,8 @@ def _html(source: str) -> Iterator[Element]:
         yield paragraph(source)
     elif source:
         if "<pre" not in source:  # Code in backticks may hold placeholders, such as <host>.
-            source = _IN_BACKTICKS.sub(lambda code: code[0].replace("<", "&lt;"), source)
+            source = _IN_BACKTICKS.sub(
+                lambda code: code[0] if "</" in code[0] else code[0].replace("<", "&lt;"), source
+            )
         text = to_markdown(parse(source), escape=False)
         yield from _parse(_parser(html=False), text)

@@ -109,7 +109,7 @@ class Files:
 
     async def update(self, cast: Mapping[str, Persona]) -> None:
         """Saves batch by batch, so that an interrupted run resumes."""
-        found = await asyncio.to_thread(scan, self._folder, cast, list(self.documents), self._scan)
+        found = await asyncio.to_thread(scan, self._folder, cast, list(self.documents))
         files = found.files
         unsettled = {name: file for name, file in files.items() if self._settled.get(name) != file}
         with closing(_Disk(found)) as disk:

@@ -82,13 +82,12 @@ def source_path(folder: Path, source: KnowledgeSource) -> Path:
     return Path(os.path.realpath(folder / os.path.expanduser(_written(source))))  # noqa: PTH111
 
 
-def scan(
-    folder: Path, cast: Mapping[str, Persona], known: Collection[str] = (), last: Scan | None = None
-) -> Scan:
-    """`known`: the documents that have been read before. `last`: who had them, and on what terms."""
-    scanner = _Scanner(Path(os.path.realpath(folder)), known)
+def scan(folder: Path, cast: Mapping[str, Persona], known: Collection[str] = ()) -> Scan:
+    """`known`: the documents that have been read before."""
+    named = {_written(source) for persona in cast.values() for source in persona.knowledge if source.path}
+    scanner = _Scanner(Path(os.path.realpath(folder)), known, named)
     for persona_id, persona in cast.items():
-        scanner.add(persona_id, persona, last.terms.get(persona_id, {}) if last else {})
+        scanner.add(persona_id, persona)
     return scanner.found
 
 
@@ -116,16 +115,16 @@ def _printable(name: str) -> str:
 
 
 class _Scanner:
-    def __init__(self, folder: Path, known: Collection[str]) -> None:
+    def __init__(self, folder: Path, known: Collection[str], named: Collection[str]) -> None:
         self.found = Scan()
-        self._known = known
+        self._known, self._named = known, named
         self._folder = folder
         self._own = {str(folder / name) for name in ("walkon.yaml", "walkon.yml")}
         self._personas = str(folder / "personas")
         self._names: dict[str, str] = {}
         self._listed: dict[Path, list[_Entry]] = {}
 
-    def add(self, persona_id: str, persona: Persona, had: Mapping[str, Terms]) -> None:
+    def add(self, persona_id: str, persona: Persona) -> None:
         # From the widest to the narrowest, whose address and priority then win.
         sources = sorted(
             ((str(source_path(self._folder, source)), source) for source in persona.knowledge if source.path),
@@ -155,11 +154,7 @@ class _Scanner:
                         self.found.zipped[entry.path] = entry.file
                 elif entry.is_kept:
                     self.found.kept.add(entry.name)
-                    # By its name alone, it may be from a zip or a link that only another source leads into.
-                    if before := had.get(entry.name):
-                        terms.setdefault(
-                            entry.name, replace(its_terms, limits=its_terms.limits | before.limits)
-                        )
+                    terms[entry.name] = its_terms
                 elif entry.cause:
                     self.found.skipped[entry.name] = Skipped(entry.name, entry.cause)
                 elif not (is_zip(entry.name) and any(covers(entry.path, each) for each, _ in sources)):
@@ -223,10 +218,12 @@ class _Scanner:
 
     def _known_below(self, path: str, name: str) -> list[_Entry]:
         """A network share may fail for a moment, and its documents are not gone."""
+        # A narrower source may be a zip or a link, which the wider one does not lead into.
+        narrower = [each for each in self._named if each != name and PurePath(each).is_relative_to(name)]
         return [
             _Entry(str(PurePath(path, PurePath(each).relative_to(name))), each, is_kept=True)
             for each in self._known
-            if PurePath(each).is_relative_to(name)
+            if PurePath(each).is_relative_to(name) and not any(map(PurePath(each).is_relative_to, narrower))
         ]
 
     def _is_configuration(self, path: str) -> bool:

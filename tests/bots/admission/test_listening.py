@@ -218,3 +218,11 @@ async def test_a_member_of_very_many_workspaces_chooses_among_the_latest(in_many
         await in_many.say(ERROR, place=in_many.place(f"C{workspace}", workspace=workspace))
 
     assert (await in_many.dm(ERROR, workspace="")).labels == ["Server 1", "Server 9"]
+
+
+async def test_where_the_bot_may_not_post_it_answers_only_in_a_new_thread(start_bot):
+    bot = await start_bot(helpdesk(channels={"C2": {"reply": "inline"}}))
+    question = "What does error E4012 mean?"
+
+    assert (await bot.ask(question, allows_reply=False)).place.thread
+    assert await bot.say(question, place=bot.place("C2"), allows_reply=False) == []

@@ -32,6 +32,37 @@ async def test_from_a_guests_briefing(start_bot, model):
     assert not await is_stored(bot, "quokka")
 
 
+async def test_from_a_briefing_that_a_running_turn_has_read(start_bot, model):
+    bot = await start_bot(office(model))
+    model.script("Install the client [1].", "Full-time or part-time?", Say(gate := Gate(), "Since when?"))
+    post, asked = await bot.ask("How do I set up the VPN on my quokka laptop?"), bot.last
+    await bot.follow_up(post, LEAVE)
+    await bot.receiver.receive(bot.message("full-time", place=post.place, mention=False))
+    await gate.reached.wait()
+
+    await bot.receiver.deleted(asked.place, asked.id)
+    gate.open()
+    await bot.settled()
+
+    assert not await is_stored(bot, "quokka")
+
+
+async def test_the_reply_to_a_later_bare_mention_stays(start_bot, model):
+    bot = await start_bot(companion(model))
+    model.script("Once upon a time.", "Your walrus is at sea.")
+    place = bot.place(thread="T1")
+    await bot.ask("Tell me a story", place=place)
+    typo = bot.last
+    await bot.say("Where do I find my pet?", by="bob", place=place, mention=False)
+    await bot.ask("", by="bob", place=place)
+
+    await bot.receiver.deleted(place, typo.id)
+
+    async with bot.core.database.read() as connection:
+        left = await history.read(connection, "memory:W1:C1:T1", after=0)
+    assert [line.text for line in left] == ["Where do I find my pet?", "Your walrus is at sea."]
+
+
 async def test_from_a_briefing_that_went_on_in_anothers_dms(start_bot, model):
     bot = await start_bot(office(model, hr={"private": True}))
     model.script("Install the client [1].", "Full-time or part-time?")

@@ -128,6 +128,7 @@ async def test_a_folder_that_cannot_be_opened_keeps_its_documents_and_their_limi
     with monkeypatch.context() as patched:
         patched.setattr(os, "listdir", stale)
         changes = await library.refresh(cast(it=["docs", {"path": "docs/hr", "roles": ["7"]}]))
+        assert texts(await start()) == ["One.", "Pay."]
 
     assert all("Stale file handle" in each.cause and "last good" in each.cause for each in changes.skipped)
     assert len(changes.skipped) == 2

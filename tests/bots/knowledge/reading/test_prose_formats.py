@@ -190,7 +190,14 @@ def test_a_site_generators_comments_are_dropped(comment):
 
 @pytest.mark.parametrize(
     "text",
-    ["Write %%NAME%% in the mail.", "Run for %%i in a do echo %%i now.", "%%\n\nThat was never closed."],
+    [
+        "Write %%NAME%% in the mail.",
+        "In R, 7 %% 2 is 1 and 8 %% 2 is 0.",
+        "%% One note.\n\nRefunds.\n\n%% Another.",
+        "%%TODO ask\n\n%%\n\nRefunds.\n\n%%TODO tell\n\n%%",
+        "Run for %%i in a do echo %%i now.",
+        "%%\n\nThat was never closed.",
+    ],
 )
 def test_what_only_looks_like_a_comment_stays(text):
     assert read(text) == [("Guide", text)]
@@ -221,6 +228,7 @@ def test_a_malformed_table_is_reported():
     ("written", "shown"),
     [
         ("<details>\n<summary>Login</summary>\nRun `ssh <user>@<host>`.\n</details>", "`ssh <user>@<host>`"),
+        ("<table><tr><td>Key</td><td>`</td></tr><tr><td>Map</td><td>Ctrl+`</td></tr></table>", "| Map |"),
         ("It costs <del>$10</del> $20.", "~~$10~~ $20"),
         ("Up to 10<sup>3</sup> files, from the 1<sup>st</sup>.", "10^3 files, from the 1st"),
     ],
