@@ -16,6 +16,7 @@ from storage import api_keys, marks, schema, sequences
 from storage.database import Database
 from storage.errors import StorageError
 from storage.inbox import inbox
+from storage.journal import journal
 from storage.outbox import outbox
 from storage.sign_ins import sign_ins
 from storage.tables import Connection, upsert
@@ -33,9 +34,9 @@ _DISPOSABLE = (
     "remote_documents",
     "tool_results",
 )
-# What has happened on the platforms cannot be taken back. Forgetting it would answer questions twice,
-# and drop those that wait. Nor may a key that was removed come back.
-_KEPT = (api_keys.api_keys, inbox, outbox, marks.marks, workspaces, sign_ins)
+# What has happened on the platforms cannot be taken back. Forgetting it would answer questions and
+# run tools twice, and drop those that wait. Nor may a key that was removed come back.
+_KEPT = (api_keys.api_keys, inbox, outbox, journal, marks.marks, workspaces, sign_ins)
 
 
 async def back_up(database: Database, file: Path) -> int:
@@ -71,6 +72,7 @@ async def restore(database: Database, file: Path, *, replace: bool) -> int:
             for table in reversed(_tables()):
                 if table not in _KEPT:
                     await target.execute(delete(table))
+            await sequences.advance(target, await sequences.read(source))
             rows = await _merge_workspaces(source, target) + await _merge_deliveries(source, target)
             rows += await api_keys.merge(source, target)
             for table in _tables():
@@ -83,7 +85,6 @@ async def restore(database: Database, file: Path, *, replace: bool) -> int:
                 await target.execute(upsert(target, sign_ins).on_conflict_do_nothing(), dict(row))
                 rows += 1
             await marks.put(target, marks.RESTORED, time.time())
-            await sequences.advance(target, await sequences.read(source))
     return rows
 
 
@@ -119,17 +120,28 @@ async def _merge_workspaces(source: Connection, target: Connection) -> int:
 
 
 async def _merge_deliveries(source: Connection, target: Connection) -> int:
-    added: set[int] = set()
+    ids: dict[int, int] = {}
+    unless_there = upsert(target, inbox).on_conflict_do_nothing().returning(inbox.c.id)
     async with aclosing(_batches(source, inbox)) as batches:
         async for batch in batches:
-            unless_there = upsert(target, inbox).on_conflict_do_nothing().returning(inbox.c.id)
-            added.update(await target.scalars(unless_there, batch))
-    count = len(added)
-    async with aclosing(_batches(source, outbox)) as batches:
-        async for batch in batches:
-            if theirs := [row for row in batch if row["inbox_id"] in added]:
-                await target.execute(upsert(target, outbox).on_conflict_do_nothing(), theirs)
-                count += len(theirs)
+            ids |= {id: id for id in await target.scalars(unless_there, batch)}
+            left = {row["id"]: row for row in batch if row["id"] not in ids}
+            # A database that began afresh has given the same ids to other messages.
+            for there in (await target.execute(select(inbox).where(inbox.c.id.in_(left)))).mappings().all():
+                row = left[there["id"]]
+                is_another = any(row[name] != there[name] for name in ("platform", "channel", "identity"))
+                unnumbered = {name: value for name, value in row.items() if name != "id"}
+                if is_another and (new := await target.scalar(unless_there, unnumbered)):
+                    ids[row["id"]] = new
+    count = len(ids)
+    for table in (outbox, journal):
+        async with aclosing(_batches(source, table)) as batches:
+            async for batch in batches:
+                if theirs := [
+                    row | {"inbox_id": ids[row["inbox_id"]]} for row in batch if row["inbox_id"] in ids
+                ]:
+                    await target.execute(upsert(target, table).on_conflict_do_nothing(), theirs)
+                    count += len(theirs)
     return count
 
 

@@ -63,6 +63,7 @@ class Ticket:
     """What a queue knows of a message."""
 
     id: int
+    platform: str
     workspace: str
     author: str
     conversation: str
@@ -160,7 +161,7 @@ async def add(
     added = await connection.scalar(_unless_there(upsert(connection, inbox)), row)
     if added is None:
         return None
-    return Ticket(id=added, workspace=workspace, author=author, conversation=conversation)
+    return Ticket(id=added, platform=platform, workspace=workspace, author=author, conversation=conversation)
 
 
 @cache
@@ -183,7 +184,7 @@ async def places_taken(connection: Connection, workspace: str, *, share: int) ->
 async def waiting(connection: Connection, platform: str) -> list[Ticket]:
     columns = (inbox.c.id, inbox.c.workspace, inbox.c.author, inbox.c.conversation, inbox.c.tries)
     query = select(*columns).where(_waiting, inbox.c.platform == platform).order_by(inbox.c.id)
-    return [Ticket(**row) for row in (await connection.execute(query)).mappings()]
+    return [Ticket(platform=platform, **row) for row in (await connection.execute(query)).mappings()]
 
 
 async def waiting_in(connection: Connection, conversation: str, *, after: int = 0, limit: int) -> list[Json]:

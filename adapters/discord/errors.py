@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import discord
 
-from bots.chat.platform import PlatformError, Refused, Unavailable
+from bots.chat.platform import BadToken, PlatformError, Refused, Unavailable
 
 BAD_TOKEN = (
     "Discord does not accept DISCORD_TOKEN. Copy a new one from Developer Portal › your application › "
@@ -61,7 +61,7 @@ def _translate(action: str, error: Exception) -> PlatformError:
         case discord.HTTPException() if error.status >= 500 or error.status == 408:
             return Unavailable(f"Could not {action}: Discord answered {error.status}.")
         case discord.HTTPException() if error.status == 401 and error.code != BAD_WEBHOOK_TOKEN:
-            return Refused(f"Could not {action}. {BAD_TOKEN}")
+            return BadToken(f"Could not {action}. {BAD_TOKEN}")
         case discord.HTTPException():
             cause = _CAUSES.get(error.code) or " ".join(error.text.split())[:300]
             return Refused(f"Could not {action}: {cause} (Discord error {error.code or error.status}).")

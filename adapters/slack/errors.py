@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from adapters.slack.manifest import missing_scope
-from bots.chat.platform import PlatformError, Refused, Unavailable
+from bots.chat.platform import BadToken, PlatformError, Refused, Unavailable
 
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
 _BAD_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions into SLACK_BOT_TOKEN."
@@ -32,6 +32,10 @@ class Rejected(Refused):
         self.code = code
 
 
+class TokenRejected(Rejected, BadToken):
+    """The code says that the token is not valid."""
+
+
 class RateLimited(Unavailable):
     """Unlike with other passing faults, the request is known to have had no effect."""
 
@@ -52,7 +56,8 @@ def error_for(method: str, status: int, headers: Mapping[str, str], body: Mappin
     if not code:
         return Unavailable(f"The answer to {method} (HTTP {status}) is not Slack's. Check slack.api_url.")
     fix = missing_scope(str(body.get("needed", "?"))) if code == "missing_scope" else _FIXES.get(code, "")
-    return Rejected(f"Slack refused {method} ({code}). {fix}".strip(), code)
+    kind = TokenRejected if fix == _BAD_TOKEN else Rejected
+    return kind(f"Slack refused {method} ({code}). {fix}".strip(), code)
 
 
 def unreachable(what: str, error: Exception) -> Unavailable:

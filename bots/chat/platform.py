@@ -17,6 +17,10 @@ class Refused(PlatformError):
     """Trying again will not help: a missing permission, closed DMs, a deleted channel or message."""
 
 
+class BadToken(Refused):
+    """The platform no longer takes the token. A reply is kept, for a start with another."""
+
+
 class Unavailable(PlatformError):
     """Trying again may help. A post that failed this way may have arrived all the same."""
 

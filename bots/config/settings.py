@@ -56,7 +56,7 @@ class LimitSettings(Section):
     queue: int = Field(default=1000, ge=1)
     """Messages that may wait in one workspace; past that, members are told."""
     concurrent_turns: int = Field(default=256, ge=1)
-    """Turns that one process runs at once."""
+    """Turns that one process runs at once, for each platform."""
     stale_minutes: float = Field(default=60, gt=0)
     """A question that has waited longer gets an apology instead of an answer."""
     catch_up_minutes: float = Field(default=60, ge=0)

@@ -11,7 +11,7 @@ from typing import Self
 
 from bots.chat.inbound import Place
 from bots.chat.outbound import Post
-from bots.chat.platform import PlatformError, Refused, Unavailable
+from bots.chat.platform import BadToken, PlatformError, Refused, Unavailable
 from bots.conversation.events import Event, Outgoing, Reply, Retire
 from bots.conversation.job import Job
 from bots.conversation.trace import Deliver
@@ -155,6 +155,10 @@ class Courier:
                     await self._ledger.show(2 * number + 1, await self._conversation(titled=False), pointer)
                 else:
                     await self._ledger.clear(2 * number + 1)
+                self._core.bad_tokens.pop(self._platform.name, None)
+            except BadToken as error:
+                self._core.bad_tokens[self._platform.name] = str(error)
+                raise Unavailable(str(error)) from None
             except Refused as error:
                 faults.append(str(error))
         for surplus in self._ledger.posts - set(range(2 * len(reply.outgoing))):
@@ -173,6 +177,8 @@ class Courier:
         try:
             direct = await self._platform.open_direct(message.place.workspace, message.author.id)
             await self._ledger.show(number, direct, outgoing.post)
+        except BadToken:
+            raise
         except Refused:
             await self._ledger.clear(number)
             return outgoing.otherwise

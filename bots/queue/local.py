@@ -1,7 +1,7 @@
 """The queue of a single process. The inbox is its memory, so it keeps nothing that a crash could lose."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 
 from bots.queue.quarantine import Quarantine
@@ -16,8 +16,10 @@ class LocalQueue:
         self._concurrency = concurrency
         self._lines: dict[str, deque[Ticket]] = {}
         """By conversation; the first of each is running or ready."""
-        self._ready: dict[str, dict[str, deque[Ticket]]] = {}
-        """By workspace and member, each in the order in which they are next served."""
+        self._ready: dict[str, dict[str, dict[str, deque[Ticket]]]] = {}
+        """By platform, workspace and member, each in the order in which they are next served."""
+        self._taken: Counter[str] = Counter()
+        """Each platform has slots of its own, since one that is down holds all that it gets."""
         self._running: dict[asyncio.Task[None], Ticket] = {}
         self._quarantine = Quarantine()
         self._closed = False
@@ -45,20 +47,26 @@ class LocalQueue:
         await self.settled()
 
     def _make_ready(self, ticket: Ticket) -> None:
-        self._ready.setdefault(ticket.workspace, {}).setdefault(ticket.author, deque()).append(ticket)
+        workspaces = self._ready.setdefault(ticket.platform, {})
+        workspaces.setdefault(ticket.workspace, {}).setdefault(ticket.author, deque()).append(ticket)
 
     def _fill(self) -> None:
-        while self._ready and not self._closed and len(self._running) < self._concurrency():
-            workspace, members = next(iter(self._ready.items()))
+        for platform, ready in self._ready.items():
+            self._fill_for(platform, ready)
+
+    def _fill_for(self, platform: str, ready: dict[str, dict[str, deque[Ticket]]]) -> None:
+        while ready and not self._closed and self._taken[platform] < self._concurrency():
+            workspace, members = next(iter(ready.items()))
             member, tickets = next(iter(members.items()))
             ticket = tickets.popleft()
-            del members[member], self._ready[workspace]
+            del members[member], ready[workspace]
             if tickets:
                 members[member] = tickets
             if members:
-                self._ready[workspace] = members
+                ready[workspace] = members
             task = asyncio.create_task(self._run(ticket))
             self._running[task] = ticket
+            self._taken[platform] += 1
             task.add_done_callback(self._ended)
 
     async def _run(self, ticket: Ticket) -> None:
@@ -67,11 +75,12 @@ class LocalQueue:
                 await self._handle(ticket.id)
 
     def _ended(self, task: asyncio.Task[None]) -> None:
-        conversation = self._running.pop(task).conversation
-        line = self._lines[conversation]
+        ticket = self._running.pop(task)
+        self._taken[ticket.platform] -= 1
+        line = self._lines[ticket.conversation]
         line.popleft()
         if line:
             self._make_ready(line[0])
         else:
-            del self._lines[conversation]
+            del self._lines[ticket.conversation]
         self._fill()

@@ -71,7 +71,8 @@ class SharedQueue:
                 await asyncio.wait([sweeping])
 
     def is_working(self, platform: str) -> bool:
-        return platform in self._workers and self._workers[platform].worker_id is not None
+        worker = self._workers.get(platform)
+        return bool(worker and worker.worker_id is not None and not self._manager.slots[platform].is_lost)
 
     async def submit(self, ticket: Ticket) -> None:
         try:
@@ -172,6 +173,8 @@ class _Slots:
     def __init__(self, limit: Callable[[], int]) -> None:
         self.taken = 0
         self.rests_until = 0.0
+        self.is_lost = False
+        """Asking for a job failed, so the worker only sees out its running turns."""
         self._limit = limit
         self._freed = asyncio.Event()
 
@@ -211,7 +214,11 @@ class _FencedManager(JobManager):
             await asyncio.wait([self._leaving], timeout=rest)
         if not await slots.has_room() or self._leaving.done():
             return None
-        job = await self._unless_leaving(super().fetch_job([platform], worker_id))
+        try:
+            job = await self._unless_leaving(super().fetch_job([platform], worker_id))
+        except ConnectorException:
+            slots.is_lost = True
+            raise
         if job:
             slots.taken += 1
         else:

@@ -46,6 +46,8 @@ class Core:
     """Told of each finished turn."""
     in_hand: set[int] = field(default_factory=set)
     """The inbox ids that this process is working on."""
+    bad_tokens: dict[str, str] = field(default_factory=dict)
+    """By platform, what it said of its token, until a reply gets through again."""
     web_port: WebPort = field(default_factory=WebPort)
 
     @cached_property

@@ -157,3 +157,32 @@ def _locks(connection):
         return connection.execute("BEGIN IMMEDIATE")
     except sqlite3.OperationalError:
         return None
+
+
+async def test_a_reply_waits_out_a_revoked_token_and_health_names_it(site):
+    site.configure(["slack"])
+    served = await site.serve()
+    site.slack.fail("chat.postMessage", error="token_revoked", times=10**6)
+    asked = site.sam.mention(site.room, question(1))
+
+    async def names_it():
+        return "SLACK_BOT_TOKEN" in str(await served.health())
+
+    await eventually(names_it)
+    site.slack.recover()
+
+    await site.answered(asked, answer(1))
+    await served.healthy()
+
+
+async def test_a_platform_whose_posts_fail_takes_no_slots_from_the_other(site):
+    site.configure(limits={"messages_per_user_per_minute": 0, "concurrent_turns": 1})
+    await site.serve()
+    site.slack.fail("chat.postMessage", status=503, times=10**6)
+    held_up = site.sam.mention(site.room, question(1))
+    await eventually(lambda: site.asked)
+
+    await site.answered(site.ana.ask(site.channel, question(2)), answer(2))
+
+    site.slack.recover()
+    await site.answered(held_up, answer(1))

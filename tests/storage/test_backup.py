@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import delete, insert, update
 
-from storage import backup, history, marks, schema, workspaces
+from storage import backup, history, inbox, journal, marks, schema, workspaces
 from storage.backup import back_up, restore
 from storage.database import Database
 from storage.errors import StorageError
@@ -117,3 +117,23 @@ async def test_the_copy_of_a_running_bot_does_not_catch_up_on_what_that_bot_went
     async with Database.opened(tmp_path / "backup") as made, made.read() as connection:
         assert not await marks.any_of(connection, of_gateways)
         assert await marks.get(connection, "response:W1:resp_1") == 1
+
+
+async def test_a_restore_keeps_the_record_of_the_tools_that_waiting_turns_have_run(filled, tmp_path):
+    async with Database.opened(tmp_path / "empty.db") as empty:
+        await back_up(empty, tmp_path / "backup")
+
+    await restore(filled, tmp_path / "backup", replace=True)
+
+    assert (await contents(filled))["tool_journal"] == [sample(journal.journal)]
+
+
+async def test_a_message_whose_id_another_has_taken_is_restored_with_its_posts(file, database):
+    async with database.write() as connection:
+        await connection.execute(insert(inbox.inbox), sample(inbox.inbox) | {"identity": "another"})
+
+    await restore(database, file, replace=True)
+
+    found = await contents(database)
+    [restored] = [row for row in found["inbox"] if row["identity"] != "another"]
+    assert [row["inbox_id"] for row in found["outbox"]] == [restored["id"]]

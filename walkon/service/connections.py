@@ -57,6 +57,8 @@ class Connection:
     def fault(self) -> str | None:
         if self._held_up:
             return self._held_up
+        if said := self._core.bad_tokens.get(self.name):
+            return said
         if self._gateway and not self._gateway.healthy:
             return "It is not connected, and is trying again."
         if self._duty.works and not self._dispatcher.is_working(self.name):

@@ -61,8 +61,8 @@ async def shared(processes=1, line_of=Line):
 
 
 @asynccontextmanager
-async def working(queue, concurrency=1, platform="slack"):
-    task = asyncio.create_task(queue.work(platform, concurrency=lambda: concurrency, grace=0))
+async def working(queue, concurrency=1, platform="slack", grace=0):
+    task = asyncio.create_task(queue.work(platform, concurrency=lambda: concurrency, grace=grace))
     try:
         yield
     finally:
@@ -227,3 +227,30 @@ async def test_a_lone_process_on_two_platforms_does_not_rest():
         await eventually(lambda: queue.is_working("slack") and queue.is_working("discord"))
         await queue._sweep()
         assert queue._manager.rest == 0
+
+
+async def test_a_worker_that_has_lost_the_queue_says_so_while_its_turns_go_on(monkeypatch):
+    from procrastinate.exceptions import ConnectorException
+    from procrastinate.manager import JobManager
+
+    began, may_end = asyncio.Event(), asyncio.Event()
+
+    class Slow(Line):
+        async def handle(self, row):
+            began.set()
+            await may_end.wait()
+            return await super().handle(row)
+
+    async def fail(*_):
+        raise ConnectorException
+
+    async with shared(line_of=Slow) as (line, queue), working(queue, concurrency=2, grace=60):
+        await queue.submit(await line.store("Wak"))
+        await began.wait()
+        with monkeypatch.context() as patched:
+            patched.setattr(JobManager, "fetch_job", fail)
+            await eventually(lambda: not queue.is_working("slack"))
+        may_end.set()
+
+        assert await line.next(1) == ["Wak"]
+        await eventually(lambda: queue.is_working("slack"))

@@ -113,6 +113,9 @@ class FakeSlack:
         """The next call of a method fails: `status`, `error`, `cut`, `after`, `times` (see Fault)."""
         self._web_api.faults.append(Fault(method=method, **how))
 
+    def recover(self):
+        self._web_api.faults.clear()
+
     def hold(self, method, **how):
         """The answer to the next call of a method waits until the returned event is set."""
         release = asyncio.Event()
