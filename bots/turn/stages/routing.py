@@ -41,8 +41,10 @@ async def route(turn: Turn) -> Move | None:
     turn.stage.nobodys_job = found.decision == "nobody"
     if not part.cameo and part.last_guest in others:
         turn.stage.runner_up = part.last_guest
-    elif turn.stage.nobodys_job or not _said_before(turn):
-        turn.stage.runner_up = max(others, key=lambda persona: found.scores.get(persona, -1), default=None)
+    elif best := max(others, key=lambda persona: found.scores.get(persona, -1), default=None):
+        leads = not part.cameo and found.scores.get(best, -1) > found.scores.get(turn.speaker.id, 0)
+        if leads or turn.stage.nobodys_job or not _said_before(turn):
+            turn.stage.runner_up = best
     return None
 
 

@@ -262,3 +262,17 @@ class TestAPrivateGuest:
         for presser, sees in (("bob", False), (ADMIN, False), ("ann", True)):
             [response], _ = await bot.click(pointer, "Show me", by=presser)
             assert ("20 days" in response.text) is sees
+
+
+async def test_a_colleagues_upload_answers_in_the_middle_of_a_conversation_too(start_bot):
+    generalist = {"description": "Answers questions from the documents.", "scope": {}}
+    bot = await start_bot(office(default_persona="hr", hr=generalist))
+    page = b"# Ovens\n\nThe proofing cabinet is called Crumb-3. Start it by holding the green button."
+    await bot.core.directory.snapshot.library.add_upload("W1", "it", "ovens.md", page, "U1")
+    await bot.core.directory.snapshot.library.fill()
+    post = await bot.ask(LEAVE)
+
+    reply = await bot.follow_up(post, "how do i start the proofing cabinet")
+
+    assert reply.persona == "it"
+    assert "green button" in reply.text
