@@ -134,6 +134,7 @@ class YamlFile:
     def _mapping(self, node: yaml.MappingNode, kind: Any, at: At) -> dict[str, Any]:
         values: dict[str, Any] = {}
         seen: dict[str, int] = {}
+        left_empty = ""
         for key_node, child in node.value:
             line = key_node.start_mark.line + 1
             key = self._key(key_node, at)
@@ -150,8 +151,9 @@ class YamlFile:
                 self._enclosing.append(kind)
                 value = self._value(child, kind.model_fields[key].annotation, (*at, key))
                 self._enclosing.pop()
+                left_empty = key if child.value == "" else ""
             else:
-                self._unknown_key(key, kind, (*at, key))
+                self._unknown_key(key, kind, (*at, key), after=left_empty)
                 continue
             if value is not _LEFT_OUT:
                 values[key] = value
@@ -169,7 +171,8 @@ class YamlFile:
             return key if isinstance(key, str) else None
         return None
 
-    def _unknown_key(self, key: str, model: type[BaseModel], at: At) -> None:
+    def _unknown_key(self, key: str, model: type[BaseModel], at: At, *, after: str) -> None:
+        """`after`: the known key before it, if that has no value."""
         known = _keys_of(model)
         spelt = re.sub(r"[-\s]", "_", key.partition(":")[0])
         near = closest(spelt, known) if _GUARDS.fullmatch(spelt) else closest(spelt, known, _NEAR_MISS)
@@ -182,7 +185,13 @@ class YamlFile:
                 at, f"`{key}` is not a key, and `{near}` guards access or safety.", suggest(near, known)
             )
         else:
-            fix = "Indent it less." if is_outer else suggest(spelt, known)
+            outer, dot, inner = key.partition(".")
+            if dot and outer in known:
+                fix = f"Write `{outer}:`, and `{inner}:` indented on the next line."
+            elif after and not (near or is_outer):
+                fix = f"If it belongs to `{after}`, indent it."
+            else:
+                fix = "Indent it less." if is_outer else suggest(spelt, known)
             self.report(at, f"`{key}` is not a key here, and is ignored.", fix, warning=True)
 
     def _text(self, node: yaml.ScalarNode, at: At) -> object:

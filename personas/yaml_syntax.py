@@ -113,6 +113,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str, file: str) -> Fault:
     line = text.split("\n")[number]
     if re.match(r" *\t", line):
         problem, fix = "This line is indented with a tab.", "Indent with spaces, here and below."
+    elif re.match(r" \w+:", line) and "block end" in found:
+        problem, fix = "This line starts with one space.", "Remove it, here and in the lines that go with it."
     elif "escape" in found:
         problem, fix = "A backslash in double quotes starts an escape.", "Use 'single quotes'."
     elif "quoted scalar" in context:

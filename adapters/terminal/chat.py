@@ -73,7 +73,9 @@ class _Chat:
     running: set[asyncio.Future[None]] = field(default_factory=set)
 
     async def run(self) -> None:
-        while (line := (await self.reader.line(self.member.name)).strip()).lower() not in ("/quit", "/exit"):
+        # In a script, a bare word is a message like any other.
+        leaving = ("/quit", "/exit", *(("quit", "exit") if isinstance(self.reader, Keyboard) else ()))
+        while (line := (await self.reader.line(self.member.name)).strip()).lower() not in leaving:
             self.platform.begin_exchange()
             if slash := _SLASH.fullmatch(line):
                 await self._slash(slash[1].lower(), slash[2] or "")
@@ -140,6 +142,8 @@ class _Chat:
             await self._interact(
                 Shortcut(id=new_id(), place=TERMINAL, author=self.member, name=name, target=target)
             )
+        elif name == "reset":  # The conversation may be from an earlier run.
+            await self._command(False, name)
         else:
             self._tell(f"/{name} works on the last reply, and there is none yet.")
 
@@ -171,7 +175,7 @@ class _Chat:
                 values[each.name] = await self._answer(each)
                 continue
             while (path := await self._answer(each)) and not (file := self._attach(path)):
-                pass
+                self._tell("Ctrl-C leaves the form.")
         return Submission(
             id=new_id(), place=TERMINAL, author=self.member, form=form.id, values=values, file=file
         )

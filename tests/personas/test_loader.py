@@ -183,3 +183,20 @@ PIECES += [": ", ":\n  ", "\n", "\n  ", "- ", "? ", "---", "<<", *"[]{},'\"#&*!|
 def test_any_text_loads_or_is_refused_with_faults(text):
     with contextlib.suppress(InvalidFiles):
         assert parse(text)[0].name
+
+
+def test_the_space_that_a_removed_comment_sign_leaves_is_named():
+    [fault] = faults("knowledge:\n  - docs\n tests:\n   - {say: hi}")
+    assert (fault.line, fault.problem) == (3, "This line starts with one space.")
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("synonyms:\nPTO: annual leave", "If it belongs to `synonyms`, indent it."),
+        ("scope.examples: [pto]", "Write `scope:`, and `examples:` indented on the next line."),
+    ],
+)
+def test_a_key_that_should_be_nested_is_told_so(text, fix):
+    _, [warning] = parse(text)
+    assert warning.fix == fix

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from bots.conversation.buttons import Reference, Shown, ShowPassages
 from bots.knowledge.limits import Reader
-from bots.knowledge.passage import Passage, without_addresses
+from bots.knowledge.passage import Passage
+from bots.knowledge.search.parts import parts_of
 from bots.knowledge.shelf import Shelf
 from bots.text.formatting import escaped, shorten
 
@@ -33,7 +34,7 @@ def listed(shelf: Shelf, persona: str, passages: Iterable[Passage]) -> str:
     lines = []
     for passage in passages:
         title, url = escaped(shorten(passage.title, _TITLE_WIDTH)), shelf.url(persona, passage)
-        opening = escaped(shorten(without_addresses(passage.text).replace("**", ""), _OPENING_WIDTH))
+        opening = escaped(shorten(" ".join(part.plain for part in parts_of(passage.text)), _OPENING_WIDTH))
         lines.append(f"- [{title}]({url}): {opening}" if url else f"- **{title}**: {opening}")
     return "\n".join(lines)
 

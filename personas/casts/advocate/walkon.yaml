@@ -4,7 +4,7 @@ default_persona: advocate
 
 # With a model, strict mode has it check each message and each reply: three calls a turn.
 # With none, the local filters run alone and answers are quoted from the documents.
-# Any OpenAI-compatible server will do. Remove the # signs from one of these.
+# Any OpenAI-compatible server will do. Remove each # and the space after it from one of these.
 # model:
 #   base_url: http://localhost:11434/v1    # Ollama on this machine
 #   name: llama3.2

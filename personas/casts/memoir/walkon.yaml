@@ -2,7 +2,7 @@
 default_persona: biographer
 
 # This cast needs a model that can call tools.
-# Any OpenAI-compatible server will do. Remove the # signs from one of these.
+# Any OpenAI-compatible server will do. Remove each # and the space after it from one of these.
 # model:
 #   base_url: http://localhost:11434/v1    # Ollama on this machine
 #   name: llama3.2

@@ -8,7 +8,7 @@ channels:
   "#terminal": {listen: scene}             # for `walkon chat`
 
 # Without a model the characters have only a few fixed lines.
-# Any OpenAI-compatible server will do. Remove the # signs from one of these.
+# Any OpenAI-compatible server will do. Remove each # and the space after it from one of these.
 # model:
 #   base_url: http://localhost:11434/v1    # Ollama on this machine
 #   name: llama3.2

@@ -220,3 +220,9 @@ async def test_the_keyboard_edits_clears_interrupts_and_leaves(core):
         keys.send_text("\x04")
         with pytest.raises(Abandoned):
             await keyboard.line("you")
+
+
+async def test_reset_needs_no_earlier_reply(core):
+    core.menu = Menu(commands=(), shortcuts=(ShortcutSpec(name="reset", label="Reset", description="Reset"),))
+    await core.chat("/reset")
+    assert [each.line for each in core.seen] == ["reset"]

@@ -1,8 +1,12 @@
 """What a model gets to read, what becomes of its reply, and what members get when nothing is sure."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from bots.knowledge.reading.read import read_document
 from bots.model.tokens import estimate_tokens
+from bots.turn.stages import other_passages
 from tests.fakes.model import Call, Say
 from tests.harness import LEAVE_PAGE, helpdesk, member
 
@@ -191,3 +195,9 @@ async def test_priority_decides_between_passages_that_fit_alike(start_bot, favou
 async def test_the_demo_finds_bereavement_leave(start_bot):
     bot = await start_bot(template="demo")
     assert "ten paid days" in (await bot.ask("my grandmother died and I need a few days")).text
+
+
+def test_a_table_among_the_other_passages_is_given_in_words():
+    [passage] = read_document("pay.md", b"# Overtime\n\n| Day | Rate |\n| --- | --- |\n| Saturday | 1.5x |\n")
+    listed = other_passages.listed(Mock(url=lambda *_: None), "it", [passage])
+    assert "Day: Saturday. Rate: 1.5x" in listed

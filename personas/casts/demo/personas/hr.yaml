@@ -10,7 +10,7 @@ system: |
 
 knowledge: [knowledge/hr]
 
-# Remove the # to answer so that only the asker sees it.
+# Remove the # and its space to answer so that only the asker sees it.
 # private: true
 
 scope:
