@@ -24,7 +24,7 @@ _IMPORTED_PAGE = re.compile(r"""\sfrom ["']([^"']+\.mdx?)["']""")
 _NOISE = re.compile(
     r"\{%-?\s*+comment\s*+-?%\}(?:(?!\{%).)*?\{%-?\s*+endcomment\s*+-?%\}|\{#\s(?:(?!\{#).)*?#\}"
     # Obsidian's comments. One word between the marks is more often a placeholder, and `a %% b` a remainder.
-    r"|(?<![\w%])%%(?:[^%\s]++\s[^%]*+%%(?!\w)|\s[^%]*+%%\s*+$)"
+    r"|(?<![\w%])(?<!\d )(?<!\b\w )%%[^%\s]*+\s[^%]*+%%(?!\w)"
     r"|\{%(?:(?!\{%).)*?%\}|\{\{[<%#](?:(?!\{\{).)*?\}\}|\{/\*(?:(?!\{/\*).)*?\*/\}"
     r"|(?<=\))\{:?\s*+[.\w][^{}]*+\}|^\{:[^{}]*+\}$|^\[\[?_?TOC_?\]\]?$|<!-- -+8<-+ \[[\w:-]+\] -->"
 )
@@ -35,9 +35,11 @@ _COMMENTS = tuple(
         (r"\{%-?\s*+comment\s*+-?%\}", r"\{%-?\s*+endcomment\s*+-?%\}"),
         (r"\{#(?!\S)", r"#\}"),
         (r"\{/\*", r"\*/\}"),
-        (r"%%\s*+$", r"%%\s*+$"),
+        (r"%%\s*+$", "%%"),
+        (r"%% (?!.*%%)", r"^%%\s*+$"),
     )
 )
+_OPEN_PERCENTS = re.compile(r"(?<!\S)%%[^%\s][^%]*+$")
 _WIKI_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*+\|)?(\w[^\[\]|]*+)\]\]")
 _DEFINITION = re.compile(r" {0,3}(\[[^\[\]^][^\[\]]*+\]):[ \t]*+(\S.*)")
 _LABEL = re.compile(r"\[[^\[\]\n]++\]")
@@ -79,7 +81,7 @@ class _Converter:
         self._labels.update(_LABEL.findall(text.lower()))
         source = deque(one_snippet_a_line(text))
         unclosed: set[re.Pattern[str]] = set()
-        percents = 0
+        is_open = False
         while source:
             line = self._dedented(source.popleft())
             marks = _FENCE.match(line)
@@ -92,13 +94,14 @@ class _Converter:
             elif marks:
                 fence = marks[1]
                 yield line
-            # After an odd number, the mark ends a comment that began in mid-line.
-            elif not (percents % 2 and "%%" in line) and _skips_comment(line, source, unclosed):
+            # The mark may end a comment that began in a way which is not told from text.
+            elif not (is_open and "%%" in line) and _skips_comment(line, source, unclosed):
                 continue
             elif self._mdx and self._is_script(line):
                 self.lost += _IMPORTED_PAGE.findall(line)
             else:
-                percents += line.count("%%")
+                if "%%" in line:
+                    is_open = not is_open and bool(_OPEN_PERCENTS.search(line))
                 yield self._convert(_whole_tag(line, source) if self._mdx else line)
 
     def _dedented(self, line: str) -> str:

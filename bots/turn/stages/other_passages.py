@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bots.conversation.buttons import Reference, Shown, ShowPassages
 from bots.knowledge.limits import Reader
-from bots.knowledge.passage import Passage
+from bots.knowledge.passage import Passage, without_addresses
 from bots.knowledge.search.parts import parts_of
 from bots.knowledge.shelf import Shelf
 from bots.text.formatting import escaped, shorten
@@ -34,7 +34,10 @@ def listed(shelf: Shelf, persona: str, passages: Iterable[Passage]) -> str:
     lines = []
     for passage in passages:
         title, url = escaped(shorten(passage.title, _TITLE_WIDTH)), shelf.url(persona, passage)
-        opening = escaped(shorten(" ".join(part.plain for part in parts_of(passage.text)), _OPENING_WIDTH))
+        parts = (
+            each.plain if each.header else each.text for each in parts_of(without_addresses(passage.text))
+        )
+        opening = escaped(shorten(" ".join(parts).replace("**", ""), _OPENING_WIDTH))
         lines.append(f"- [{title}]({url}): {opening}" if url else f"- **{title}**: {opening}")
     return "\n".join(lines)
 

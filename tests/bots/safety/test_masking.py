@@ -50,6 +50,7 @@ def test_a_token_is_masked_wherever_it_stands(token, frame):
         ("mysql -u root \\\n  -p{} shop", "a$Sw0rd99x", "password"),
         ("sshpass -p {} ssh host", "swordfish", "password"),
         ("curl -X POST https://example.com \\\n  -u admin:{} -d a", "Sw0rd$fish99", "password"),
+        ("password:\n```\n{}\nuser bob\n```", "Sw0rdfish1", "password"),
         ("password:\r\n{}", "Sw0rdfish1", "password"),
         ("password:\n```\n{}\n```", "Sw0rdfish1", "password"),
         ("mi contraseña es {}", "hunter22", "password"),

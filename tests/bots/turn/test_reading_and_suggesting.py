@@ -198,6 +198,9 @@ async def test_the_demo_finds_bereavement_leave(start_bot):
 
 
 def test_a_table_among_the_other_passages_is_given_in_words():
-    [passage] = read_document("pay.md", b"# Overtime\n\n| Day | Rate |\n| --- | --- |\n| Saturday | 1.5x |\n")
+    [passage] = read_document(
+        "pay.md", b"# Overtime\n\n| Day | Rate |\n| --- | --- |\n| Saturday | 1.5x |\n\nOr 2*pay."
+    )
     listed = other_passages.listed(Mock(url=lambda *_: None), "it", [passage])
     assert "Day: Saturday. Rate: 1.5x" in listed
+    assert "*pay" in listed

@@ -176,6 +176,8 @@ def test_link_definitions_are_no_text(definitions, text):
     "comment",
     [
         "%%ask Gil first%%",
+        "%% ask Gil first %%",
+        "%% ask Gil\nfirst\n%%",
         "%%\nask Gil\n\n```\n%%",
         "{% comment %}ask Gil{% endcomment %}",
         "{%- comment -%}\nask Gil\n{%- endcomment -%}",
@@ -215,6 +217,11 @@ def test_what_only_looks_like_a_comment_stays(text):
 def test_a_role_leaves_a_tables_columns_where_they_are(table):
     [(_, text)] = read(table, "a.rst")
     assert "| basic | 22 |" in text
+
+
+def test_a_remainder_in_code_does_not_turn_comments_inside_out():
+    page = "In R, `7 %% 2` is 1.\n\n%%\nask Gil\n%% Open at 9.\n\n%%\nask Bo\n%%\n\nShut at 5."
+    assert read(page) == [("Guide", "In R, `7 %% 2` is 1.\n\nOpen at 9.\n\nShut at 5.")]
 
 
 def test_a_malformed_table_is_reported():
