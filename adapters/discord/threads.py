@@ -77,18 +77,19 @@ class Threads:
         ]
 
     async def suits(self, place: Place, channel: str) -> bool:
-        async with translated(f"look up channel {channel}"):
-            guild = await self._directory.guild(place.workspace)
-            channels = {str(each.id): each for each in await guild.fetch_channels()}
+        channels = await self._channels_to_compare(place, channel)
         return _suits(channels.get(place.channel), channels.get(channel))
 
     async def all_can_read(self, place: Place, channel: str) -> bool:
-        async with translated(f"compare who can read channels {place.channel} and {channel}"):
-            guild = await self._directory.guild(place.workspace)
-            channels = {str(each.id): each for each in await guild.fetch_channels()}
+        channels = await self._channels_to_compare(place, channel)
         if place.channel not in channels or channel not in channels:
             return False
         return _is_within(channels[place.channel], channels[channel], self._client.own_id)
+
+    async def _channels_to_compare(self, place: Place, channel: str) -> dict[str, Channel]:
+        async with translated(f"compare who can read channels {place.channel} and {channel}"):
+            guild = await self._directory.guild(place.workspace)
+            return {str(each.id): each for each in await guild.fetch_channels()}
 
     async def _opening(
         self, parent: Channel | discord.Thread, thread: discord.Thread

@@ -54,11 +54,10 @@ def attend(
         return Addressed("it replies to the bot")
     if conversation and conversation.escalated and message.place.thread:
         return Ignored("a person has been called to this thread, so the bot waits to be mentioned")
-    replies_to_another = message.reply_to and not message.replies_to_self
     # "Who is your manager?" may well be answered with a mention.
-    if awaited and not replies_to_another:
+    if awaited and not message.replies_to_another:
         return Addressed("a persona had just asked its author something")
-    if message.mentions_others or replies_to_another:
+    if message.mentions_others or message.replies_to_another:
         return Ignored("it is addressed to someone else")
     if message.place.thread and message.place.thread != message.id:
         return _in_thread(message, conversation, calls_persona=calls_persona)

@@ -51,7 +51,7 @@ async def hear(connection: Connection, workspace: Workspace, message: Message) -
         return _reply_to(ours)
     if message.mentions_bot:
         return Heard("spoken", "it mentions the bot")
-    if message.mentions_others or (message.reply_to and not message.replies_to_self):
+    if message.mentions_others or message.replies_to_another:
         return Heard("among_members", "it is addressed to someone else")
     if not text:
         return Heard("among_members", "it has no text")

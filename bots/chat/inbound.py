@@ -86,6 +86,10 @@ class Message:
     """False where it is known that the bot could open no thread under it."""
 
     @property
+    def replies_to_another(self) -> bool:
+        return bool(self.reply_to) and not self.replies_to_self
+
+    @property
     def shown(self) -> str:
         """All that a member reads in it."""
         return f"{self.text}\n\n{as_quotation(self.quoted)}".strip()
