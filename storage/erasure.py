@@ -25,7 +25,6 @@ from storage import outbox as outbox_queries
 from storage import solved_threads, tool_data
 from storage.audit import audit
 from storage.buttons import buttons
-from storage.consultations import specialist_lines
 from storage.conversations import SCENE, conversations
 from storage.escalations import escalations
 from storage.faq import faq
@@ -34,6 +33,7 @@ from storage.inbox import inbox
 from storage.marks import allowance, deleted, dropped, marks, supported
 from storage.offers import offers
 from storage.outbox import outbox
+from storage.retention import remove_conversations
 from storage.sign_ins import sign_ins
 from storage.snapshots import SET_ASIDE
 from storage.solved_threads import ThreadKey
@@ -166,17 +166,13 @@ async def erase_member(connection: Connection, workspace: str, member: str, now:
     # A DM may have no workspace until its author has chosen one.
     here = (workspace, "")
     await _erase_deliveries(connection, inbox.c.workspace.in_(here), inbox.c.author == member)
-    own = (conversations.c.workspace.in_(here), conversations.c.key.endswith(f":@{member}", autoescape=True))
+    own = conversations.c.workspace.in_(here) & conversations.c.key.endswith(f":@{member}", autoescape=True)
     # Others may have joined one, and nothing would remove their lines once its row is gone.
-    for table in (lines, specialist_lines):
-        await connection.execute(
-            delete(table).where(table.c.conversation.in_(select(conversations.c.key).where(*own)))
-        )
+    await remove_conversations(connection, own)
     for statement in (
         delete(buttons).where(
             buttons.c.workspace.in_(here), or_(buttons.c.member == member, buttons.c.kind.startswith(FORM))
         ),
-        delete(conversations).where(*own),
         delete(traces).where(traces.c.workspace.in_(here), traces.c.author == member),
         delete(escalations).where(escalations.c.workspace == workspace, escalations.c.member == member),
         delete(offers).where(offers.c.workspace == workspace, offers.c.asker == member),

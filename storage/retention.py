@@ -64,19 +64,19 @@ async def prune(connection: Connection, *, traces_before: float, history_before:
     await tool_results.prune(connection, traces_before, time.time())
     if history_before is not None:
         await tool_data.prune(connection, history_before)
-        await _remove_conversations(connection, conversations.c.updated_at < history_before)
+        await remove_conversations(connection, conversations.c.updated_at < history_before)
     tried_out = conversations.c.key.startswith(f"{PLAYGROUND}:")
-    await _remove_conversations(connection, tried_out & (conversations.c.updated_at < time.time() - _DAY))
+    await remove_conversations(connection, tried_out & (conversations.c.updated_at < time.time() - _DAY))
     await api_keys.prune_chats(connection)
 
 
 async def remove_conversation(connection: Connection, key: str) -> None:
     """One that was only for a moment, such as a test's."""
-    await _remove_conversations(connection, conversations.c.key == key)
+    await remove_conversations(connection, conversations.c.key == key)
     await consultations.erase(connection, key)
 
 
-async def _remove_conversations(connection: Connection, which: ColumnElement[bool]) -> None:
+async def remove_conversations(connection: Connection, which: ColumnElement[bool]) -> None:
     keys = select(conversations.c.key).where(which)
     for table in (lines, consultations.specialist_lines):
         await connection.execute(delete(table).where(table.c.conversation.in_(keys)))

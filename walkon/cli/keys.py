@@ -72,11 +72,12 @@ def add(
     """Make a key, and print it this once."""
     from bots.programs import keys as stored
     from storage.workspaces import LOCAL
+    from walkon.wiring import database_location
 
     folder = invocation.folder()
 
     async def make() -> tuple[str, str]:
-        async with transaction(invocation.database()) as connection:
+        async with transaction(database_location(folder)) as connection:
             reach = await stored.settle(
                 connection, folder.settings, folder.cast, workspace=workspace, personas=personas, roles=roles
             )
